@@ -58,3 +58,17 @@ def test_what_it_skips(scene, wall, key, point):
 def test_bad_arguments(scene, shape, direction, message):
     with pytest.raises(ValueError, match=message):
         scene.shapecast(shape, (0, 0, 0), (direction, 0, 0))
+
+
+def test_a_cast_of_no_length_finds_what_the_shape_overlaps(game, scene, key):
+    block, axes = scene.add(fl.Mesh(**{key: "static"})), 3 if key == "body" else 2
+    assert scene.shapecast(0.5, (0, 0.9, 0)[:axes], (0, 1, 0)[:axes], 0).entity == block
+    assert scene.shapecast(0.5, (0, 1.1, 0)[:axes], (0, 1, 0)[:axes], 0) is None
+
+
+def test_a_body_is_found_as_soon_as_it_is_enabled(game, scene, key):
+    block, axes = scene.add(fl.Mesh(**{key: "static"})), 3 if key == "body" else 2
+    for enabled in False, True, False, True:
+        block.enabled = enabled
+        assert bool(scene.shapecast(0.1, (0, 5, 0)[:axes], (0, -1, 0)[:axes])) == enabled
+        game.step()

@@ -7,8 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from footlight.assets.mesh import MeshData
 from footlight.assets.model import Model
 from footlight.core.matrices import Matrix, affine_inverse, transform_points
+from footlight.physics.components import BodyComponent
 from footlight.physics.vehicles.components import Wheel
 from footlight.scene.components import CameraComponent
 from footlight.scene.world import World
@@ -103,6 +105,14 @@ class Fitter:
                 Geometry(points, own.triangles, None, own.pieces, own.skinned, own.animated)
             )
         return _joined(pieces, None)
+
+    def is_empty(self, row: int, body: BodyComponent) -> bool:
+        """Tell whether a body's only shape would come from a `MeshData` that has no triangles."""
+        renderable = self._world.renderables.by_id.get(self._world.store.renderable(row))
+        source = renderable and renderable.source
+        if not isinstance(source, MeshData) or len(source.triangles):
+            return False
+        return not any(getattr(body, key, None) for key in ("size", "shapes", "points"))
 
     def has_used(self, renderable: int) -> bool:
         """Tell whether any body has been fitted to a renderable."""

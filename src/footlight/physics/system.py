@@ -442,7 +442,7 @@ class PhysicsSystem(System):
         """Give a body its component and geometry; tell whether its shape must be fitted."""
         old, new = body.component, self._component(body.row)
         assert new is not None
-        if body.row in self.world.disabled:
+        if body.row in self.world.disabled or self._fitter.is_empty(body.row, new):
             new = with_values(new, {"enabled": False})
         tuned = old is new or (
             old is not None and self._structure_of(old) == self._structure_of(new)

@@ -97,6 +97,10 @@ class RapierBody(PhysicsBody):
         super().configure(component, layer, mask)
         if component.enabled != old.enabled:
             rigid.is_enabled = component.enabled
+            # Rapier would enable its colliders, and let queries find them, only in the next step.
+            for each in self._colliders() if component.enabled else ():
+                each.is_enabled = False
+                each.is_enabled = self.space.stale = True
         if component.lock_position != old.lock_position:
             rigid.enabled_translations = _free(component.lock_position)
         if component.lock_rotation != old.lock_rotation:

@@ -10,6 +10,7 @@ import numpy as np
 
 from footlight.core.matrices import Matrix
 from footlight.physics.broad_phase import Indices, overlapping
+from footlight.physics.chunks import transform_boxes
 
 TOLERANCE = 0.002
 """Faces that are nearer than this are flush."""
@@ -25,7 +26,9 @@ Polygon = list[Sequence[float]]
 
 
 def boxes_of(triangles: Matrix) -> Matrix:
-    return np.stack([triangles.min(axis=1) - TOLERANCE, triangles.max(axis=1) + TOLERANCE], axis=1)
+    # NumPy reduces over an outer axis ten times as quickly.
+    corners = np.ascontiguousarray(triangles.transpose(1, 0, 2))
+    return np.stack([corners.min(axis=0) - TOLERANCE, corners.max(axis=0) + TOLERANCE], axis=1)
 
 
 def _cross(a: Matrix, b: Matrix) -> Matrix:
@@ -48,7 +51,8 @@ class ClipMesh:
 
     @cached_property
     def box(self) -> Matrix:
-        return np.asarray(boxes_of(self.triangles.reshape(1, -1, 3))[0])
+        axes = np.ascontiguousarray(self.triangles.reshape(-1, 3).T)
+        return np.array([axes.min(axis=1) - TOLERANCE, axes.max(axis=1) + TOLERANCE])
 
     @cached_property
     def form(self) -> bytes:
@@ -89,13 +93,26 @@ class ClipMesh:
         planes = enumerate(map(tuple, self.planes.round(4).tolist()))
         return list({plane: index for index, plane in planes if any(plane[:3])}.values())
 
-    def moved(self, matrix: Matrix) -> "ClipMesh":
-        """Return it turned and shifted by a 4×4 matrix."""
-        return ClipMesh(self.triangles @ matrix[:3, :3].T + matrix[:3, 3], self)
+    def moved(self, matrix: Matrix, within: Matrix) -> "ClipMesh | None":
+        """Return it turned and shifted by a 4×4 matrix, as far as it can bury anything in a box."""
+        turn, shift = matrix[:3, :3], matrix[:3, 3]
+        if self.convex:
+            return ClipMesh(self.triangles @ turn.T + shift, self)
+        middle, half = (within.mean(axis=0) - shift) @ turn, np.ptp(within, axis=0) / 2 @ abs(turn)
+        if not len(near := self.near(np.array([middle - half, middle + half]))):
+            return None
+        part = ClipMesh(self.triangles[near] @ turn.T + shift, self)
+        part.box = transform_boxes(matrix, self.box[None])[0]
+        return part
 
     def near(self, box: Matrix) -> Indices:
         """Return the indices of the triangles that reach into a box."""
-        return np.flatnonzero(((self.boxes[:, 0] <= box[1]) & (self.boxes[:, 1] >= box[0])).all(1))
+        within = (self.boxes[:, 0] <= box[1]) & (self.boxes[:, 1] >= box[0])
+        return np.flatnonzero(within[:, 0] & within[:, 1] & within[:, 2])
+
+
+def may_bury(other: ClipMesh, piece: ClipMesh) -> bool:
+    return bool(_burials(piece, other))
 
 
 def _rounded(numbers: Matrix) -> bytes:

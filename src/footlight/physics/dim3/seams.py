@@ -8,16 +8,19 @@ Clipping a tile takes milliseconds, so in a large level it waits until a moving 
 """
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 import rapier3d as rp
 
-from footlight.core.matrices import Matrix, compose, transform_points
+from footlight.core.matrices import Matrix, compose
 from footlight.physics.broad_phase import Indices
+from footlight.physics.chunks import transform_boxes
 from footlight.physics.columns import Columns
 from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, only_colliders
-from footlight.physics.dim3.clipping import TOLERANCE, ClipMesh, exposed, sink_partitions
+from footlight.physics.dim3.clipping import TOLERANCE, ClipMesh, exposed, may_bury, sink_partitions
 from footlight.physics.dim3.impacts import CONTACT_DISTANCE
 from footlight.physics.dim3.shapes import CACHE_SIZE, FittedShape, triangle_mesh
 from footlight.physics.layers import layers_collide
@@ -34,6 +37,23 @@ LARGE = 2000
 LOOKAHEAD = 0.25
 """Tiles are clipped so far around a moving body, as a share of its width."""
 _SLACK = np.array([[-1.0], [1.0]])
+
+Pose = tuple[float, ...]
+
+
+class _Pieces:
+    """What is known of one shape's faces."""
+
+    def __init__(self, faces: Sequence[Matrix]) -> None:
+        self.meshes = [ClipMesh(triangles) for triangles in faces]
+        self.boxes = np.array([mesh.box for mesh in self.meshes])
+        self.box = np.array([self.boxes[:, 0].min(axis=0), self.boxes[:, 1].max(axis=0)])
+        self.unaffected: WeakKeyDictionary[FittedShape, set[Pose]] = WeakKeyDictionary()
+        """Other shapes, each with the places at which it buries nothing of this one."""
+
+    @cached_property
+    def sunk(self) -> Matrix | None:
+        return sink_partitions(np.concatenate([mesh.triangles for mesh in self.meshes]))
 
 
 class Seams:
@@ -54,7 +74,7 @@ class Seams:
         self._passable: set[RapierBody] = set()
         """Those of the last step. They bury nothing."""
         self._surfaces: dict[Hashable, rp.SharedShape | None] = {}
-        self._pieces: dict[FittedShape, tuple[list[ClipMesh], Matrix]] = {}
+        self._pieces: WeakKeyDictionary[FittedShape, _Pieces] = WeakKeyDictionary()
 
     def add(self) -> None:
         self._columns.append()
@@ -142,9 +162,11 @@ class Seams:
             (other.fitted, tuple(round(x, 4) for x in (*at.translation, *at.rotation.to_tuple())))
             for other, at in zip(others, places, strict=True)
         ]
-        key = body.fitted, frozenset(placed)
+        # Weakly, or every version of a mesh that is being edited would stay in memory.
+        key = ref(body.fitted), frozenset((ref(other), pose) for other, pose in placed)
         if key not in self._surfaces:
-            _make_room(self._surfaces)
+            if len(self._surfaces) >= 4 * CACHE_SIZE:
+                del self._surfaces[next(iter(self._surfaces))]
             self._surfaces[key] = self._make(body.fitted, placed)
         return self._surfaces[key]
 
@@ -164,30 +186,36 @@ class Seams:
         )
 
     def _make(
-        self, fitted: FittedShape, placed: list[tuple[FittedShape, tuple[float, ...]]]
+        self, fitted: FittedShape, placed: list[tuple[FittedShape, Pose]]
     ) -> rp.SharedShape | None:
-        own, boxes = self._pieces_of(fitted)
-        box = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
-        others: list[ClipMesh] = []
-        for other, pose in placed:
-            matrix = compose(pose[:3], np.divide(pose[3:], np.linalg.norm(pose[3:])), (1, 1, 1))
-            pieces, boxes = self._pieces_of(other)
-            middles = transform_points(matrix, boxes.mean(axis=1))
-            halves = (boxes[:, 1] - boxes[:, 0]) / 2 @ np.abs(matrix[:3, :3]).T
-            near = ((middles - halves <= box[1]) & (middles + halves >= box[0])).all(axis=1)
-            others += (pieces[index].moved(matrix) for index in np.flatnonzero(near))
-        triangles = exposed(own, others) if others or len(own) > 1 else None
-        if fitted.is_mesh:
-            whole = np.concatenate(fitted.faces) if triangles is None else triangles
-            sunk = sink_partitions(whole) if len(whole) else None
-            triangles = triangles if sunk is None else sunk
+        own = self._pieces_of(fitted)
+        others = [piece for other, pose in placed for piece in self._beside(fitted, other, pose)]
+        triangles = exposed(own.meshes, others) if others or len(own.meshes) > 1 else None
+        if fitted.is_mesh and triangles is None:
+            triangles = own.sunk
+        elif fitted.is_mesh and triangles is not None and len(triangles):
+            triangles = triangles if (sunk := sink_partitions(triangles)) is None else sunk
         return None if triangles is None else triangle_mesh(triangles - np.array(fitted.center))
 
-    def _pieces_of(self, fitted: FittedShape) -> tuple[list[ClipMesh], Matrix]:
+    def _beside(self, fitted: FittedShape, other: FittedShape, pose: Pose) -> list[ClipMesh]:
+        """Return the pieces of a neighbour that may bury some of a shape, in that shape's axes."""
+        own, theirs = self._pieces_of(fitted), self._pieces_of(other)
+        if pose in own.unaffected.get(other, ()):
+            return []
+        matrix = compose(pose[:3], np.divide(pose[3:], np.linalg.norm(pose[3:])), (1, 1, 1))
+        boxes = transform_boxes(matrix, theirs.boxes)
+        near = np.flatnonzero(((boxes[:, 0] <= own.box[1]) & (boxes[:, 1] >= own.box[0])).all(1))
+        found = [piece for i in near if (piece := theirs.meshes[i].moved(matrix, own.box))]
+        # When a chunk of a world changes, its neighbours need not test each other again.
+        chunk = len(own.meshes) == 1 and (fitted.is_mesh or other.is_mesh)
+        if chunk and not any(may_bury(piece, own.meshes[0]) for piece in found):
+            own.unaffected.setdefault(other, set()).add(pose)
+            return []
+        return found
+
+    def _pieces_of(self, fitted: FittedShape) -> _Pieces:
         if fitted not in self._pieces:
-            _make_room(self._pieces)
-            pieces = [ClipMesh(faces) for faces in fitted.faces]
-            self._pieces[fitted] = pieces, np.array([piece.box for piece in pieces])
+            self._pieces[fitted] = _Pieces(fitted.faces)
         return self._pieces[fitted]
 
     def lift_out(self, body: RapierBody, tile: RapierBody) -> None:
@@ -205,8 +233,3 @@ class Seams:
             way += way.normalized() * body.fitted.thickness
             position = as_vec3(body.rigid.translation) + way
             body.place((*position, *body.rigid.rotation.to_tuple()), sweep=False)
-
-
-def _make_room(cache: dict[Any, Any]) -> None:
-    if len(cache) >= 4 * CACHE_SIZE:
-        del cache[next(iter(cache))]

@@ -1,9 +1,11 @@
 """Rapier shapes for bodies."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
+from weakref import ref
 
 import numpy as np
 from numpy.typing import NDArray
@@ -297,13 +299,13 @@ class Shapes:
     """Makes shapes, and shares one among the bodies that are alike."""
 
     def __init__(self) -> None:
-        self._made: dict[Hashable, FittedShape] = {}
+        self._made: dict[tuple[Any, ...], FittedShape] = {}
         self._suits_hulls = lru_cache(CACHE_SIZE)(_suits_hulls)
 
     def of(self, component: Body, geometry: Geometry, stretch: Matrix) -> FittedShape:
         scale = _rounded(stretch.tobytes())
         key = (
-            geometry,
+            ref(geometry),
             scale,
             component.type,
             component.shape,
@@ -312,6 +314,8 @@ class Shapes:
             component.shapes,
         )
         if key not in self._made:
+            if len(geometry.triangles) >= DETAILED:  # It may replace one that is as large.
+                self._made = {k: shape for k, shape in self._made.items() if k[0]() is not None}
             if len(self._made) == CACHE_SIZE:
                 del self._made[next(iter(self._made))]
             stretch = np.clip(stretch, -LARGEST, LARGEST)

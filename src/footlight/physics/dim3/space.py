@@ -372,8 +372,9 @@ class RapierSpace(Space):
         only = only.exclude_rigid_body(ignore.handle) if ignore else only
         solid = primitive(shape.shape, np.abs(shape.size), Vec3()).shape
         pose = as_tuple(start + shape.center), Quat.from_euler(*shape.rotation)
+        options = rp.ShapeCastOptions(max(reach, 1e-6))  # With 0 it would find no overlap.
         found = self.queries(triggers=triggers).cast_shape(
-            pose, as_tuple(direction), solid, rp.ShapeCastOptions(reach), only
+            pose, as_tuple(direction), solid, options, only
         )
         if found is None:
             return None
