@@ -1,11 +1,30 @@
-"""The C extension; everything else is in pyproject.toml."""
+"""The C extension and the templates; everything else is in pyproject.toml."""
 
+import shutil
 import sys
 from glob import glob
+from pathlib import Path
 
 from setuptools import Extension, setup
+from setuptools.command.build_py import build_py
+
+
+class BuildWithTemplates(build_py):
+    """Copies into the package the examples that `footlight new --template` starts from."""
+
+    def run(self) -> None:
+        super().run()
+        if self.editable_mode:
+            return
+        target = Path(self.build_lib, "footlight/editor/examples")
+        shutil.rmtree(target, ignore_errors=True)
+        unwanted = shutil.ignore_patterns(".*", "__pycache__")
+        for test in Path("examples").glob("*/test_game.py"):
+            shutil.copytree(test.parent, target / test.parent.name, ignore=unwanted)
+
 
 setup(
+    cmdclass={"build_py": BuildWithTemplates},
     ext_modules=[
         Extension(
             "footlight.core._native",

@@ -46,6 +46,9 @@ def source(tmp_path_factory):
 def test_the_wheel_holds_the_whole_package_and_serves_every_python(source):
     (wheel,) = source.glob("dist/*-cp311-abi3-*.whl")
     tracked = {name.removeprefix("src/") for name in run(source, "git", "ls-files").splitlines()}
+    for test in ROOT.glob("examples/*/test_game.py"):
+        example = f"examples/{test.parent.name}/"
+        tracked |= {f"footlight/editor/{name}" for name in tracked if name.startswith(example)}
     with zipfile.ZipFile(wheel) as archive:
         held = {name for name in archive.namelist() if ".dist-info/" not in name}
     (extension,) = held - tracked
@@ -66,3 +69,6 @@ def test_it_installs_and_makes_draws_and_runs_a_game(source, tmp_path, way):
     run(tmp_path, tools / "footlight", "render", "game", "--size", "160x90", "-o", "game.png")
     red, green, blue = np.asarray(Image.open(tmp_path / "game.png"), int)[70, 80]
     assert green > max(red, blue), "the ground is green"
+    run(tmp_path, *pip, "install", "--no-compile", "pytest")
+    run(tmp_path, tools / "footlight", "new", "blocks", "--template", "voxel")
+    run(tmp_path, tools / "pytest", "blocks")
