@@ -1,6 +1,6 @@
 """Checked vertex and index arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, Literal
@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from footlight.assets.voxels import voxel_arrays
 from footlight.core import _native
 from footlight.core.events import Event
 from footlight.core.matrices import Floats, Matrix
@@ -85,6 +86,24 @@ class MeshData:
             tangents=tangents,
             **(attributes or {}),
         )
+
+    @classmethod
+    def from_voxels(
+        cls,
+        blocks: ArrayLike,
+        colors: Sequence[Any] | NDArray[Any] | None = None,
+        *,
+        region: slice | tuple[slice, ...] = (),
+        tiles: Sequence[int | Sequence[int]] | None = None,
+        atlas: tuple[int, int] = (1, 1),
+        occlusion: float = 0.5,
+    ) -> "MeshData":
+        """Return the exposed faces of `blocks[x, y, z]`: unit cubes, where 0 is empty.
+
+        `colors` and `tiles` have an entry for each kind of block, from 1 on. `region`, such as
+        `np.s_[:16, :, :16]`, chooses one chunk. `occlusion` is how much inner corners darken.
+        """
+        return cls(**voxel_arrays(blocks, colors, region, tiles, atlas, occlusion))
 
     def update(self, *, triangles: ArrayLike | None = None, **arrays: ArrayLike | None) -> None:
         """Replace several arrays at once, by keyword or attribute name; None removes one.
