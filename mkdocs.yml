@@ -44,6 +44,7 @@ nav:
       - recipes.md
       - editor.md
       - testing.md
+      - notebooks.md
       - profiling.md
   - Look: [materials.md, lights.md, sky.md, meshes.md, pipelines.md, particles.md, 2d.md, terrain.md, ui.md]
   - Behave: [scripting.md, properties.md, plugins.md, physics.md, navigation.md, animation.md, sound.md, cameras.md]

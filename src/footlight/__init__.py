@@ -26,6 +26,7 @@ from footlight.core.kinds import Asset
 from footlight.core.settings import Heading, Picker, PowerOfTwo, Setting
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
 from footlight.engine.engine import Engine
+from footlight.engine.notebook import add_notebook_pictures as _add_notebook_pictures
 from footlight.gpu.errors import GraphicsError
 from footlight.graphics2d.camera import Camera2D
 from footlight.graphics2d.sprites.api import Sprite3D
@@ -156,6 +157,8 @@ __all__ = [
     "until",
     "wait",
 ]
+
+_add_notebook_pictures()
 
 
 def __getattr__(name: str) -> object:

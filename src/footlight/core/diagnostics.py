@@ -79,6 +79,13 @@ def caller(own: int = 0) -> Location:
     return NOWHERE if frame is None else Location(frame.f_code.co_filename, frame.f_lineno)
 
 
+def calling_file() -> Path:
+    """Return the file of `caller`, or the working folder for a prompt or a notebook's cell."""
+    frame = next((frame for frame in stack() if not _is_own(frame)), None)
+    in_file = frame is not None and "__file__" in frame.f_globals
+    return Path(frame.f_code.co_filename) if frame and in_file else Path.cwd()
+
+
 def is_built_in(definition: object) -> bool:
     """Tell whether a class or function is Footlight's own."""
     return str(getattr(definition, "__module__", "")).startswith("footlight.")

@@ -17,6 +17,7 @@ from footlight.core.diagnostics import (
     Diagnostics,
     Location,
     caller,
+    calling_file,
     stack,
 )
 from footlight.core.events import Event
@@ -97,20 +98,16 @@ class Engine(Drawing):
             self.report.listeners.append(on_diagnostic)
         self.library: Library = standard_library(self.report)
         """Finds, loads and reloads the assets."""
-        self.root: Path = (
-            Path(root).resolve() if root else project_root(path or Path(caller().file))
-        )
+        self.root: Path = Path(root).resolve() if root else project_root(path or calling_file())
         """The project's folder."""
         self.settings = open_project(self.library, self.root, recurse=recurse)
         for location in [assets] if isinstance(assets, str | os.PathLike) else assets:
             self.library.files.add(location, recurse=recurse)
         self.runtime = first.world.runtime
-        self.runtime.random.seed(seed)
+        self._rewind(seed)
         self.runtime.audible, self.runtime.pick = audible, self._pick_row
         self.runtime.surface_at = self._surface_at
         self.runtime.size = size or (self.settings.width, self.settings.height)
-        self.runtime.time, self.runtime.frame, self.runtime.quit = 0.0, 0, False
-        self.runtime.accumulator, self.runtime.even, self.runtime.unscaled_time = 0.0, True, 0.0
         self.runtime.snapshot = self._snapshot
         self.runtime.preloads, self.runtime.render = Preloads(), self.render
         self.runtime.window.set_defaults(self.settings.name, self.settings.fullscreen)
@@ -171,8 +168,11 @@ class Engine(Drawing):
             runtime.next_scene = None
             self.load(cast("Scene | PathLike", following))
 
-    def load(self, scene: Scene | PathLike) -> None:
-        """End the scene and run another, or the scene file of that name, in its place."""
+    def load(self, scene: Scene | PathLike, *, seed: int | None = None) -> None:
+        """End the scene and run another, or the scene file of that name, in its place.
+
+        With a `seed` it begins as in a new engine with that seed: at time 0, with nothing held.
+        """
         self._check_open()
         self.runtime.thread = get_ident()
         with self.runtime.span("engine", "load scene"):
@@ -185,6 +185,9 @@ class Engine(Drawing):
                 return
             self._end()
             self.runtime.preloads.end_scene()
+            if seed is not None:
+                self._rewind(seed)
+                self.input.reset()
             self._begin(following, replacing=True)
             self.library.collect(keep_faults=True)
 
@@ -214,6 +217,12 @@ class Engine(Drawing):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _rewind(self, seed: int) -> None:
+        runtime = self.runtime
+        runtime.random.seed(seed)
+        runtime.time, runtime.unscaled_time, runtime.frame, runtime.quit = 0.0, 0.0, 0, False
+        runtime.accumulator, runtime.even, runtime.interpolation = 0.0, True, 1.0
 
     def _registered(self) -> None:
         """Give the running scene the components and systems that are registered now."""

@@ -20,11 +20,10 @@ from footlight.core.fields import schema_of
 from footlight.core.kinds import Asset
 from footlight.engine.engine import Engine
 from footlight.engine.showcases import DARK_BACKGROUND, show_font, show_particles
+from footlight.scene.framing import MODEL_BACKGROUND
 
 TimeRange = tuple[float, float]
 ALWAYS = 0, math.inf
-# Untextured models are light grey, as the sky is at the horizon.
-MODEL_BACKGROUND = (0.24, 0.27, 0.32)
 
 
 def _model(name: str, engine: Engine, seconds: TimeRange = (0, 0)) -> Scene:

@@ -18,6 +18,8 @@ MAX_SAMPLED = 300
 FLAT_RATIO = 0.15
 """A scene is flat if its thickness is below this fraction of its other sides."""
 THREE_QUARTERS = Vec3(-0.5, -0.42, -1.0).normalized()
+MODEL_BACKGROUND = (0.24, 0.27, 0.32)
+"""For a model that is shown alone. Untextured ones are light grey, as the sky is at the horizon."""
 
 
 def current_view(world: World, size: tuple[int, int]) -> View:

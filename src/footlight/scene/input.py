@@ -273,6 +273,14 @@ class Input:
         self._released.clear()
         self._step_edges.clear()
 
+    def reset(self) -> None:
+        """Let go of everything, with no events, and drop the input that is still to come."""
+        for state in self.queue, self._later, self._values, self._held, self._taken:
+            state.clear()
+        self._down.clear()
+        self._down_at_step.clear()
+        self.mouse_position, self._cursor_known, self._before_lock = _ZERO, False, None
+
     def adopt_bindings(self, other: "Input") -> None:
         """Take another's actions, but for those that have been bound here."""
         for name, action in other.actions.items():
