@@ -983,8 +983,11 @@ class Engine:
         """Run frames of 1/60 s, stopping early if a script quits."""
     def advance(self, seconds: float) -> None:
         """Run one frame of that length, with as many fixed steps as have fallen due."""
-    def load(self, scene: Scene | PathLike) -> None:
-        """End the scene and run another, or the scene file of that name, in its place."""
+    def load(self, scene: Scene | PathLike, *, seed: int | None = None) -> None:
+        """End the scene and run another, or the scene file of that name, in its place.
+
+        With a `seed` it begins as in a new engine with that seed: at time 0, with nothing held.
+        """
     def reload(self) -> bool:
         """Take up changed files now, keeping the game's state; tell whether anything changed."""
     def close(self) -> None:
