@@ -35,3 +35,25 @@ static inline int tile_border(const AgentSize *agent) { return (int)agent->radiu
  * part of. False with MemoryError set. */
 bool build_tile(Tile *tile, const int32_t origin[2], const AgentSize *agent, double cell,
                 const double (*triangles)[3][3], const int32_t *bodies, Py_ssize_t count);
+
+/* avoidance.c, in world units */
+#define NEIGHBOURS 6
+
+/* As AGENT in navigation/walker.py. */
+typedef struct {
+    double feet[3], radius, height, velocity[2], intent[2], stalled, rank;
+    uint32_t layer, mask;
+} Agent;
+
+typedef struct {
+    const Agent *agent;
+    double offset[2], gap;
+} Neighbour;
+
+/* Returns the share of a move that stays on the mesh, or -1 with an error set. */
+typedef double (*Clearance)(void *context, const double move[2]);
+
+/* Lists the nearest others on an agent's floor, nearest first, and returns their number. */
+int find_neighbours(const Agent *crowd, Py_ssize_t count, const Agent *own, Py_ssize_t ignored, Neighbour *out);
+/* Finds the best velocity for an agent that will have arrived in so many seconds. False with an error set. */
+bool choose_velocity(Agent *own, const Neighbour *near, int count, double seconds, bool on_path, Clearance clearance, void *context, double out[2]);

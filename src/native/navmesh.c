@@ -50,6 +50,7 @@ typedef struct {
 static double distance(const double a[2], const double b[2]) { return sqrt((a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1])); }
 static double turn(const double o[2], const double a[2], const double b[2]) { return (a[0] - o[0]) * (b[1] - o[1]) - (a[1] - o[1]) * (b[0] - o[0]); }
 static int32_t tile_of(double v) { return (int32_t)floor(clamp_to(v, -FARTHEST, FARTHEST) / TILE); }
+static int read_point(PyObject *source, void *out) { return read_numbers(source, out, 3, "a point"); }
 static PyObject *tile_key(int32_t x, int32_t z) { return PyLong_FromLongLong(x * 3000000019LL + z); }
 
 /* The source of triangles runs in the middle of a query, and must not start another. */
@@ -273,7 +274,7 @@ static PyObject *mesh_search(Mesh *self, PyObject *args) {
     double a[3], b[3], range, greed;
     Py_ssize_t budget, spent = 0;
     Place start, goal;
-    if (!PyArg_ParseTuple(args, "(ddd)(ddd)ndd", a, a + 1, a + 2, b, b + 1, b + 2, &budget, &range, &greed) ||
+    if (!PyArg_ParseTuple(args, "O&O&ndd", read_point, a, read_point, b, &budget, &range, &greed) ||
         !place_of(self, a, &start) || !place_of(self, b, &goal))
         return NULL;
     if (!start.polygon || !goal.polygon) return Py_BuildValue("On", Py_None, spent);
@@ -296,7 +297,7 @@ static PyObject *mesh_search(Mesh *self, PyObject *args) {
 static PyObject *mesh_locate(Mesh *self, PyObject *args) {
     double a[3], reach, rise, drop, weight;
     Place place;
-    if (!PyArg_ParseTuple(args, "(ddd)dddd", a, a + 1, a + 2, &reach, &rise, &drop, &weight) ||
+    if (!PyArg_ParseTuple(args, "O&dddd", read_point, a, &reach, &rise, &drop, &weight) ||
         !locate(self, a, reach / self->cell, rise / self->cell, drop / self->cell, weight, &place))
         return NULL;
     return place.polygon ? point_on(self, place.polygon, place.at) : Py_NewRef(Py_None);
@@ -306,29 +307,72 @@ static PyObject *mesh_sees(Mesh *self, PyObject *args) {
     double a[3], b[3];
     PyObject *crossings = NULL;
     Place place;
-    if (!PyArg_ParseTuple(args, "(ddd)(ddd)|O!", a, a + 1, a + 2, b, b + 1, b + 2, &PyList_Type, &crossings) || !place_of(self, a, &place)) return NULL;
+    if (!PyArg_ParseTuple(args, "O&O&|O!", read_point, a, read_point, b, &PyList_Type, &crossings) || !place_of(self, a, &place)) return NULL;
     if (!place.polygon) return Py_NewRef(Py_False);
     const double to[2] = {b[0] / self->cell, b[2] / self->cell}, way[2] = {to[0] - place.at[0], to[1] - place.at[1]};
     const double share = follow(self, &place, way, crossings);
     return share < 0 ? NULL : PyBool_FromLong(share == 1 && fabs(height_on(place.polygon, to) - b[1] / self->cell) < self->agent.height / 2);
 }
 
-static PyObject *mesh_cast(Mesh *self, PyObject *args) {
-    double a[3];
-    PyObject *source;
+typedef struct {
+    Mesh *mesh;
+    const double *point;
+    Place place;
+} Origin;
+
+static double clearance(void *context, const double move[2]) {
+    Origin *origin = context;
+    if (!origin->place.polygon && !place_of(origin->mesh, origin->point, &origin->place)) return -1;
+    Place place = origin->place;
+    const double way[2] = {move[0] / origin->mesh->cell, move[1] / origin->mesh->cell};
+    return place.polygon ? follow(origin->mesh, &place, way, NULL) : 1;
+}
+
+static PyObject *mesh_steer(Mesh *self, PyObject *args) {
+    PyObject *source, *close = NULL;
+    Py_ssize_t index, ignored;
+    double point[3], intent[3], seconds, stalled, rank, velocity[2];
+    int on_path;
     Py_buffer view;
-    Place start;
-    if (!PyArg_ParseTuple(args, "(ddd)O", a, a + 1, a + 2, &source)) return NULL;
-    const Py_ssize_t count = get_records(source, &view, sizeof(double[3]), true);
+    if (!PyArg_ParseTuple(args, "OnnO&dddO&p", &source, &index, &ignored, read_point, point, &seconds, &stalled, &rank, read_point, intent, &on_path))
+        return NULL;
+    const Py_ssize_t count = get_records(source, &view, sizeof(Agent), true);
     if (count < 0) return NULL;
-    double(*rays)[3] = view.buf, share = place_of(self, a, &start) ? 1 : -1;
-    for (Py_ssize_t i = 0; i < count && share >= 0; i++) {
-        Place place = start;
-        const double way[2] = {rays[i][0] / self->cell, rays[i][1] / self->cell};
-        rays[i][2] = share = place.polygon ? follow(self, &place, way, NULL) : 1;
+    if (index < 0 || index >= count) return PyBuffer_Release(&view), PyErr_Format(PyExc_IndexError, "there is no such agent");
+    Agent *crowd = view.buf, *own = crowd + index;
+    own->intent[0] = velocity[0] = intent[0], own->intent[1] = velocity[1] = intent[2], own->stalled = stalled, own->rank = rank;
+    Neighbour near[NEIGHBOURS];
+    Origin origin = {self, point};
+    const int found = find_neighbours(crowd, count, own, ignored, near);
+    if ((on_path && !found) || choose_velocity(own, near, found, seconds, on_path, clearance, &origin, velocity)) {
+        int close_count = 0;
+        while (close_count < found && near[close_count].gap < own->radius / 2) close_count++;
+        close = PyTuple_New(close_count);
+        for (int i = 0; close && i < close_count; i++) {
+            PyObject *number = PyLong_FromSsize_t(near[i].agent - crowd);
+            if (!number || PyTuple_SetItem(close, i, number) < 0) Py_CLEAR(close);
+        }
     }
     PyBuffer_Release(&view);
-    return share < 0 ? NULL : Py_NewRef(Py_None);
+    return close ? Py_BuildValue("NN", vec3_new(velocity[0], 0, velocity[1]), close) : NULL;
+}
+
+static PyObject *mesh_is_level(Mesh *self, PyObject *args) {
+    double point[3], reach;
+    if (!PyArg_ParseTuple(args, "O&d", read_point, point, &reach) || !is_idle(self)) return NULL;
+    const double at[2] = {point[0] / self->cell, point[2] / self->cell}, y = point[1] / self->cell;
+    reach /= self->cell;
+    for (int32_t z = tile_of(at[1] - reach), last_z = tile_of(at[1] + reach); z <= last_z; z++)
+        for (int32_t x = tile_of(at[0] - reach), last_x = tile_of(at[0] + reach); x <= last_x; x++) {
+            const Tile *tile = get_tile(self, x, z);
+            if (!tile) return NULL;
+            for (const Polygon *p = tile->polygons; p && p < tile->polygons + tile->count; p++) {
+                if (at[0] < p->low[0] - reach || at[0] > p->high[0] + reach || at[1] < p->low[1] - reach || at[1] > p->high[1] + reach) continue;
+                const double off = fabs(height_on(p, at) - y), slope = fabs(p->slope[0]) + fabs(p->slope[1]);
+                if (off < self->agent.height - 1 && (off > 0.05 || slope > 1e-4)) return Py_NewRef(Py_False);
+            }
+        }
+    return Py_NewRef(Py_True);
 }
 
 /* Returns each polygon's four corners, as doubles. */
@@ -346,7 +390,7 @@ static PyObject *pack(const Mesh *self, Polygon **listed, Polygon *adjacent, Py_
 static PyObject *mesh_flood(Mesh *self, PyObject *args) {
     double a[3], radius;
     Place start;
-    if (!PyArg_ParseTuple(args, "(ddd)d", a, a + 1, a + 2, &radius) || !place_of(self, a, &start)) return NULL;
+    if (!PyArg_ParseTuple(args, "O&d", read_point, a, &radius) || !place_of(self, a, &start)) return NULL;
     Polygon **found = NULL;
     Py_ssize_t count = 0, capacity = 0;
     bool ok = reserve(&found, &capacity, 1, sizeof *found);
@@ -413,7 +457,8 @@ static void mesh_dealloc(Mesh *self) {
 static PyMethodDef mesh_methods[] = {
     {"locate", METHOD(mesh_locate), METH_VARARGS, NULL},
     {"sees", METHOD(mesh_sees), METH_VARARGS, NULL},
-    {"cast", METHOD(mesh_cast), METH_VARARGS, NULL},
+    {"steer", METHOD(mesh_steer), METH_VARARGS, NULL},
+    {"is_level", METHOD(mesh_is_level), METH_VARARGS, NULL},
     {"search", METHOD(mesh_search), METH_VARARGS, NULL},
     {"flood", METHOD(mesh_flood), METH_VARARGS, NULL},
     {"polygons", METHOD(mesh_polygons), METH_VARARGS, NULL},

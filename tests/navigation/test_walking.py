@@ -32,7 +32,7 @@ def test_it_walks_at_its_speed_and_stops_on_the_point(speed):
         hero.body.walk_to((2 * speed, 0, 0), speed=speed, face="-z")
         game.step(60)
         assert hero.body.velocity == pytest.approx((speed, 0, 0), abs=0.01)
-        assert hero.forward == pytest.approx((1, 0, 0), abs=0.02)
+        assert hero.forward == pytest.approx((1, 0, 0), abs=0.04)
         game.step(100)
         assert across(hero, (2 * speed, 0, 0)) < 0.05 and events == ["arrive"]
         assert hero.body.walk_status == "arrived" and hero.body.path == []

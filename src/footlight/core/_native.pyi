@@ -289,8 +289,22 @@ class TiledMesh:
         """Return the nearest point within these limits across, above and below."""
     def sees(self, start: Vec3, end: Vec3, crossings: list[Vec3] = ..., /) -> bool:
         """Tell whether a straight walk joins two of its points. Append where it changes polygon."""
-    def cast(self, start: Vec3, rays: NDArray[Any], /) -> None:
-        """For float64 rows of x, z and a result, fill in the share of that move which is clear."""
+    def is_level(self, point: Vec3, reach: float, /) -> bool:
+        """Tell whether all of its floor within that reach is at this point's height."""
+    def steer(
+        self,
+        crowd: NDArray[Any],
+        index: int,
+        ignored: int,
+        here: Vec3,
+        seconds: float,
+        stalled: float,
+        rank: int,
+        intent: Vec3,
+        on_path: bool,
+        /,
+    ) -> tuple[Vec3, tuple[int, ...]]:
+        """Update an agent's record; return its velocity, and the others that it nearly touches."""
     def search(
         self, start: Vec3, goal: Vec3, budget: int, detour: float, greed: float, /
     ) -> tuple[list[Vec3] | None, int]:

@@ -79,9 +79,10 @@ class WalkerState(SavedState):
     planned_goal: Vec3 = Vec3()
     stale: bool = False
     cooldown: float = 0.0
-    countdown: int = 0
     remaining: float = 0.0
     progress: float = 0.0
     stalled: float = 0.0
-    intent: Vec3 = Vec3()
-    rank: int = 0
+    shared: Vec3 = Vec3()
+    """Its intent along X and Z, and its rank."""
+    phase: int = 0
+    """Which share of the walkers steered last."""

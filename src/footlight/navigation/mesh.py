@@ -41,7 +41,8 @@ class Mesh:
         """How many nodes all its searches have expanded."""
         self._side, self._border = TILE_CELLS * self.cell, size.radius + 6 * self.cell
         self._tiles = TiledMesh(self._triangles_of, self.cell, *size)
-        self.sees, self.cast = self._tiles.sees, self._tiles.cast
+        self.sees, self.steer = self._tiles.sees, self._tiles.steer
+        self.is_level = self._tiles.is_level
         self._reach = 1.5 * size.radius + 2 * self.cell
         """How far from the mesh the corner of a room is."""
 

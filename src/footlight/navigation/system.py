@@ -12,7 +12,6 @@ from footlight.core.events import Event
 from footlight.core.matrices import Matrix
 from footlight.navigation.components import NavAgent, NavMesh, Order, WalkerState
 from footlight.navigation.drawing import draw_debug
-from footlight.navigation.facing import turn_ahead
 from footlight.navigation.level import Level
 from footlight.navigation.steering import Steering
 from footlight.navigation.walker import DEFAULT_AGENT, STEPS_PER_TICK, STILL, Walker
@@ -36,6 +35,7 @@ class NavigationSystem(System):
         self._agents = world.table(NavAgent).rows
         self._changed_agents: dict[int, None] = {}
         self._steering: Steering | None = None
+        self._phase = 0
         self._faults = StandingFaults(library.report)
         self._hooks: list[tuple[Event[Any], Any]] = []
 
@@ -93,29 +93,27 @@ class NavigationSystem(System):
         self._take_agents()
 
     def fixed_update(self, dt: float) -> None:
-        active = [walker for walker in self.walkers.values() if not walker.at_rest]
-        if not active or self.world.system(Physics).paused:
+        if all(it.at_rest for it in self.walkers.values()) or self.world.system(Physics).paused:
             return
         self.level.refresh()
-        if self._steering is None:
-            self._steering = Steering(self.level, self.walkers)
-        steering, due, events = self._steering, [], []
-        for walker in active:
-            if (index := steering.indices.get(walker.row)) is None:
+        steering = self._steering = self._steering or Steering(self.level, self.walkers)
+        self._phase = phase = (self._phase + 1) % STEPS_PER_TICK
+        due, events = [], []
+        for walker in [it for it in self.walkers.values() if it.id % STEPS_PER_TICK == phase]:
+            if walker.at_rest or (index := steering.indices.get(walker.row)) is None:
                 continue
-            walker.countdown -= 1
             if not steering.characters[index].navigating:
                 walker.halt("idle")
             elif (target := walker.order.target) and target.id not in self.world.rows:
                 self.stop(walker.row)
                 events.append((walker.id, "blocked"))
-            elif walker.countdown < 0:
-                walker.countdown = STEPS_PER_TICK - 1
-                due.append((walker, walker.status))
-        if due:
-            steering.tick([walker for walker, _ in due])
-        events += [(it.id, _EVENTS[it.status]) for it, old in due if old != it.status in _EVENTS]
-        turn_ahead(self.world, active, steering, dt)
+            else:
+                due.append(walker)
+        statuses = [walker.status for walker in due]
+        steering.step(due, dt)
+        for walker, old in zip(due, statuses, strict=True):
+            if walker.status != old and walker.status in _EVENTS:
+                events.append((walker.id, _EVENTS[walker.status]))
         for id, name in sorted(events):
             if id in self.world.rows:
                 self.world.emit(self.world.rows[id], name)
@@ -126,17 +124,19 @@ class NavigationSystem(System):
 
     def save_state(self) -> Mapping[int, WalkerState]:
         self._take_agents()
-        return {row: cast("Walker", self.walker(row)).save() for row in self.walkers}
+        return {row: cast("Walker", self.walker(row)).save(self._phase) for row in self.walkers}
 
     def load_state(self, states: Mapping[int, WalkerState]) -> None:
         self._take_agents()
         self.walkers.clear()
+        self._steering = None
         if states:
             self.world.schedule.wake(self)
             self.level.refresh()
         for row, state in states.items():
             walker = self.walkers[row] = Walker(row, self.world.ids[row])
             walker.load(state)
+            self._phase = state.phase
             if character := self.level.character(row):
                 character.navigating = True
             walker.agent = self._agents.get(row, DEFAULT_AGENT)

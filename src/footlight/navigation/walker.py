@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import fields
-from typing import Any
+
+import numpy as np
 
 from footlight.core.vectors import Vec3
 from footlight.navigation.components import NavAgent, Order, Status, WalkerState
@@ -10,7 +11,7 @@ from footlight.navigation.level import Footprint
 from footlight.navigation.mesh import Mesh, flat_distance
 from footlight.scene.runtime import STEP_SECONDS
 
-STEPS_PER_TICK = 3
+STEPS_PER_TICK = 4
 """A walker steers once in so many fixed steps, and each step takes its share of the walkers."""
 TICK_SECONDS = STEPS_PER_TICK * STEP_SECONDS
 REPLAN_SECONDS = 0.3
@@ -19,7 +20,21 @@ NODES_PER_SECOND = 2000
 GIVE_UP_SECONDS = 4.0
 DEFAULT_AGENT = NavAgent()
 STILL = Vec3()
-_SAVED = [field.name for field in fields(WalkerState) if field.name not in ("where", "kept")]
+AGENT = np.dtype(
+    [
+        ("feet", float, 3),
+        ("radius", float),
+        ("height", float),
+        ("velocity", float, 2),
+        ("intent", float, 2),  # The velocity that it would have with nobody in its way.
+        ("stalled", float),
+        ("rank", float),  # In a jam, the higher gives way.
+        ("layer", np.uint32),
+        ("mask", np.uint32),
+    ]
+)
+"""A character as avoidance sees it; as in navigation.h."""
+_SAVED = [field.name for field in fields(WalkerState) if field.name not in ("where", "kept", "shared", "phase")]
 
 
 class Walker:
@@ -36,22 +51,22 @@ class Walker:
         self.stale = False
         """Whether to look for a path once `cooldown` seconds have passed."""
         self.cooldown = 0.0
-        self.countdown = id % STEPS_PER_TICK
-        """The fixed steps until it next steers."""
         self.remaining = 0.0
         """The length of its path; once it has arrived, how far off its target was."""
         self.progress = self.stalled = 0.0
         """The distance gained, and the seconds spent, since it last made real headway."""
-        self.intent = STILL
-        """The velocity that it would have with nobody in its way."""
-        self.rank = id
-        """In a jam, the higher rank gives way, and takes on the lower for those behind it."""
+        self.shared = np.zeros(1, AGENT)
+        """What the other walkers see of it."""
 
-    def save(self) -> WalkerState:
-        return WalkerState(**{name: getattr(self, name) for name in _SAVED})
+    def save(self, phase: int) -> WalkerState:
+        shared = Vec3(*self.shared["intent"][0], self.shared["rank"][0])
+        values = {name: getattr(self, name) for name in _SAVED}
+        return WalkerState(shared=shared, phase=phase, **values)
 
     def load(self, state: WalkerState) -> None:
         vars(self).update({name: getattr(state, name) for name in _SAVED})
+        self.shared["intent"], self.shared["rank"] = tuple(state.shared)[:2], state.shared.z
+        self.shared["stalled"] = self.stalled
 
     @property
     def speed(self) -> float:
@@ -79,12 +94,18 @@ class Walker:
         self._restart()
 
     def halt(self, status: Status) -> None:
-        self.status, self.corners, self.intent, self.stale = status, (), STILL, False
+        self.status, self.corners, self.stale = status, (), False
+        self.shared["intent"] = 0
 
     def arrive(self, feet: Vec3, target: Footprint) -> None:
         self.halt("arrived")
         self.reached, self.planned_goal = self.number, target.feet
         self.remaining = feet.distance(target.feet)
+
+    def is_left_behind(self, feet: Vec3, target: Footprint, radius: float) -> bool:
+        """Tell whether one that has caught up with an entity has reason to walk again."""
+        farther = feet.distance(target.feet) > self.remaining + radius
+        return farther or flat_distance(target.feet, self.planned_goal) > 2 * radius
 
     def resume(self) -> None:
         """Go after the same target again."""
@@ -148,10 +169,9 @@ class Walker:
         short = max(stop or 0.0, contact) - flat_distance(self.corners[-1], target.feet)
         return self.remaining - max(short, 0.0)
 
-    def aim(self, feet: Vec3, left: float, character: Any) -> Vec3:
+    def aim(self, feet: Vec3, left: float, speed: float, acceleration: float) -> Vec3:
         """Return the velocity that takes it along its path, and lets it stop at the end."""
-        braking = math.sqrt(character.component.acceleration * left)
-        speed = min(self.speed, braking, left / (1.5 * TICK_SECONDS))
+        speed = min(speed, math.sqrt(acceleration * left), left / (1.5 * TICK_SECONDS))
         point, ahead = feet, 1.2 * speed * TICK_SECONDS
         for corner in self.corners:
             if (leg := flat_distance(point, corner)) > ahead:

@@ -19,7 +19,7 @@ from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, groups
 from footlight.physics.dim3.impacts import collide
 from footlight.physics.dim3.shapes import LARGEST, box_of, primitive, ray_target
 from footlight.physics.fitting import THINNEST
-from footlight.physics.space import STATIC, ContactPoint
+from footlight.physics.space import STATIC, TRIGGER, ContactPoint
 from footlight.physics.state import CharacterState
 from footlight.scene.runtime import STEP_SECONDS
 
@@ -43,6 +43,10 @@ class Character(CharacterBody, RapierBody):
         self._needs_probe = True
         self._held = 0
         """For how many steps in a row something has kept it from falling."""
+        self.level_steps = 0
+        """For so many steps, navigation knows the static ground around it to be level."""
+        self._gliding, self._start_y = False, 0.0
+        self._read_back = STILL
         self._heading = UPRIGHT
         self._torso = self._add_extra(rp.SharedShape.ball(1.0), Vec3())
         [self.torso_handle] = self.solid_handles
@@ -101,6 +105,7 @@ class Character(CharacterBody, RapierBody):
         self.space.sweeper.teleport(self, target + turn)
         if distance > 2 * self.radius:
             self.ground, self._air_time, self._ground_velocity = None, math.inf, Vec3()
+            self.level_steps = 0
 
     def ray_target(self) -> tuple[float, ...]:
         return ray_target(self.collider.shape, as_vec3(self.collider.translation_wrt_parent))
@@ -127,6 +132,9 @@ class Character(CharacterBody, RapierBody):
         """Give the solver its velocity for the coming step."""
         if self._needs_probe:
             self._find_ground(dt)
+        self._gliding = self.level_steps > 0 and self._glide(dt)
+        if self._gliding:
+            return
         component, ground = self.component, self.ground
         level = self._accelerated(dt, self._steep)
         floor = ground and self.space.by_row.get(ground.row)
@@ -142,6 +150,29 @@ class Character(CharacterBody, RapierBody):
         self._requested, self._start_y = motion, self.rigid.translation.y
         self.rigid.linvel = as_tuple(motion + self._ground_velocity)
         self.rigid.wake_up()
+
+    def _glide(self, dt: float) -> bool:
+        """Take a step that needs no look at the ground, if only walls and characters are near."""
+        self.level_steps -= 1
+        steady = self._gliding and self._velocity is self._read_back
+        ground, wanted, space = self.ground, self.target_velocity, self.space
+        if ground is None or wanted is None or abs(self._gap) > 1e-3 or self._ground_velocity:
+            return False
+        supported = False
+        for other in self.touching:
+            if other.kind == STATIC:
+                supported = supported or other.row == ground.row
+            elif type(other) is not Character and other.kind != TRIGGER:
+                return False
+        if not supported or space.contact_filter is not None:
+            return False
+        if (change := wanted.distance(self._velocity)) > self.component.acceleration * dt:
+            wanted = self._accelerated(dt)
+        self._requested = wanted
+        if change > 1e-5 or not steady:
+            self.rigid.linvel = as_tuple(wanted)
+            self.rigid.wake_up()
+        return True
 
     def _ride(self, floor: RapierBody, point: Vec3, dt: float, gravity: Vec3) -> None:
         """Take on the motion of what it stands on, and give that its weight."""
@@ -180,6 +211,10 @@ class Character(CharacterBody, RapierBody):
 
     def after_step(self, dt: float) -> float | None:
         """Read back the step's result; return the speed with which it landed, if it has."""
+        if self._gliding:
+            self._velocity = self._read_back = as_vec3(self.rigid.linvel)
+            if abs(self._velocity.y) < 1e-4:
+                return None
         self._block_legs()
         motion, flying = as_vec3(self.rigid.linvel) - self._ground_velocity, self.ground is None
         falling = self._velocity.y
