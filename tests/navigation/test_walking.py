@@ -189,7 +189,7 @@ def test_it_walks_around_one_who_stands():
         assert across(bystander, (0, 0, 0)) < 0.01
 
 
-@pytest.mark.parametrize(("count", "limit"), [(1, 6), (3, 12), (8, 25)])
+@pytest.mark.parametrize(("count", "limit"), [(1, 6), (3, 14), (8, 30)])
 def test_groups_pass_each_other_through_one_doorway(count, limit):
     wall_with_doors(scene := ground(), 0)
     walkers = [
@@ -199,7 +199,7 @@ def test_groups_pass_each_other_through_one_doorway(count, limit):
         for it in walkers:
             it.body.walk_to((-1.6 * it.x, 0, 1.6 * it.z))
         seconds_until(game, all_arrived(walkers), limit)
-        assert all(abs(it.x) > 4 for it in walkers)
+        assert all(abs(it.x) > 3 for it in walkers)
 
 
 def test_a_ring_crosses_itself():

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 
 from footlight.core.data import EntityRef
 from footlight.core.fields import Range, Record
-from footlight.core.vectors import Vec3
+from footlight.core.vectors import Vec2, Vec3
 from footlight.scene.components import Component
 from footlight.scene.world import SavedState
 
@@ -68,7 +68,7 @@ class Order(Record):
 
 @dataclass(frozen=True)
 class WalkerState(SavedState):
-    """The attributes of a `Walker` that have these names."""
+    """The attributes of a `Walker`, and of its shared record, that have these names."""
 
     key = "walker"
     order: Order = Order()
@@ -82,7 +82,8 @@ class WalkerState(SavedState):
     remaining: float = 0.0
     progress: float = 0.0
     stalled: float = 0.0
-    shared: Vec3 = Vec3()
-    """Its intent along X and Z, and its rank."""
+    cruising: bool = False
+    intent: Vec2 = Vec2()
+    rank: int = 0
     phase: int = 0
     """Which share of the walkers steered last."""

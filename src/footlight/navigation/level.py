@@ -1,9 +1,11 @@
 """A scene's navigation meshes, one for each size of agent, and where its entities stand."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -20,7 +22,8 @@ from footlight.scene.world import World
 
 DEFAULT_SETTINGS = NavMesh()
 _CHARACTER = Body(type="character")
-MAX_MESHES = 64
+KEPT_MESHES = 64
+"""Older ones than these last only while a walker uses them."""
 
 
 class Footprint(NamedTuple):
@@ -40,7 +43,8 @@ class Level:
         """Called with the (n, 2, 3) boxes in which static bodies have changed."""
         self._geometry = StaticGeometry()
         self._changes: Callable[[], StaticChanges] | None = None
-        self._meshes: dict[object, Mesh] = {}
+        self._meshes: WeakValueDictionary[object, Mesh] = WeakValueDictionary()
+        self._latest: deque[Mesh] = deque(maxlen=KEPT_MESHES)
 
     @property
     def settings(self) -> NavMesh:
@@ -60,11 +64,9 @@ class Level:
     def mesh(self, size: AgentSize, body: Body = _CHARACTER) -> Mesh:
         """Return the mesh for an agent of this size, of what that body collides with."""
         key = size, body.layer, body.collides_with, body.ignores
-        if (mesh := self._meshes.pop(key, None)) is None:
-            mesh = Mesh(self._geometry, size, partial(self._stops, body))
-        self._meshes[key] = mesh
-        if len(self._meshes) > MAX_MESHES:
-            del self._meshes[next(iter(self._meshes))]
+        if (mesh := self._meshes.get(key)) is None:
+            mesh = self._meshes[key] = Mesh(self._geometry, size, partial(self._stops, body))
+            self._latest.append(mesh)
         return mesh
 
     def default_mesh(self) -> Mesh:

@@ -96,14 +96,15 @@ class Steering:
         character, mesh = self.characters[index], self._meshes[index]
         (target, goal), radius, speed = self._target(walker, mesh), character.radius, walker.speed
         walker.cooldown -= TICK_SECONDS
+        walker.cruising = False
         if (here := mesh.under(feet)) is None:
             if character.ground is not None:
                 walker.halt("blocked")
             walker.stale = True
             return STILL
         level = flat_distance(feet, here) < mesh.cell and abs(feet.y - here.y) < 0.1 * mesh.cell
-        level = level and mesh.is_level(here, radius + speed * TICK_SECONDS)
-        character.level_steps = STEPS_PER_TICK if level else 0
+        level = level and mesh.is_level(here, radius + 2 * speed * TICK_SECONDS)
+        character.level_steps = 2 * STEPS_PER_TICK if level else 0
         if walker.status == "arrived":
             if not walker.is_left_behind(feet, target, radius):
                 return STILL
@@ -138,6 +139,8 @@ class Steering:
             walker.status = "blocked"
         if walker.stalled > SIDESTEP_SECONDS and (turn := _sidestep(walker.stalled, character)):
             return mesh.steer(*given, turn * intent, False)[0]
+        straight = min(left, flat_distance(feet, walker.corners[0])) > 4 * speed * TICK_SECONDS
+        walker.cruising = straight and not others and velocity == intent and walker.stalled < 0.2
         return velocity if walker.agent.avoid else intent
 
     def _is_crowded_out(
@@ -159,7 +162,11 @@ class Steering:
 
     def _turn(self, dt: float) -> None:
         """Turn the walkers that have a `face` a little, about their own Y axes."""
-        (x, z), (u, w), matrices = self._crowd["velocity"].T, self._crowd["intent"].T, self._matrices
+        (x, z), (u, w), matrices = (
+            self._crowd["velocity"].T,
+            self._crowd["intent"].T,
+            self._matrices,
+        )
         errors = np.arctan2(x, z) + self._faces - np.arctan2(matrices[:, 2], matrices[:, 10])
         errors = (errors + math.pi) % math.tau - math.pi
         # One that is only being jostled does not turn.

@@ -14,7 +14,7 @@ from footlight.navigation.components import NavAgent, NavMesh, Order, WalkerStat
 from footlight.navigation.drawing import draw_debug
 from footlight.navigation.level import Level
 from footlight.navigation.steering import Steering
-from footlight.navigation.walker import DEFAULT_AGENT, STEPS_PER_TICK, STILL, Walker
+from footlight.navigation.walker import DEFAULT_AGENT, STEPS_PER_TICK, STILL, TICK_SECONDS, Walker
 from footlight.physics.components import Body, Body2D
 from footlight.physics.system import Physics
 from footlight.rigs.components import target_reference
@@ -69,7 +69,7 @@ class NavigationSystem(System):
             self._take_agents()
         walker = self.walker(row) or self.walkers.setdefault(row, Walker(row, self.world.ids[row]))
         walker.agent = self._agents.get(row, DEFAULT_AGENT)
-        walker.begin(order, self.level.footprint(row).feet if walker.at_rest else STILL)
+        walker.begin(order, self.level.footprint(row).feet if walker.status == "arrived" else STILL)
         self.level.character(row).navigating = True
         return walker
 
@@ -77,7 +77,7 @@ class NavigationSystem(System):
         """Return a character's walker, which is idle if `walk` has been called since."""
         if row in self._changed_agents:
             self._take_agents()
-        if (walker := self.walkers.get(row)) and not walker.at_rest:
+        if (walker := self.walkers.get(row)) and walker.status != "idle":
             character = self.level.character(row)
             if character is None or not character.navigating:
                 walker.halt("idle")
@@ -107,6 +107,9 @@ class NavigationSystem(System):
             elif (target := walker.order.target) and target.id not in self.world.rows:
                 self.stop(walker.row)
                 events.append((walker.id, "blocked"))
+            elif walker.cruising and not walker.stale:
+                walker.cruising = False
+                walker.cooldown -= TICK_SECONDS
             else:
                 due.append(walker)
         statuses = [walker.status for walker in due]

@@ -5,7 +5,7 @@ from dataclasses import fields
 
 import numpy as np
 
-from footlight.core.vectors import Vec3
+from footlight.core.vectors import Vec2, Vec3
 from footlight.navigation.components import NavAgent, Order, Status, WalkerState
 from footlight.navigation.level import Footprint
 from footlight.navigation.mesh import Mesh, flat_distance
@@ -34,7 +34,7 @@ AGENT = np.dtype(
     ]
 )
 """A character as avoidance sees it; as in navigation.h."""
-_SAVED = [field.name for field in fields(WalkerState) if field.name not in ("where", "kept", "shared", "phase")]
+_SAVED = {it.name for it in fields(WalkerState)} - {"where", "kept", "intent", "rank", "phase"}
 
 
 class Walker:
@@ -55,17 +55,19 @@ class Walker:
         """The length of its path; once it has arrived, how far off its target was."""
         self.progress = self.stalled = 0.0
         """The distance gained, and the seconds spent, since it last made real headway."""
+        self.cruising = False
+        """Whether nothing is near or about to happen, so that it skips its next tick."""
         self.shared = np.zeros(1, AGENT)
         """What the other walkers see of it."""
 
     def save(self, phase: int) -> WalkerState:
-        shared = Vec3(*self.shared["intent"][0], self.shared["rank"][0])
+        intent, rank = Vec2(*self.shared["intent"][0].tolist()), int(self.shared["rank"][0])
         values = {name: getattr(self, name) for name in _SAVED}
-        return WalkerState(shared=shared, phase=phase, **values)
+        return WalkerState(intent=intent, rank=rank, phase=phase, **values)
 
     def load(self, state: WalkerState) -> None:
         vars(self).update({name: getattr(state, name) for name in _SAVED})
-        self.shared["intent"], self.shared["rank"] = tuple(state.shared)[:2], state.shared.z
+        self.shared["intent"], self.shared["rank"] = state.intent, state.rank
         self.shared["stalled"] = self.stalled
 
     @property
@@ -80,18 +82,15 @@ class Walker:
     def begin(self, order: Order, feet: Vec3) -> None:
         """Take an order. One that is much like the last, as in every frame, goes on with that."""
         old, self.order = self.order, order
-        if self.status != "idle" and order.target == old.target:
-            if order.point == old.point and order.stop_distance == old.stop_distance:
-                if self.at_rest and feet.distance(order.point) > self.remaining + 0.5:
-                    self.number += 1
-                    self._restart()
-                return
+        self.cruising &= order.speed == old.speed
+        moved = order.point.distance(old.point)
+        alike = order.target == old.target and order.stop_distance == old.stop_distance
+        if self.status == "arrived" and order.target is None:
+            alike = alike and feet.distance(order.point) <= self.remaining + (0 if moved else 0.5)
+        if not alike or moved > 0.25 or self.status == "idle":
             self.number += 1
-            if self.status == "walking" and order.point.distance(old.point) < 0.5:
-                return
-        else:
-            self.number += 1
-        self._restart()
+            self.resume()
+            self.corners, self.cooldown = (), 0.0
 
     def halt(self, status: Status) -> None:
         self.status, self.corners, self.stale = status, (), False
@@ -110,10 +109,7 @@ class Walker:
     def resume(self) -> None:
         """Go after the same target again."""
         self.status, self.stale, self.progress, self.stalled = "walking", True, 0.0, 0.0
-
-    def _restart(self) -> None:
-        self.resume()
-        self.corners, self.cooldown = (), 0.0
+        self.cruising = False
 
     def follow(self, mesh: Mesh, here: Vec3, target: Footprint, goal: Vec3 | None) -> None:
         """Bring its path up to date with where it and its goal are, without a full search."""

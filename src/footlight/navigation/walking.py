@@ -44,8 +44,11 @@ class Walk:
         walking = walker and walker.number == self.number and walker.status == "walking"
         return not walking or self.arrived
 
-    def __await__(self) -> Generator[object, None, bool]:
-        yield from Wait(condition=self._is_done).__await__()
+    def __await__(self) -> Generator[object, bool, bool]:
+        # It always waits a frame, so that a loop of walks that end at once cannot hang the game.
+        return (yield Wait(condition=self._is_done, result=self._has_arrived))
+
+    def _has_arrived(self) -> bool:
         return self.arrived
 
     def _is_done(self) -> bool:
@@ -89,9 +92,8 @@ class BodyWalking(BodyHandle):
 
     def stop(self) -> None:
         """Have a character stand, whether it was told to `walk` or to `walk_to`."""
+        _walker(self.entity)  # So that a new `nav_agent` does not start it afterwards.
         self.walk((0, 0, 0))
-        if walker := _walker(self.entity):
-            walker.halt("idle")
 
     @property
     def walk_status(self) -> Literal["idle", "walking", "arrived", "blocked"]:

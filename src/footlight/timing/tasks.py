@@ -18,6 +18,8 @@ class Wait:
     seconds: float = 0.0
     condition: Callable[[], object] | None = None
     unscaled: bool = False
+    result: Callable[[], object] | None = None
+    """Gives the value of the `await`, also in a saved game that has been loaded."""
 
     def __await__(self) -> Generator["Wait", None, None]:
         if self.condition is None or not self.condition():
@@ -167,7 +169,7 @@ class Task(Job):
             if awaited.seconds and awaited.condition is None:
                 frame = runtime.unscaled_dt if awaited.unscaled else runtime.dt
                 self._late = min(max(-left, 0.0), frame)
-            self._step(scheduler, self._coroutine.send, None)
+            self._step(scheduler, self._coroutine.send, awaited.result and awaited.result())
 
     def _queue(self, scheduler: Scheduler, seconds: float) -> None:
         if self._queued:

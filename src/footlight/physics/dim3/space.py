@@ -259,8 +259,11 @@ class RapierSpace(Space):
         self._unsure[first, second] = None
 
     def _read(self, bodies: Sequence[RapierBody], poses: Matrix) -> bool:
-        places: slice | list[int] = slice(None)
-        if len(self.world.islands) < 0.6 * len(bodies):
+        places: slice | list[int] | NDArray[np.intp] = slice(None)
+        unfixed, count = self.sweeper.unfixed, len(self.world.islands)
+        if not isinstance(unfixed, slice) and count > 0.6 * len(unfixed):
+            places, rigids = unfixed, list(map(self._rigids.__getitem__, unfixed.tolist()))
+        elif count < 0.6 * len(bodies):
             awake = self.awake()
             places, rigids = [body.index for body in awake], [body.rigid for body in awake]
         else:

@@ -8,6 +8,7 @@ from footlight.api.scene import Scene
 from footlight.assets.library import Library
 from footlight.assets.project import ProjectSettings
 from footlight.core.handles import row_of
+from footlight.core.vectors import Vec3
 from footlight.scene.components import Component
 from footlight.scene.world import System
 from footlight.scripting.faults import LimitError
@@ -37,6 +38,8 @@ class Session:
         """The child scenes that have been added, by file name."""
         self.found: list[int] = []
         """The ids that C++ is reading one by one."""
+        self.path: list[Vec3] = []
+        """What `Navigation.findPath` last found."""
         self.silent = False
         self._settings_bytes: int | None = None
 
