@@ -18,6 +18,7 @@ from footlight.core.diagnostics import ContentError
 from footlight.engine.engine import Engine
 from footlight.engine.previews import previews
 from footlight.scene.scripts import ScriptEntry
+from footlight.terrain.maps import Grid
 
 SCRIPT_SUFFIXES = (".py", ".lua", ".cpp")
 THUMBNAIL_KINDS = (Model, MaterialAsset, Image, Prefab, ParticleEffect)
@@ -87,7 +88,8 @@ class AssetIndex:
         ]
 
     def names(self, kind: type) -> list[str]:
-        own = (item.name for item in self.items if item.kind is kind)
+        fitting = (kind, Image) if issubclass(kind, Grid) else (kind,)
+        own = (item.name for item in self.items if item.kind in fitting)
         return list(dict.fromkeys([*own, *self._engine.library.names(kind)]))
 
     def thumbnail(self, item: AssetEntry, side: int) -> NDArray[np.uint8] | None:

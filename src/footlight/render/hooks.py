@@ -59,6 +59,7 @@ def value_names(number: int, given: HookInput) -> tuple[str, list[str]]:
     return f"own{number}", [f"input{number}_{texel}" for texel in range(given.texels)]
 
 
+@lru_cache(maxsize=64)
 def for_stage(hook: ShaderSource, stage: str) -> ShaderSource | None:
     """Return the hook for one stage, or None if it has no function for that.
 
@@ -114,6 +115,7 @@ def lint(
             yield Diagnostic("warning", where, "unknown-key", message, f"did you mean {meant!r}?")
 
 
+@lru_cache(maxsize=64)
 def _definition(hook: ShaderSource, stage: str) -> re.Match[str] | None:
     return re.search(rf"\bvoid\s+{stage}\s*\(([^)]*)\)\s*\{{", hook.text)
 

@@ -1,5 +1,6 @@
 """Which chunks to draw: a quadtree of bounds and errors, cut by what the cameras can resolve."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import NamedTuple
@@ -12,13 +13,30 @@ from footlight.scene.view import View
 from footlight.terrain.ground import Ground, Region
 from footlight.terrain.maps import CHUNK
 
-ERROR_PIXELS = 2.0
-"""What a camera's `lod_error` of 1 allows. Errors are upper bounds, and seldom reached."""
+ERROR_PIXELS = 3.0
+"""What a camera's `lod_error` of 1 allows at a chunk's worst vertex. Most are far better."""
 MIN_LOD_ERROR = 0.25
-MAX_CELL_PIXELS = 16
-"""Even flat ground is split beyond this, since a chunk's paint and shading have its resolution."""
+MAX_PICTURE_HEIGHT = 1080
+"""A taller picture gets no more detail, since the count of chunks grows with its square."""
+MIN_CELL_PIXELS, MAX_CELL_PIXELS = 4, 16
+"""Even flat ground is split beyond the second, since it limits a chunk's paint and shading."""
 NARROW_LENS = 2.5
 """A camera that magnifies more than this gets its extra detail only where it is looking."""
+EYE_CELLS = 4
+"""A camera's place is rounded to so many cells, so that most frames can keep the last cut."""
+
+
+class _Lens(NamedTuple):
+    """All that a cut depends on in a view, in the terrain's axes."""
+
+    eye: list[float] | None
+    """None if it is orthographic."""
+    pixels: float
+    """How many one unit covers, at a distance of 1."""
+    zoom: float
+    far: float
+    planes: list[list[float]]
+    """The sides of its frustum, if they matter."""
 
 
 class Node(NamedTuple):
@@ -62,6 +80,8 @@ class Quadtree:
             box[::2] = ground.from_grid(v.clip(0, ground.cells[0]), u.clip(0, ground.cells[1]))
         self._cell_sizes = max(ground.dx, ground.dz) * 2.0**level
         self._errors = np.zeros(len(level))
+        self._key: object = None
+        self._cut = np.zeros(0, np.intp)
         self.update([Region(0, ground.cells[0], 0, ground.cells[1])])
 
     def node(self, index: int) -> Node:
@@ -69,7 +89,7 @@ class Quadtree:
 
     def update(self, regions: Iterable[Region]) -> list[int]:
         """Measure these regions again, and return the leaves that they touch."""
-        leaves = set[int]()
+        leaves, self._key = set[int](), None
         for region in regions:
             rows, columns = self._span(region, 0)
             leaves.update(r * self._shapes[0][1] + c for r, c in product(rows, columns))
@@ -83,34 +103,34 @@ class Quadtree:
 
     def cut(self, views: Sequence[View], matrix: Matrix) -> NDArray[np.intp]:
         """Return the nodes that cover the terrain once, each fine enough for all of the views."""
-        scales = np.linalg.norm(matrix[:3, :3], axis=0)
-        inverse, inner = np.linalg.inv(matrix), slice(self.leaves, None)
-        low, high = self.boxes[:, :, inner]
-        cells = self._cell_sizes[inner] * max(scales[0], scales[2])
-        # No cell is split to less than a pixel or two, however rough the ground.
-        errors = np.clip(
-            self._errors[inner] * scales[1], cells * ERROR_PIXELS / MAX_CELL_PIXELS, cells
-        )
-        split = np.zeros(len(self._nodes), bool)
-        for view in views:
-            zoom, allowed = abs(view.projection[1, 1]), max(view.camera.lod_error, MIN_LOD_ERROR)
-            pixels = errors * (zoom * view.size[1] / 2 / (ERROR_PIXELS * allowed))
-            if view.camera.size is not None:
-                split[inner] |= (pixels > 1) & _in_frustum(view, matrix, low, high)
-                continue
-            eye = (inverse @ (*view.eye, 1.0))[:3, None]
-            gaps = np.maximum(np.maximum(low - eye, eye - high), 0) * scales[:, None]
-            distance = np.sqrt((gaps * gaps).sum(axis=0))
-            if zoom > NARROW_LENS:
-                pixels *= np.where(_in_frustum(view, matrix, low, high), 1, NARROW_LENS / zoom)
-            # What stands near a camera must stand on the true surface, in any size of picture.
-            split[inner] |= (distance < np.maximum(pixels, cells * CHUNK)) & (
-                distance < view.camera.far
-            )
-        # A node's box and error take in its children's, so whatever is split has a split parent.
-        drawn = split[self._parents]
-        drawn[-1] = True
-        return np.flatnonzero(drawn & ~split)
+        inverse, grain = np.linalg.inv(matrix), EYE_CELLS * self._cell_sizes[0]
+        lenses = [_lens(view, matrix, inverse, grain) for view in views]
+        scales = tuple(math.hypot(*axis) for axis in matrix[:3, :3].T.tolist())
+        if (key := (lenses, scales)) != self._key:
+            split = np.zeros(len(self._nodes), bool)
+            for lens in lenses:
+                split[self.leaves :] |= self._too_coarse(lens, scales)
+            # A node's box and error take in its children's, so a split one has a split parent.
+            drawn = split[self._parents]
+            drawn[-1] = True
+            self._key, self._cut = key, np.flatnonzero(drawn & ~split)
+        return self._cut
+
+    def _too_coarse(self, lens: _Lens, scales: Sequence[float]) -> NDArray[np.bool_]:
+        """Tell which of the nodes above the leaves a camera needs split."""
+        low, high = self.boxes[:, :, self.leaves :]
+        cells = self._cell_sizes[self.leaves :] * max(scales[0], scales[2])
+        errors = self._errors[self.leaves :] * (scales[1] / ERROR_PIXELS)
+        reach = np.clip(errors, cells / MAX_CELL_PIXELS, cells / MIN_CELL_PIXELS) * lens.pixels
+        if lens.eye is None:
+            return (reach > 1) & _within(lens.planes, low, high)
+        if lens.planes:
+            reach *= np.where(_within(lens.planes, low, high), 1, NARROW_LENS / lens.zoom)
+        eye = np.array(lens.eye)[:, None]
+        gaps = np.maximum(np.maximum(low - eye, eye - high), 0)
+        # What stands near a camera must stand on the true surface, in any size of picture.
+        reach = np.minimum(np.maximum(reach, cells * CHUNK), lens.far)
+        return np.asarray(np.square(scales) @ (gaps * gaps) < reach * reach)
 
     def _span(self, region: Region, level: int) -> tuple[range, range]:
         side, (rows, columns) = CHUNK << level, self._shapes[level]
@@ -135,7 +155,7 @@ class Quadtree:
                 box[1, first : first + len(columns)] = found * ground.size.y
 
     def _measure(self, index: int) -> None:
-        """Find a node's bounds, and how far its triangles can be from the finest ones."""
+        """Find a node's bounds, and how far its triangles are from the finest ones."""
         ground, (level, row, column) = self._ground, self.node(index)
         (rows, columns), first = self._shapes[level - 1], int(self._starts[level - 1])
         children = [
@@ -155,13 +175,23 @@ class Quadtree:
             np.abs(fine[1::2, ::2] - own[:-1] - own[1:]).max(),
             np.abs(fine[1::2, 1::2] - own[:-1, :-1] - own[1:, 1:]).max(),
         )
-        self._errors[index] = error * ground.size.y + max(self._errors[children].tolist())
+        # The errors of two levels seldom peak at one place, so they add as independent ones do.
+        self._errors[index] = math.hypot(error * ground.size.y, max(self._errors[children]))
 
 
-def _in_frustum(view: View, matrix: Matrix, low: Matrix, high: Matrix) -> NDArray[np.bool_]:
-    """Tell which boxes reach within a view's four sides."""
-    x, y, _, w = view.view_projection @ matrix
-    planes = np.array([w + x, w - x, w + y, w - y])
-    normals = planes[:, :3]
-    farthest = np.maximum(normals, 0) @ high + np.minimum(normals, 0) @ low + planes[:, 3:]
+def _lens(view: View, matrix: Matrix, inverse: Matrix, grain: float) -> _Lens:
+    camera, zoom, eye, planes = view.camera, abs(view.projection.item(1, 1)), None, []
+    if camera.size is None:
+        eye = [round(n / grain) * grain for n in inverse.dot((*view.eye, 1.0)).tolist()[:3]]
+    if eye is None or zoom > NARROW_LENS:
+        x, y, _, w = view.view_projection @ matrix
+        planes = np.array([w + x, w - x, w + y, w - y]).tolist()
+    pixels = zoom * min(view.size[1], MAX_PICTURE_HEIGHT) / 2 / max(camera.lod_error, MIN_LOD_ERROR)
+    return _Lens(eye, pixels, zoom, camera.far + 2 * grain, planes)
+
+
+def _within(planes: list[list[float]], low: Matrix, high: Matrix) -> NDArray[np.bool_]:
+    """Tell which boxes reach to the inner side of every plane."""
+    normals, offsets = np.split(np.array(planes), [3], axis=1)
+    farthest = np.maximum(normals, 0) @ high + np.minimum(normals, 0) @ low + offsets
     return np.asarray((farthest >= 0).all(axis=0))

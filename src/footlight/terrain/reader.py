@@ -50,6 +50,13 @@ class TerrainReader(Reader):
     def names(self, kind: type) -> Iterable[str]:
         return PLANTS if kind is Model else HEIGHTMAPS if kind is Heightmap else ()
 
+    def contents(self, file: File) -> Iterable[tuple[type, str]]:
+        try:
+            layered = from_npy(self.library.read(file)).ndim == 3
+        except ValueError:
+            layered = False
+        return [(WeightMap if layered else Heightmap, file.name)]
+
     def _samples(self, file: File, kind: type) -> NDArray[Any]:
         data = self.library.read(file)
         if file.name.lower().endswith(".npy"):

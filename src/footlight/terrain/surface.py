@@ -17,8 +17,8 @@ from footlight.terrain.quadtree import Quadtree
 
 SPARE_CHUNKS = 128
 """So many that are no longer shown are kept, for a camera that turns back."""
-CATCH_UP_FRAMES = 8
-"""In real time a frame builds this fraction of the chunks that are missing, and one more."""
+CATCH_UP_FRAMES = 16
+"""In real time, the chunks that a new cut lacks are built over at most so many frames."""
 
 
 class ChunkedSurface:
@@ -40,6 +40,8 @@ class ChunkedSurface:
         self._shown: dict[int, list[int]] = {}
         self._stale: set[int] = set()
         self._cut = np.zeros(0, np.intp)
+        self._missing: list[int] = []
+        self._pace = 1
 
     def show(self, views: Sequence[View], matrix: Matrix) -> None:
         """Draw the terrain finely enough for these views."""
@@ -48,23 +50,17 @@ class ChunkedSurface:
             self._drop(index)
             self._reveal(index)
         self._stale.clear()
-        cut = self._tree.cut(views, matrix)
-        if np.array_equal(cut, self._cut):
-            return
-        wanted = set(cut.tolist())
-        if self._shown and self._library.workers.real_time:
-            missing = sorted(wanted - self._built.keys())
-            for index in missing[: (count := len(missing) // CATCH_UP_FRAMES + 1)]:
-                self._build(index)
-            if count < len(missing):
-                self._trim(wanted)
+        # A cut is completed before the next is chosen, or a quick camera would outrun them all.
+        gradual = bool(self._shown) and self._library.workers.real_time
+        if not (gradual and self._missing):
+            if (cut := self._tree.cut(views, matrix)) is self._cut and not self._missing:
                 return
-        for index in sorted(self._shown.keys() - wanted):
-            self._hide(index)
-        for index in sorted(wanted - self._shown.keys()):
-            self._reveal(index)
-        self._cut = cut
-        self._trim(wanted)
+            self._cut, self._missing = cut, sorted(set(cut.tolist()) - self._built.keys())
+            self._pace = len(self._missing) // CATCH_UP_FRAMES + 1
+        for _ in range(min(self._pace, len(self._missing)) if gradual else len(self._missing)):
+            self._build(self._missing.pop())
+        if not self._missing:
+            self._switch(set(self._cut.tolist()))
 
     def invalidate(self, regions: Sequence[Region]) -> None:
         for index in list(self._built):
@@ -98,7 +94,11 @@ class ChunkedSurface:
     def _drop(self, index: int) -> None:
         self._world.renderables.release(self._built.pop(index))
 
-    def _trim(self, wanted: set[int]) -> None:
-        spare = [index for index in self._built if index not in self._shown and index not in wanted]
-        for index in spare[:-SPARE_CHUNKS]:
-            self._drop(index)
+    def _switch(self, wanted: set[int]) -> None:
+        for index in sorted(self._shown.keys() - wanted):
+            self._hide(index)
+        for index in sorted(wanted - self._shown.keys()):
+            self._reveal(index)
+        if (excess := len(self._built) - len(wanted) - SPARE_CHUNKS) > 0:
+            for index in [index for index in self._built if index not in wanted][:excess]:
+                self._drop(index)

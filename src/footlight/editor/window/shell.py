@@ -96,6 +96,6 @@ class Shell:
     def dropped_asset(self, kind: type) -> str | None:
         """Like `dropped`, for an asset whose name is valid for that class."""
         item: AssetEntry | None = self.dragging(ASSET)
-        if item is None or not any(i[:2] == (kind, item.name) for i in self.asset_index.items):
+        if item is None or item.name not in self.asset_index.names(kind):
             return None
         return item.name if self.dropped(ASSET) else None

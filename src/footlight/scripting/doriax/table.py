@@ -14,6 +14,7 @@ from footlight.scripting.doriax import (
     physics,
     profiler,
     rays,
+    terrain,
     values,
 )
 from footlight.scripting.doriax.model import Class
@@ -34,6 +35,7 @@ CLASSES = {
         interface,
         effects,
         graphics2d,
+        terrain,
         profiler,
         debug,
     )
