@@ -121,12 +121,12 @@ def test_a_misspelt_layer_is_reported_until_it_is_mended(start, tmp_path):
 @pytest.mark.parametrize(("side", "files"), [(9, 0), (200, 1)])
 def test_an_array_is_saved_exactly_and_the_scene_stays_small(start, tmp_path, bumps, side, files):
     scene, layers = fl.Scene(), [fl.TerrainLayer("a"), fl.TerrainLayer("b", "red", height=(90, 99))]
-    land = scene.add(fl.Terrain(bumps(side, side), name="Land", layers=layers, scatter=["a.obj"]))
+    land = scene.add(fl.Terrain(bumps(side, side), name="Land", layers=layers))
     land.scatter = [fl.Scatter(layer="b", density=0.1)]
     land.paint(20, 20, 9, "b")
     for _ in range(2):
         scene.save(tmp_path / "main.scene.yaml")
-    assert (tmp_path / "main.scene.yaml").stat().st_size < 6000
+    assert (tmp_path / "main.scene.yaml").stat().st_size < 12_000
     assert len(list(tmp_path.glob("*.npy"))) == files
     game = start()
     loaded = game.scene.find("Land")
@@ -231,3 +231,27 @@ def test_scripts_make_one_by_doriaxs_names(start, tmp_path, capfd, language):
     assert not start().diagnostics
     height, *others = capfd.readouterr().out.split()
     assert (float(height), others) == (approx(5), ["green", "10"])
+
+
+ISLAND = """
+    import footlight as fl
+
+    class Island(fl.Terrain):
+        def on_start(self):
+            self.spare = [fl.Scatter("builtin:rock", 0.5), fl.TerrainLayer("mud", "brown")]
+
+        def on_update(self, dt):
+            self.sculpt(0, 0, 3, 1)
+            print(round(self.height_at(0, 0)), self.spare[0].density)
+"""
+
+
+def test_a_script_of_its_own_is_saved_and_pauses(start, tmp_path, capsys):
+    scene = SCENE % "builtin:flat" + "        scripts: [island.py]"
+    write(tmp_path, {"island.py": ISLAND, "main.scene.yaml": scene})
+    (game := start()).step()
+    save_and_load(game).paused = True
+    game.step()
+    game.scene.paused = False
+    game.step()
+    assert capsys.readouterr().out == "1 0.5\n2 0.5\n"

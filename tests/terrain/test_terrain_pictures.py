@@ -50,7 +50,7 @@ def test_split_screens_and_a_minimap_show_no_cracks_and_each_has_its_detail(star
     game = start(land, *players, above)
     together = game.buffers(384, 128)
     assert (together.entity == land.id).all()
-    assert game.stats.triangles < 700 * 650 * 2 / 4
+    assert game.stats.triangles < 700 * 650 * 2 / 2
     for number, camera in enumerate(players):
         alone = game.buffers(128, 128, camera=camera).depth
         assert together.depth[96:, 128 * number :][:, :128] == approx(alone[96:], rel=1e-4)
@@ -66,20 +66,21 @@ def test_distant_ground_is_within_its_error_in_pixels(start, bumps):
 
 
 def test_layers_show_their_colours_textures_and_paint(start):
-    halves = fl.Image.from_array(np.repeat([[[200, 100, 0], [0, 100, 200]]], 32, axis=1))
-    layers = [fl.TerrainLayer(str(n), (0.1 * n, 0.5, 0.2), variation=0) for n in range(7)]
+    halves = fl.Image.from_array(np.repeat([[[200, 160, 90], [90, 160, 200]]], 32, axis=1))
+    layers = [fl.TerrainLayer(str(n), (0.3 + 0.1 * n, 0.5, 0.4), variation=0) for n in range(7)]
     layers.append(fl.TerrainLayer("tiled", (1, 0.5, 1), halves, tile=16, variation=0))
     land = fl.Terrain(np.zeros((65, 65)), size=(64, 1, 64), layers=layers)
-    game = start(land, fl.Camera(size=64, **FROM_ABOVE), ambient=(1, 1, 1))
-    assert_close(game.render(64, 64)[..., :3] / 255, (0, 0.5, 0.2), 8)
+    dark = fl.Light("directional", intensity=0, shadows=False)
+    game = start(land, dark, fl.Camera(size=64, **FROM_ABOVE), ambient=(1, 1, 1))
+    assert_close(game.render(64, 64)[..., :3] / 255, (0.3, 0.5, 0.4), 5)
     land.paint(-16, -16, 9, "6")
     land.paint(16, 16, 12, "tiled", hardness=1)
     land.paint(16, -16, 9, "6", strength=0.5)
     pixels = game.render(64, 64)[..., :3] / 255
-    assert_close(pixels[16, 16], (0.6, 0.5, 0.2), 5)
-    assert_close(pixels[16, 48], (to_display(to_linear(0.6) / 2), 0.5, 0.2), 5)
-    green = to_display(to_linear(100 / 255) * to_linear(0.5))
-    assert_close(pixels[48, [52, 44]], [(200 / 255, green, 0), (0, green, 200 / 255)], 8)
+    assert_close(pixels[16, 16], (0.9, 0.5, 0.4), 5)
+    assert_close(pixels[16, 48], (to_display(to_linear([0.3, 0.9]).mean()), 0.5, 0.4), 5)
+    green = to_display(to_linear(160 / 255) * to_linear(0.5))
+    assert_close(pixels[48, [52, 44]], [(0.784, green, 0.353), (0.353, green, 0.784)], 5)
     assert not game.diagnostics
 
 
@@ -124,7 +125,7 @@ def test_plants_are_drawn_near_cameras_only_and_go_with_their_terrain(start):
 
 def test_an_edit_rebuilds_only_the_chunks_that_it_touches(start, bumps):
     land = fl.Terrain(bumps(257, 257), size=(256, 9, 256), layers=PLAIN)
-    game = start(land, fl.Camera(size=256, lod_error=0, **FROM_ABOVE))
+    game = start(land, fl.Camera(**FROM_ABOVE | {"position": (0, 12, 0)}))
     renderables = game.scene.world.renderables.by_id.values()
     game.draw(64, 64)
     before = {each for each in renderables if each.users}

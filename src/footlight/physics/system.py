@@ -410,7 +410,7 @@ class PhysicsSystem(System):
         return component
 
     def _collider_changed(self, row: int) -> None:
-        if row in self.chunks.by_row or self._supplied(row):
+        if row in self.chunks.by_row or row in self._pending or self._supplied(row):
             self.world.schedule.wake(self)
             self._changed(row)
 

@@ -26,6 +26,8 @@ from footlight.terrain.maps import (
 MIN_PAINT_CELLS = 512
 """Without a weight map, paint has the heights' resolution, doubled until it has so many cells."""
 MAX_PAINT_DOUBLINGS = 2
+MAX_REGIONS = 64
+"""An edit of more patches counts as one of the rectangle around them."""
 BLEND_DEGREES, BLEND_RELIEF = 20.0, 0.15
 """How far a layer with a `blend` of 1 fades on each side of a limit."""
 Area = tuple[slice, slice]
@@ -94,6 +96,9 @@ class Ground:
             values = self._original_paint(area) if np.isscalar(patch) else patch
             regions += _write(paint, area, values[..., : paint.shape[2]], self.paint_scale)
         self._sculpted, self._painted = terrain.sculpted, terrain.painted
+        if len(regions) > MAX_REGIONS:
+            tops, bottoms, lefts, rights = zip(*regions, strict=True)
+            return [Region(min(tops), max(bottoms), min(lefts), max(rights))]
         return regions
 
     def with_heights(self, area: Area, heights: NDArray[Any]) -> Patches:

@@ -12,7 +12,7 @@ void vertex(inout Vertex v) {
     normal_x = cross(y, z) / volume, normal_y = cross(z, x) / volume, normal_z = cross(x, y) / volume;
 }
 
-vec3 sides, place_dx, place_dy;
+vec3 sides = vec3(0.0), place_dx = vec3(0.0), place_dy = vec3(0.0);
 
 // Triplanar mapping. Most ground needs only the projection from above.
 vec4 project(sampler2D image, float size) {
@@ -24,7 +24,7 @@ vec4 project(sampler2D image, float size) {
     return color;
 }
 
-vec2 ragged;
+vec2 ragged = vec2(0.0);
 vec3 albedo = vec3(0.0);
 float total = 0.0, roughness = 0.0, variation = 0.0;
 
