@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from models.support import faults, library_of
 
+import footlight as fl
 from footlight.animation.poses import ClipSample, PoseEvaluator
 from footlight.assets.model import Model
 
@@ -106,3 +107,19 @@ def test_vertices_bones_and_bounds_follow_the_rules(tmp_path, seed):
     assert np.allclose(model.rest_positions(model.parts[0]), points, atol=1e-4)
     assert np.allclose(model.bounds(held), [np.min(expected, 0), np.max(expected, 0)], atol=1e-3)
     assert np.linalg.norm(expected, axis=1).max() <= model.sphere()[3]
+
+
+def test_a_child_of_a_bone_keeps_to_the_vertex_that_the_bone_moves(tmp_path):
+    rng, one = np.random.default_rng(4), (1, 1, 1)
+    rests, keys = ([(*rng.uniform(-1, 1, (2, 3)), one) for _ in range(2)] for _ in range(2))
+    model = rigged(tmp_path, [-1, 0], rests, keys, points := rng.uniform(-1, 1, (2, 3)))
+    with fl.Engine(root=tmp_path, assets=[tmp_path]) as game:
+        mesh = game.scene.add(fl.Mesh("a.mesh.xml"))
+        assert mesh.node("b0").orientation.euler() == pytest.approx(
+            fl.Quat(*model.skeleton.joints[0].rotation).euler(), abs=1e-3
+        )
+        (pin := game.scene.add(fl.Object(position=points[1]))).set_parent(mesh.node("b1"))
+        mesh.play("Hold")
+        game.step()
+        vertices = model.positions(model.parts[0], game.scene.world.render.poses[1])
+        assert pin.world_position == pytest.approx(vertices[1], abs=1e-4)

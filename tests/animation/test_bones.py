@@ -5,8 +5,9 @@ from pytest import approx
 from saved_games import save_and_load
 
 import footlight as fl
+from footlight.editor.session import Editor
 
-from support import write
+from support import footlight, write
 
 
 def tip(seconds, reach=2):
@@ -70,6 +71,9 @@ def test_a_wrong_name_gets_a_suggestion(stage, hero):
         hero.node("hand")
     text = "entities:\n- transform: {}\n  mesh: walker.glb\n  children:\n  - {transform: {}, bone: Hnd}"
     write(stage.root, {"a.scene.yaml": text + "\n- {transform: {}, bone: Hand}"})
+    result = footlight("check", stage.root)
+    checked = result.stdout + result.stderr
+    assert "did you mean 'Hand'" in checked and "a bone has no parent" in checked
     stage.load("a.scene.yaml")
     assert [(d.line, d.fix[:18]) for d in stage.diagnostics] == [
         (5, "did you mean 'Hand"),
@@ -89,3 +93,16 @@ def test_lua_gets_a_bone_and_blends(stage):
     stage.step(45)
     assert not stage.diagnostics
     assert hero.find("Grip").world_position == approx((1, 1, 2.5), abs=1e-4)
+
+
+def test_the_editor_shows_it_in_the_hand_and_saves_the_file_as_it_was(stage):
+    text = """entities:
+    - {id: 1, transform: {}, mesh: walker.glb, children: [{id: 2, transform: {}, bone: Hand}]}
+    - {id: 3, transform: {}, camera: {}, first_person: {entity: 1}}
+    """
+    write(stage.root, {"main.scene.yaml": text.replace("\n    ", "\n")})
+    with Editor(stage.root) as editor:
+        editor.engine.render(8, 8)
+        assert editor.gizmos(2).lines[0][0][0] == approx((1, 1, 0), abs=1e-4)
+        assert editor.gizmos(3).lines and not editor.diagnostics
+        assert editor.document.text() == editor.path.read_text()

@@ -185,3 +185,37 @@ def test_lua_hears_clicks(game):
     cube = game.scene.add(fl.Mesh(scripts=["A.lua"]))
     click(game, (0, 0, 0))
     assert cube.z == approx(1.5)
+
+
+def test_terrain_is_clicked_and_hides_what_is_behind_it(game):
+    scene = game.scene
+    ground = scene.add(fl.Terrain(np.tile([0, 0.5, 1, 0.5, 0], (5, 1)).T, size=(8, 2, 8)))
+    hidden = listen(scene.add(fl.Mesh(z=-3)), "click")
+    scene.camera.position = 0, 3, 9
+    heard = listen(ground, "click")
+    click(game, (0, 0, -3))
+    [(_, hit)] = heard
+    assert not hidden and hit.point.y == approx(ground.height_at(*hit.point[::2]), abs=0.05)
+
+
+def test_a_sprite_in_the_world_is_clicked(game):
+    image = fl.Image.from_array(np.full((8, 8, 4), 255, np.uint8))
+    heard = listen(game.scene.add(fl.Sprite3D(image, z=1)), "click")
+    click(game, (0.01, 0.01, 1))
+    assert [hit.point for _, hit in heard] == [approx((0.01, 0.01, 1), abs=0.02)]
+
+
+def test_cpp_hears_clicks(game):
+    (game.root / "Hop.cpp").write_text(
+        """#include "Mesh.h"
+        using namespace doriax;
+        class Hop : public Mesh {
+        public:
+            Hop(Scene* scene, Entity entity) : Mesh(scene, entity) {
+                onClick.add("hop", [this](Vector3 point, Vector3 normal) { setPosition(normal); });
+            }
+        };"""
+    )
+    cube = game.scene.add(fl.Mesh(scripts=["Hop.cpp"]))
+    click(game, (0, 0, 0))
+    assert cube.z == approx(1)

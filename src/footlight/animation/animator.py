@@ -1,18 +1,19 @@
 """The system that plays clips."""
 
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from footlight.animation.components import Animation, AnimationState, ClipEvent, clip_weights
+from footlight.animation.components import Animation, AnimationState, ClipEvent
 from footlight.animation.group import AnimationGroup
+from footlight.animation.names import animated_model, model_in_files, running_model, unknown_names
 from footlight.animation.prefabs import PrefabPoser
 from footlight.animation.root_motion import RootMotion
 from footlight.assets.library import Library
-from footlight.assets.model import Model, ModelPrefab
-from footlight.core.diagnostics import Diagnostic, Location, suggest
+from footlight.assets.model import Model
+from footlight.core.diagnostics import Diagnostic
 from footlight.scene.components import MeshComponent, PrefabComponent
-from footlight.scene.renderables import PLACEHOLDER, Renderable
+from footlight.scene.renderables import Renderable
 from footlight.scene.world import System, World
 
 
@@ -82,6 +83,11 @@ class Animator(System):
                 self.world.render.poses.update(group.palettes())
         for row, poser in self._posers.items():
             poser.deform(self.world.render.poses[row])
+
+    @staticmethod
+    def faults_in_assets(world: World, library: Library) -> Iterator[Diagnostic]:
+        for row, animation in world.table(Animation).rows.items():
+            yield from unknown_names(animation, model_in_files(world, row, library))
 
     def toggled(self, row: int) -> None:
         self._changed(row)
@@ -173,7 +179,7 @@ class Animator(System):
                 group.copy_progress(row, previous)
             self._remove_from_group(row, previous)
         old_errors = self._diagnostics.pop(row, ())
-        if errors := unknown_names(animation, self.world, row):
+        if errors := unknown_names(animation, running_model(self.world, row)):
             self._diagnostics[row] = errors
             for error in errors:
                 self.library.report.add(error)
@@ -191,49 +197,3 @@ class Animator(System):
         self.world.render.poses.pop(row, None)
         if not group.entities:
             del self._group_by_model[group.model]
-
-
-def animated_model(world: World, row: int) -> tuple[Model, ModelPrefab | None]:
-    """Return the model whose clips an entity plays: its mesh's, or else its prefab's, with that."""
-    own = renderable.model if (renderable := world.renderable(row)) else Model(())
-    prefab = instance.parts.prefab if (instance := world.instances.get(row)) else None
-    if isinstance(prefab, ModelPrefab) and not own.slots[None]:
-        return prefab.model, prefab
-    return own, None
-
-
-def unknown_names(animation: Animation, world: World, row: int) -> list[Diagnostic]:
-    """Return an error for each clip, morph and node that it names and the model lacks."""
-    model, layers = animated_model(world, row)[0], (animation, *animation.layers)
-    clips = [name for layer in layers for name in clip_weights(layer)]
-    nodes = [*filter(None, [animation.root_node]), *(n for layer in layers for n in layer.mask)]
-    morphs = {morph.name for part in model.parts for morph in part.mesh.morphs}
-    place = animation.where, world, row
-    return [
-        *_unknown("clip", clips, {clip.name for clip in model.skeleton.clips}, *place),
-        *_unknown("morph", animation.morphs, morphs, *place),
-        *unknown_nodes(nodes, *place),
-    ]
-
-
-def unknown_nodes(
-    names: Iterable[str], where: Location, world: World, row: int
-) -> Iterator[Diagnostic]:
-    """Yield an error for each of these nodes that an entity's model lacks."""
-    known = animated_model(world, row)[0].skeleton.numbers
-    return _unknown("node", names, known, where, world, row)
-
-
-def _unknown(
-    what: str, names: Iterable[str], known: Collection[str], where: Location, world: World, row: int
-) -> Iterator[Diagnostic]:
-    for name in (name for name in names if name not in known):
-        (model, prefab), use = animated_model(world, row), world.get(row, PrefabComponent)
-        unfilled = use and use.source and row not in world.instances
-        if unfilled or any(part.material is PLACEHOLDER for part in model.parts):
-            return  # The file is missing, which is reported already.
-        named_by = use if prefab else world.renderable(row)
-        owner = named_by.source if named_by and isinstance(named_by.source, str) else "the entity"
-        advice = f"use an entity whose mesh or prefab is a model with {what}s"
-        fix = suggest(name, set(known), "" if known else advice)
-        yield Diagnostic("error", where, "unknown-value", f"{owner} has no {what} {name!r}", fix)

@@ -3,10 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from footlight.animation.animator import Animator, animated_model, unknown_names, unknown_nodes
+from footlight.animation.animator import Animator
 from footlight.animation.bones import Bones
 from footlight.animation.components import Animation, Bone, Layer, clip_weights, leading_clip
 from footlight.animation.group import AnimationGroup
+from footlight.animation.names import (
+    NamedModel,
+    animated_model,
+    running_model,
+    unknown_names,
+    unknown_node,
+)
 from footlight.api.gizmos import Gizmos
 from footlight.api.objects import Object
 from footlight.assets.model import Model
@@ -138,9 +145,7 @@ class Animated(Object):
         It is made at the first call, and has the `bone` component.
         """
         world, bone = self._world, Bone(where=caller()).changed(node=name)
-        if self._running() and (
-            error := next(unknown_nodes([name], bone.where, world, self._row), None)
-        ):
+        if error := unknown_node(name, self._named_model(), bone.where):
             raise LookupError(f"{error.message}: {error.fix}")
         bones = world.table(Bone).rows
         own = (r for r in world.store.children(self._row) if r in bones and bones[r].node == name)
@@ -164,6 +169,9 @@ class Animated(Object):
     def _model(self) -> Model:
         self.scene.require_running()
         return animated_model(self._world, self._row)[0]
+
+    def _named_model(self) -> NamedModel | None:
+        return running_model(self._world, self._row) if self._running() else None
 
     def _running(self) -> bool:
         return bool(self._row) and Animator in self._world.systems
@@ -196,7 +204,7 @@ class Animated(Object):
 
     def _check_names(self, names: Animation) -> None:
         """Raise ValueError for a name that the model lacks, if the model is loaded."""
-        if self._running() and (found := unknown_names(names, self._world, self._row)):
+        if found := unknown_names(names, self._named_model()):
             raise ValueError(f"{found[0].message}: {found[0].fix}")
 
 

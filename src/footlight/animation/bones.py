@@ -1,9 +1,12 @@
 """The system that keeps entities at the nodes of their parents' models."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from footlight.animation.animator import Animator, animated_model, unknown_nodes
+from footlight.animation.animator import Animator
 from footlight.animation.components import Bone
+from footlight.animation.names import animated_model, model_in_files, running_model, unknown_node
 from footlight.assets.library import Library
 from footlight.core.diagnostics import Diagnostic
 from footlight.core.matrices import Matrix, affine_inverse, decompose, quaternions
@@ -62,6 +65,14 @@ class Bones(System):
         resized = (np.abs(scales - old) > 1e-5 * np.abs(scales)).any(axis=1)
         world.store.write("scale", keys[resized], scales[resized])
 
+    @staticmethod
+    def faults_in_assets(world: World, library: Library) -> Iterator[Diagnostic]:
+        for row, bone in world.table(Bone).rows.items():
+            parent = world.store.parent(row)
+            owner = model_in_files(world, parent, library) if parent else None
+            if fault := unknown_node(bone.node, owner, bone.where) if parent else _orphaned(bone):
+                yield fault
+
     def close(self) -> None:
         self._faults.clear()
         self._table.changed.remove(self._changed)
@@ -75,13 +86,12 @@ class Bones(System):
         """Return the top three rows of a bone's matrix within its parent."""
         world, bone, parent = self.world, self._table.rows[row], self.world.store.parent(row)
         if parent == ROOT:
-            message, fix = "a bone has no parent", "make it a child of the entity with the model"
-            self._faults.set(row, Diagnostic("error", bone.where, "bad-value", message, fix))
+            self._faults.set(row, _orphaned(bone))
             return None
         model, prefab = animated_model(world, parent)
         node = model.skeleton.numbers.get(bone.node)
         if node is None or row in self._faults.by_row:
-            self._faults.set(row, next(unknown_nodes([bone.node], bone.where, world, parent), None))
+            self._faults.set(row, unknown_node(bone.node, running_model(world, parent), bone.where))
         if node is None or not world.store.placed(row):
             return None
         if prefab and node in prefab.nodes:
@@ -93,3 +103,8 @@ class Bones(System):
             return matrix
         # Such a palette has only the change from the rotation at rest.
         return np.column_stack([matrix[:, :3] @ model.skeleton.rest_rotations[node], matrix[:, 3]])
+
+
+def _orphaned(bone: Bone) -> Diagnostic:
+    fix = "make it a child of the entity with the model"
+    return Diagnostic("error", bone.where, "bad-value", "a bone has no parent", fix)

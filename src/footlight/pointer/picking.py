@@ -94,7 +94,8 @@ class Picker:
         """Tell whether entities are drawn other than as meshes, particles apart."""
         render, particles = self._world.render, self._particles()
         rows = (batch.row for batch in render.instance_batches.values())
-        return bool(render.instance_runs) or any(row and row not in particles for row in rows)
+        batched = any(row and row not in particles for row in rows)
+        return batched or bool(render.instance_runs or render.extents)
 
     def _cast(self, view: View, at: Vec2, rows: list[int]) -> tuple[Surface | None, bool]:
         """Return the nearest triangle, and whether that is surely what is drawn."""
@@ -108,7 +109,8 @@ class Picker:
                 if material.follow_eye or not material.passes:
                     continue
                 first = material.passes[0]
-                if first.program or first.surface.hook or part.mesh.primitive != "triangles":
+                hooked = first.surface.hook and not first.surface.hook_only_shades
+                if first.program or hooked or part.mesh.primitive != "triangles":
                     shaped = True
                     continue
                 hit = cast(model, part, palette, matrix, ray, first.state.cull)
