@@ -180,7 +180,8 @@ def test_loading_a_game_enters_nothing_twice(game):
 def test_lua_hears_clicks(game):
     (game.root / "A.lua").write_text(
         "local A = {}\nfunction A:init()\n local mesh = Mesh(self.scene, self.entity)\n"
-        " mesh.onClick = function(point, normal) mesh.position = point + normal end\nend\nreturn A"
+        " mesh:getMeshComponent().onClick = function(point, normal)\n"
+        " mesh.position = point + normal end\nend\nreturn A"
     )
     cube = game.scene.add(fl.Mesh(scripts=["A.lua"]))
     click(game, (0, 0, 0))
@@ -212,8 +213,9 @@ def test_cpp_hears_clicks(game):
         class Hop : public Mesh {
         public:
             Hop(Scene* scene, Entity entity) : Mesh(scene, entity) {
-                onClick.add("hop", [this](Vector3 point, Vector3 normal) { setPosition(normal); });
+                REGISTER_COMPONENT_EVENT(MeshComponent, onClick, hop);
             }
+            void hop(Vector3 point, Vector3 normal) { setPosition(normal); }
         };"""
     )
     cube = game.scene.add(fl.Mesh(scripts=["Hop.cpp"]))

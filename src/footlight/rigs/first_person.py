@@ -113,7 +113,9 @@ class FirstPersonSystem(System):
             self._faults.set(row, wrong or self._action_error(rig))
             if eye in cameras and not cameras[eye].active:
                 continue
-            if body and rig.speed and not _body_type(world, body):
+            # Only once frames run, so that the editor shows the scene as it is written.
+            running = world.schedule.stepping is not None
+            if running and body and rig.speed and not _body_type(world, body):
                 self._add_body(body, eye, rig)
             walks = _body_type(world, body) == "character" and body not in world.disabled
             self._players[row] = Player(eye, body if walks else ROOT)

@@ -277,7 +277,21 @@ CLASSES = (
         "and `scale`.",
         needs=(Transform,),
     ),
-    Class("MeshComponent", "component", "Marks a mesh.", needs=(MeshComponent,)),
+    Class(
+        "MeshComponent",
+        "component",
+        "A mesh's pointer events, with the point hit and the normal there.",
+        [
+            *(
+                event(
+                    f"on{name.title().replace('_', '')}(point normal: Vector3)",
+                    {name: lambda s, hit: (hit.point, hit.normal)},
+                )
+                for name in MeshComponent.events
+            ),
+        ],
+        needs=(MeshComponent,),
+    ),
     Class("CameraComponent", "component", "Marks a camera.", needs=(CameraComponent,)),
     Class("LightComponent", "component", "Marks a light.", needs=(LightComponent,)),
     Class(
@@ -350,13 +364,7 @@ CLASSES = (
                 "material",
                 "Any material that Footlight can read, by name.",
             ),
-            *(
-                event(
-                    f"on{name.title().replace('_', '')}(point normal: Vector3)",
-                    {name: lambda s, hit: (hit.point, hit.normal)},
-                )
-                for name in MeshComponent.events
-            ),
+            method("getMeshComponent() -> MeshComponent", lambda s, it: it),
         ],
         base="Object",
         wrapper=Mesh,
