@@ -88,9 +88,7 @@ def main() -> int:
     times = [seconds * 1000 for seconds in interleaved(list(frames.values()), times=40, rounds=5)]
     for name, ms in zip(frames, times, strict=True):
         print(f"{name:32} {ms:6.2f} ms")
-    print(
-        f"{'making and first drawing the map':32} {cpu_seconds(lambda: tile_map()()) * 1000:6.0f} ms"
-    )
+    print(f"{'making and drawing the map':32} {cpu_seconds(lambda: tile_map()()) * 1000:6.0f} ms")
     return not verdict(f"tile map under {CHASE_MS / 5:g} ms", times[0] < CHASE_MS / 5)
 
 

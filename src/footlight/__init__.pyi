@@ -3515,7 +3515,7 @@ class TileMap(_TileMapMembers, _TileMapKeywords):
         pixels_per_unit: float = 16,
         filter: Literal["pixels", "smooth"] = "pixels",
         parallax: Numbers = (1, 1),
-        edits: Any = Edits(),
+        edits: Any = {},
         **components: Component | Fields,
     ) -> None: ...
 

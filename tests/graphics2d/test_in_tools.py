@@ -76,6 +76,23 @@ def test_scripts_in_other_languages(name, tmp_path):
         assert hero.finished
 
 
+@pytest.mark.parametrize(
+    ("label", "key"), [("Sprite 3D", "sprite3d"), ("Text 3D", "text3d"), ("Tile Map", "tilemap")]
+)
+def test_the_editor_creates_changes_undoes_and_saves(label, key, tmp_path):
+    with Editor(write(tmp_path, FILES)) as editor:
+        [preset] = [entry for entry in commands.presets(editor) if entry[1] == label]
+        id = commands.create_preset(editor, *preset, at=(0, 5, 0))
+        sections.change(editor, sections.Part(key), "order", 7)
+        sections.change(editor, sections.Part(key), "lit", True)
+        editor.undo()
+        editor.save()
+        assert editor.diagnostics == []
+    with fl.Engine(tmp_path) as game:
+        made = game.scene.by_id(id)
+        assert (made.order, made.lit) == (7, False) and made.bounds[1].x > 0
+
+
 def test_an_export_finds_a_maps_tilesets_and_images(tmp_path):
     with fl.Engine(fl.Scene(), root=write(tmp_path, FILES)) as game:
         used = find_usage(game, [game.library.find("main.scene.yaml")]).files

@@ -131,6 +131,16 @@ def test_many_are_drawn_together_and_frames_replan_nothing():
         assert (game.stats.draw_calls, planner.revision) == (2, revision)
 
 
+def test_a_body_is_fitted_to_its_cell():
+    hero = sprite(noise(8, 12), columns=2, pivot=(0.5, 0), y=1, body2d="character")
+    with fl.Engine(stage(hero, fl.Sprite3D(y=-0.5, body2d="static"))) as game:
+        game.step(60)
+        top = game.scene.raycast((0.4, 9), (0, -1)).point.y
+        assert (hero.y, top) == pytest.approx((0, 3), abs=0.03)
+        late = game.scene.add(sprite(x=9, body2d="static"))
+        assert game.scene.raycast((9.9, 9), (0, -1)).entity == late
+
+
 class Actor(fl.Sprite3D):
     ended: list[str]
 

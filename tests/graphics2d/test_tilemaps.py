@@ -9,6 +9,7 @@ from saved_games import save_and_load
 
 import footlight as fl
 from footlight.engine.checking import check
+from footlight.graphics2d.tilemaps.colliders import MapCollider
 
 from support import faults, write
 
@@ -140,6 +141,18 @@ def test_a_full_chunk_is_one_box_and_decoration_has_no_collider():
     solid, plain = tilemap(np.zeros((32, 64), int), solid=True), tilemap([[0]])
     with fl.Engine(stage(solid, plain)) as game:
         assert len(polygons(solid)) == 2 and plain._row not in game.scene.world.colliders.supplied
+
+
+def test_many_edits_build_a_chunk_once(monkeypatch):
+    built, build = [], MapCollider.build
+    monkeypatch.setattr(MapCollider, "build", lambda self, n: built.append(n) or build(self, n))
+    with fl.Engine(stage(level := tilemap(np.zeros((20, 64), int), solid=True))) as game:
+        game.step()
+        built.clear()
+        for y in range(9):
+            level.set_tile(40, y, None)
+        assert game.scene.raycast((40.5, 5), (0, -1)).point.y == pytest.approx(-9, abs=0.02)
+        assert built == [1]
 
 
 def test_a_character_crosses_chunks_climbs_a_slope_and_uses_a_platform():

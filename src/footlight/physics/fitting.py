@@ -90,10 +90,15 @@ class Fitter:
         self._by_renderable: dict[int, tuple[Hashable, Geometry]] = {}
 
     def geometry(self, row: int) -> Geometry:
-        """Return the entity's mesh; if it has none, those of descendants that are no bodies."""
+        """Return the entity's mesh or sprite, or else the meshes of its bodiless descendants."""
         world = self._world
         if world.store.renderable(row):
             return self._of_renderable(row)
+        if (box := world.render.extents.get(row)) is not None and np.ptp(box, axis=0)[:2].all():
+            # A sprite is flat, and in 3D is taken to be as deep as it is wide.
+            size = np.ptp(box, axis=0)
+            points = UNIT_CUBE.points * (*size[:2], size[2] or size[0]) + box.mean(axis=0)
+            return Geometry(points, UNIT_CUBE.triangles, UNIT_CUBE.source)
         if not world.store.has_children(row):
             return UNIT_CUBE
         pieces: list[Geometry] = []

@@ -68,6 +68,8 @@ class PhysicsSystem(System):
         self._forces: dict[PhysicsBody, ForceAccumulator] = {}
         self._frame_seconds = STEP_SECONDS
         """The length of the frame whose scripts ran last."""
+        self._stale_chunks: dict[BodyChunks, set[int]] = {}
+        """Rebuilt at the next step or query, so that many edits of one chunk cost one."""
         self._late: list[int] = []
         """Rows whose component changed inside a step."""
         self._stepping = self._interpolated = False
@@ -123,6 +125,8 @@ class PhysicsSystem(System):
             self._refit_users()
         if self._pending or self._any_moved():
             self._apply_changes()
+        if self._stale_chunks:
+            self._rebuild_chunks()
         return self._space
 
     @property
@@ -417,8 +421,14 @@ class PhysicsSystem(System):
     def _chunks_changed(self, row: int, indices: list[int]) -> None:
         if row in self.chunks.by_row:
             self.require_idle()
-            self.chunks.rebuild(row, indices)
-            self._by_row[row].chunks_changed()
+            self._stale_chunks.setdefault(self.chunks.by_row[row], set()).update(indices)
+
+    def _rebuild_chunks(self) -> None:
+        stale, self._stale_chunks = self._stale_chunks, {}
+        for row, chunks in self.chunks.by_row.items():
+            if chunks in stale:
+                self.chunks.rebuild(row, sorted(stale[chunks]))
+                self._by_row[row].chunks_changed()
 
     def _drop_path(self, body: PhysicsBody) -> None:
         """Put a body where its transform is at once."""

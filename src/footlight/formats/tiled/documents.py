@@ -32,8 +32,9 @@ class Node(dict[str, Any]):
         return ContentError(self.at(key), "bad-value", f"{key} needs {wanted}, {found}", fix=REPAIR)
 
     def number(self, key: str, default: float | None = 0, low: float = -MAX_NUMBER) -> float:
+        value: Any = self.get(key, default)
         try:
-            if low <= (number := float(self.get(key, default))) <= MAX_NUMBER:
+            if low <= (number := float(value)) <= MAX_NUMBER:
                 return number
         except (TypeError, ValueError, OverflowError):
             pass

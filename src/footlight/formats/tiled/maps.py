@@ -97,7 +97,9 @@ class MapLowering:
             if tileset.fits_grid:
                 scales = np.divide(self._cell_size, tile.size)
                 size = tile.size * (scales.min(keepdims=True) if tileset.keeps_aspect else scales)
-                x, y = (tile.offset * scales + (self._cell_size - size) / (2, -2)).tolist()
+                x, y = (
+                    tile.offset * scales + np.subtract(self._cell_size, size) / (2, -2)
+                ).tolist()
                 tile = replace(tile, size=(float(size[0]), float(size[1])), offset=(x, y))
             self._tiles[first + id], self._tilesets[first + id] = tile, tileset
 

@@ -87,4 +87,5 @@ def cells(layer: Node, chunk: Node) -> Cells:
     if values.size != width * height:
         message = f"the layer's data does not have {width}×{height} cells"
         raise ContentError(chunk.at("data"), "truncated", message, fix=REPAIR)
-    return values.reshape(height, width) & ~np.uint32(_HEXAGONAL_TURN)
+    grid: Cells = values.reshape(height, width) & ~np.uint32(_HEXAGONAL_TURN)
+    return grid

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import attrgetter
 
 import numpy as np
@@ -48,7 +48,8 @@ class _Sprite:
     """What `sheet` and `rectangle` were made from."""
     rectangle: tuple[float, ...] = ()
     """The first six numbers of its quad."""
-    regroup: bool = True
+    quads: dict[int, bytes] = field(default_factory=dict)
+    """Packed, by the frames that it has shown since its component changed."""
     frames: Sequence[int] = ()
     loop: bool = False
     rate: float = 0.0
@@ -62,6 +63,13 @@ class _Sprite:
             return self.component.frame
         count = int(self.played + _EPSILON)
         return frames[count % len(frames) if self.loop else min(count, len(frames) - 1)]
+
+    def cell(self, frame: int) -> tuple[int, int, int, int]:
+        if self.sheet is None:
+            return 0, 0, self.image.width, self.image.height
+        c, (left, top, width, height) = self.component, self.sheet
+        down, across = divmod(min(frame, c.columns * c.rows - 1), c.columns)
+        return left + across * (width + c.spacing), top + down * (height + c.spacing), width, height
 
     @property
     def finished(self) -> bool:
@@ -80,7 +88,7 @@ class SpriteSystem(FlatSystem):
         sprite = self.sprites.get(row)
         old = sprite.component if sprite else None
         sprite = self.sprites[row] = sprite or _Sprite(component)
-        sprite.component, sprite.regroup, source = component, True, component.source
+        sprite.component, sprite.quads, source = component, {}, component.source
         if old is None or old.source != source:
             named = isinstance(source, str)
             sprite.handle = (
@@ -135,30 +143,26 @@ class SpriteSystem(FlatSystem):
                 world.emit(row, "animation_loop" if sprite.loop else "animation_end", name)
 
     def redraw(self, row: int, quads: QuadSystem) -> None:
-        sprite, group = self.sprites[row], None
-        c, cell = sprite.component, (0, 0, sprite.image.width, sprite.image.height)
-        if sprite.sheet:
-            left, top, width, height = sprite.sheet
-            down, across = divmod(min(sprite.frame, c.columns * c.rows - 1), c.columns)
-            cell = (
-                left + across * (width + c.spacing),
-                top + down * (height + c.spacing),
-                width,
-                height,
+        sprite = self.sprites[row]
+        group = None if sprite.quads else self._group(row, sprite, quads)
+        if (quad := sprite.quads.get(frame := sprite.frame)) is None:
+            quad = sprite.quads[frame] = QUAD.pack(
+                *sprite.rectangle, *sprite.cell(frame), *sprite.component.color
             )
-        if sprite.regroup:
-            sprite.regroup, (w, _, x, _, h, y) = False, sprite.rectangle
-            style = Style(sprite.image, c.filter, c.lit, c.layer, c.on_top, c.cast_shadows)
-            [renderable] = quads.use_styles((self, row), (style,))
-            # What casts a shadow into the view may lie outside it.
-            radius = math.inf if c.cast_shadows else math.hypot(abs(x) + abs(w), abs(y) + abs(h))
-            group = Group(
-                self.world.store.key(row), self.world.ids[row], row, renderable, quads=1,
-                order=c.order, y_sort=c.y_sort, billboard=BILLBOARDS[c.billboard],
-                snap=c.filter == "pixels", snap_x=x, snap_y=y, radius=radius,
-                parallax_x=c.parallax.x, parallax_y=c.parallax.y,
-            ).pack()  # fmt: skip
-        quads.set((self, row), group, QUAD.pack(*sprite.rectangle, *cell, *c.color))
+        quads.set((self, row), group, quad)
+
+    def _group(self, row: int, sprite: _Sprite, quads: QuadSystem) -> bytes:
+        c, (w, _, x, _, h, y) = sprite.component, sprite.rectangle
+        style = Style(sprite.image, c.filter, c.lit, c.layer, c.on_top, c.cast_shadows)
+        [renderable] = quads.use_styles((self, row), (style,))
+        # What casts a shadow into the view may lie outside it.
+        radius = math.inf if c.cast_shadows else math.hypot(abs(x) + abs(w), abs(y) + abs(h))
+        return Group(
+            self.world.store.key(row), self.world.ids[row], row, renderable, quads=1,
+            order=c.order, y_sort=c.y_sort, billboard=BILLBOARDS[c.billboard],
+            snap=c.filter == "pixels", snap_x=x, snap_y=y, radius=radius,
+            parallax_x=c.parallax.x, parallax_y=c.parallax.y,
+        ).pack()  # fmt: skip
 
     def save_state(self) -> Mapping[int, SpriteState]:
         return {row: SpriteState(s.played) for row, s in self.sprites.items() if s.played}
@@ -177,7 +181,7 @@ class SpriteSystem(FlatSystem):
 
     def _lay_out(self, row: int, sprite: _Sprite, image: Image | None) -> None:
         c = sprite.component
-        sprite.sheet = sheet = image and sheet_of(c, image)
+        sprite.sheet = sheet = sheet_of(c, image) if image else None
         sprite.image = image if image and sheet else _WHITE if c.source is None else CHECKERS
         width, height = (side / c.pixels_per_unit for side in sheet[2:]) if sheet else (1.0, 1.0)
         width, height = -width if c.flip_x else width, -height if c.flip_y else height

@@ -53,10 +53,10 @@ class TextRows(ListOf):
 
 class SolidTiles(Kind):
     def convert(self, value: object, reading: ReadContext | None = None) -> Any:
-        given = resolved(value)
+        given: Any = resolved(value)
         if isinstance(given, bool):
             return given
-        items = given if isinstance(given, list | tuple | range | np.ndarray) else [given]
+        items: Any = given if isinstance(given, list | tuple | range | np.ndarray) else [given]
         if not all(isinstance(item, str | Integral) for item in items):
             raise ValidationError("true, or a list of tiles and of layers' names", given)
         return tuple(item if isinstance(item, str) else int(item) for item in items)

@@ -79,7 +79,10 @@ def text_rows(value: object) -> tuple[str, ...]:
 class Edits:
     """The cells that have been set since a map was made, in chunks that its copies share."""
 
-    chunks: Mapping[ChunkKey, bytes] = field(default_factory=dict, hash=False, repr=False)
+    chunks: Mapping[ChunkKey, bytes] = field(default_factory=dict, hash=False)
+
+    def __repr__(self) -> str:
+        return repr(EditsKind().encode(self))
 
     def with_cells(self, layer: str, x: int, y: int, cells: Cells) -> "Edits":
         """Return a copy with a block of cells set, whose top left is at (x, y)."""
