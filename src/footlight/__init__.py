@@ -25,6 +25,7 @@ from footlight.core.fields import Formerly, Label, Range
 from footlight.core.kinds import Asset
 from footlight.core.settings import Heading, Picker, PowerOfTwo, Setting
 from footlight.core.vectors import Color, Quat, Vec2, Vec3, Vec4
+from footlight.decals.api import Decal
 from footlight.engine.engine import Engine
 from footlight.engine.notebook import add_notebook_pictures as _add_notebook_pictures
 from footlight.gpu.errors import GraphicsError
@@ -50,6 +51,7 @@ from footlight.terrain.components import Scatter, TerrainLayer
 from footlight.timing.scheduler import Timer
 from footlight.timing.tasks import Task, next_frame, until, wait
 from footlight.timing.tween import Tween
+from footlight.trails.api import Trail
 from footlight.ui.api import (
     Button,
     Checkbox,
@@ -84,6 +86,7 @@ __all__ = [
     "Contact",
     "ContentError",
     "Crowd",
+    "Decal",
     "Diagnostic",
     "Dropdown",
     "Engine",
@@ -144,6 +147,7 @@ __all__ = [
     "Tile",
     "TileMap",
     "Timer",
+    "Trail",
     "Tween",
     "TweenComponent",
     "Vec2",

@@ -70,6 +70,7 @@ from footlight.core.vectors import Quat as Quat
 from footlight.core.vectors import Vec2 as Vec2
 from footlight.core.vectors import Vec4 as Vec4
 from footlight.debug.api import Debug
+from footlight.decals.components import DecalComponent
 from footlight.engine.engine import PathLike
 from footlight.gpu.errors import GraphicsError as GraphicsError
 from footlight.graphics2d.sprites.components import Sprite3DComponent
@@ -115,6 +116,7 @@ from footlight.timing.scheduler import Timer as Timer
 from footlight.timing.tasks import Task as Task
 from footlight.timing.tasks import Wait
 from footlight.timing.tween import Tween as Tween
+from footlight.trails.components import TrailComponent
 from footlight.ui.components import (
     ButtonComponent,
     CheckboxComponent,
@@ -151,6 +153,7 @@ __all__ = [
     "Contact",
     "ContentError",
     "Crowd",
+    "Decal",
     "Diagnostic",
     "Dropdown",
     "Engine",
@@ -211,6 +214,7 @@ __all__ = [
     "Tile",
     "TileMap",
     "Timer",
+    "Trail",
     "Tween",
     "TweenComponent",
     "Vec2",
@@ -1738,6 +1742,8 @@ class _EntityHandleKeywords(_Script):
     picture: InitVar[PictureComponent | Fields | PathLike | Image | RenderTexture | None] = ...
     text: InitVar[TextComponent | Fields | str | None] = ...
     particles: InitVar[ParticlesComponent | Fields | PathLike | ParticleEffect | None] = ...
+    trail: InitVar[TrailComponent | Fields | None] = ...
+    decal: InitVar[DecalComponent | Fields | PathLike | Image | RenderTexture | None] = ...
     terrain: InitVar[TerrainComponent | Fields | PathLike | ArrayLike | Image | None] = ...
 
 class _EntityHandleMembers:
@@ -1788,6 +1794,10 @@ class _EntityHandleMembers:
     text: Any
     """Only a keyword. A script may use the name for itself."""
     particles: Any
+    """Only a keyword. A script may use the name for itself."""
+    trail: Any
+    """Only a keyword. A script may use the name for itself."""
+    decal: Any
     """Only a keyword. A script may use the name for itself."""
     terrain: Any
     """Only a keyword. A script may use the name for itself."""
@@ -1944,6 +1954,8 @@ class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         **components: Component | Fields,
     ) -> None: ...
@@ -2221,6 +2233,8 @@ class Object(_ObjectMembers, _ObjectKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2365,6 +2379,8 @@ class Camera(_CameraMembers, _CameraKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2391,6 +2407,164 @@ class Camera(_CameraMembers, _CameraKeywords):
         layers: Sequence[str] = ("default",),
         order: float = 0,
         mirror: bool = False,
+        **components: Component | Fields,
+    ) -> None: ...
+
+class _DecalKeywords(Object):
+    texture: InitVar[PathLike | Image | RenderTexture | Fields | None] = field(
+        default=..., kw_only=False
+    )
+    color: InitVar[ColorLike] = ...
+    size: InitVar[Numbers | float] = ...
+    depth: InitVar[float | None] = ...
+    shape: InitVar[Literal["square", "round"]] = ...
+    softness: InitVar[float] = ...
+    max_angle: InitVar[float] = ...
+    lifetime: InitVar[float | None] = ...
+    fade: InitVar[float] = ...
+    projector: InitVar[bool] = ...
+    layers: InitVar[Sequence[str]] = ...
+    order: InitVar[int] = ...
+    lit: InitVar[bool] = ...
+    blend: InitVar[Literal["alpha", "add"]] = ...
+    normal_map: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
+    roughness: InitVar[float | None] = ...
+    emissive: InitVar[ColorLike] = ...
+
+class _DecalMembers:
+    def place(
+        self, point: Numbers, normal: Numbers, parent: EntityHandle | None = None, turn: float = 0
+    ) -> Self:
+        """Put it at a point of the world, on a surface with that normal, and return it.
+
+        It is upright on a wall, then turned by `turn` degrees. It keeps its size under any parent.
+        """
+    @property
+    def receivers(self) -> list[Any]:
+        """The entities that it lies on."""
+    texture: _Attribute[
+        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
+    ]
+    """Its top is toward the entity's -Z. With none, the decal is plain `color`."""
+    color: _Attribute[Color, ColorLike]
+    """Multiplies the texture. It is cheap to change in every frame."""
+    size: _Attribute[Vec2, Numbers | float]
+    """Along the entity's X and Z. One number sets both."""
+    depth: float | None
+    """The box's height, half above the entity and half below. None is the smaller of `size`."""
+    shape: Literal["square", "round"]
+    """Its outline."""
+    softness: float
+    """The share of the way from its outline to its middle over which it fades in."""
+    max_angle: float
+    """It fades out on surfaces as they tilt this many degrees away from facing it."""
+    lifetime: float | None
+    """The seconds after which the entity is destroyed. None is for ever."""
+    fade: float
+    """It fades out over so many of the last seconds of its `lifetime`."""
+    projector: bool
+    """Whether it falls on whatever passes, except its parent, as a blob shadow does."""
+    layers: _Attribute[tuple[str, ...], Sequence[str]]
+    """It lands only on meshes in these layers."""
+    order: int
+    """A decal with a greater order lies on top."""
+    lit: bool
+    """Whether it is lit as the surface under it is."""
+    blend: Literal["alpha", "add"]
+    """Alpha or additive blending."""
+    normal_map: _Attribute[
+        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
+    ]
+    """A tangent-space normal map, with green up."""
+    roughness: float | None
+    """None takes that of the surface under it."""
+    emissive: _Attribute[Color, ColorLike]
+    """The colour that it gives off, where it is `lit`."""
+
+class Decal(_DecalMembers, _DecalKeywords):
+    """A picture that wraps over the surfaces around it, and sticks to them."""
+    def __init__(
+        self,
+        texture: PathLike | Image | RenderTexture | Fields | None = None,
+        *,
+        name: str = ...,
+        parent: EntityHandle | None = ...,
+        scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
+        properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
+        transform: Transform | Fields | None = ...,
+        mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
+        camera: CameraComponent | Fields | None = ...,
+        light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
+        prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
+        animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
+        tween: TweenComponent | Fields | None = ...,
+        alarm: Alarm | Fields | float | None = ...,
+        body: Body
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
+        follow: Follow | Fields | EntityLike | None = ...,
+        orbit: Orbit | Fields | EntityLike | None = ...,
+        fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
+        sound: Sound | Fields | PathLike | Audio | None = ...,
+        button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
+        panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
+        particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
+        position: Sequence[float] | NDArray[Any] = ...,
+        rotation: Sequence[float] | NDArray[Any] = ...,
+        scale: Sequence[float] | NDArray[Any] | float = ...,
+        visible: bool = ...,
+        orientation: Quat = ...,
+        x: float = ...,
+        y: float = ...,
+        z: float = ...,
+        color: ColorLike = (1, 1, 1),
+        size: Numbers | float = (1, 1),
+        depth: float | None = None,
+        shape: Literal["square", "round"] = "square",
+        softness: float = 0,
+        max_angle: float = 70,
+        lifetime: float | None = None,
+        fade: float = 1,
+        projector: bool = False,
+        layers: Sequence[str] = ("default",),
+        order: int = 0,
+        lit: bool = True,
+        blend: Literal["alpha", "add"] = "alpha",
+        normal_map: PathLike | Image | RenderTexture | Fields | None = None,
+        roughness: float | None = None,
+        emissive: ColorLike = (0, 0, 0),
         **components: Component | Fields,
     ) -> None: ...
 
@@ -2511,6 +2685,8 @@ class Light(_LightMembers, _LightKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2630,6 +2806,8 @@ class Mesh(_MeshMembers, _MeshKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2813,6 +2991,8 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -2992,6 +3172,8 @@ class Sprite3D(_Sprite3DMembers, _Sprite3DKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -3176,6 +3358,8 @@ class Terrain(_TerrainMembers, _TerrainKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -3304,6 +3488,8 @@ class Text3D(_Text3DMembers, _Text3DKeywords):
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -3490,6 +3676,8 @@ class TileMap(_TileMapMembers, _TileMapKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -3516,6 +3704,143 @@ class TileMap(_TileMapMembers, _TileMapKeywords):
         filter: Literal["pixels", "smooth"] = "pixels",
         parallax: Numbers = (1, 1),
         edits: Any = {},
+        **components: Component | Fields,
+    ) -> None: ...
+
+class _TrailKeywords(Object):
+    lifetime: InitVar[float] = ...
+    width: InitVar[Numbers | float] = ...
+    color: InitVar[ColorLike | Sequence[ColorLike]] = ...
+    opacity: InitVar[Numbers | float] = ...
+    facing: InitVar[Literal["camera", "flat", "blade"]] = ...
+    emitting: InitVar[bool] = ...
+    linger: InitVar[bool] = ...
+    texture: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
+    texture_length: InitVar[float | None] = ...
+    blend: InitVar[Literal["alpha", "add"]] = ...
+    lit: InitVar[bool] = ...
+    intensity: InitVar[float] = ...
+    teleport_distance: InitVar[float] = ...
+    layer: InitVar[str] = ...
+
+class _TrailMembers:
+    def clear(self) -> None:
+        """Remove what it has left so far."""
+    @property
+    def strips(self) -> list[Matrix]:
+        """The middle line of each unbroken piece, oldest first: points in the world, as (n, 3)."""
+    lifetime: float
+    """How many seconds each part of it lasts."""
+    width: _Attribute[tuple[float, ...], Numbers | float]
+    """In the world's units: one number, or several to interpolate over the lifetime."""
+    color: _Attribute[Color | tuple[Color, ...], ColorLike | Sequence[ColorLike]]
+    """A colour, or several to interpolate over the lifetime."""
+    opacity: _Attribute[tuple[float, ...], Numbers | float]
+    """Multiplies the colour's alpha: one number, or several to interpolate over the lifetime."""
+    facing: Literal["camera", "flat", "blade"]
+    """It faces each camera; or lies `flat`, facing the entity's Y; or spans that Y as a `blade`."""
+    emitting: bool
+    """While false it leaves a gap, and what it has left fades as usual."""
+    linger: bool
+    """Whether what it has left lives out its lifetime after the entity is destroyed."""
+    texture: _Attribute[
+        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
+    ]
+    """An image whose left edge is at the head."""
+    texture_length: float | None
+    """The image repeats at this length, and stays in place. None stretches it over the lifetime."""
+    blend: Literal["alpha", "add"]
+    """Alpha or additive blending."""
+    lit: bool
+    """Whether lights and shadows fall on it."""
+    intensity: float
+    """Multiplies its brightness; above 1 it blooms."""
+    teleport_distance: float
+    """A sudden move of at least this length in one frame leaves no streak."""
+    layer: str
+    """Only cameras with this among their `layers` draw it."""
+
+class Trail(_TrailMembers, _TrailKeywords):
+    """Leaves a ribbon wherever it goes. Give it a moving `parent`."""
+    def __init__(
+        self,
+        *,
+        name: str = ...,
+        parent: EntityHandle | None = ...,
+        scripts: ScriptBase | str | Fields | Sequence[ScriptBase | str | Fields] = ...,
+        properties: Property | Sequence[Property] | Fields = ...,
+        enabled: Enabled | Fields | bool | None = ...,
+        transform: Transform | Fields | None = ...,
+        mesh: MeshComponent | Fields | PathLike | Model | MeshData | ModelSource | None = ...,
+        camera: CameraComponent | Fields | None = ...,
+        light: LightComponent | Fields | Literal["directional", "point", "spot"] | None = ...,
+        prefab: PrefabComponent | Fields | PathLike | Prefab | None = ...,
+        animation: Animation | Fields | str | None = ...,
+        bone: Bone | Fields | str | None = ...,
+        tween: TweenComponent | Fields | None = ...,
+        alarm: Alarm | Fields | float | None = ...,
+        body: Body
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        body2d: Body2D
+        | Fields
+        | Literal["static", "kinematic", "dynamic", "trigger", "character"]
+        | None = ...,
+        joint: Joint
+        | Fields
+        | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
+        | None = ...,
+        vehicle: Vehicle | Fields | None = ...,
+        wheel: Wheel | Fields | None = ...,
+        nav_mesh: NavMesh | Fields | None = ...,
+        nav_agent: NavAgent | Fields | float | None = ...,
+        follow: Follow | Fields | EntityLike | None = ...,
+        orbit: Orbit | Fields | EntityLike | None = ...,
+        fly: Fly | Fields | float | None = ...,
+        first_person: FirstPerson | Fields | EntityLike | None = ...,
+        sprite3d: Sprite3DComponent | Fields | PathLike | Image | None = ...,
+        text3d: Text3DComponent | Fields | str | None = ...,
+        tilemap: TileMapComponent | Fields | PathLike | TileMapAsset | None = ...,
+        camera2d: Camera2D | Fields | int | None = ...,
+        sound: Sound | Fields | PathLike | Audio | None = ...,
+        button: ButtonComponent | Fields | str | None = ...,
+        slider: SliderComponent | Fields | float | None = ...,
+        checkbox: CheckboxComponent | Fields | str | None = ...,
+        dropdown: DropdownComponent | Fields | Sequence[str] | None = ...,
+        text_input: TextInputComponent | Fields | str | None = ...,
+        panel: PanelComponent | Fields | ColorLike | None = ...,
+        progress_bar: ProgressBarComponent | Fields | float | None = ...,
+        sprite: SpriteComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        text: TextComponent | Fields | str | None = ...,
+        theme: Theme | Fields | ColorLike | None = ...,
+        particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
+        terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
+        position: Sequence[float] | NDArray[Any] = ...,
+        rotation: Sequence[float] | NDArray[Any] = ...,
+        scale: Sequence[float] | NDArray[Any] | float = ...,
+        visible: bool = ...,
+        orientation: Quat = ...,
+        x: float = ...,
+        y: float = ...,
+        z: float = ...,
+        lifetime: float = 1,
+        width: Numbers | float = (0.2,),
+        color: ColorLike | Sequence[ColorLike] = (1, 1, 1),
+        opacity: Numbers | float = (1.0, 0.0),
+        facing: Literal["camera", "flat", "blade"] = "camera",
+        emitting: bool = True,
+        linger: bool = False,
+        texture: PathLike | Image | RenderTexture | Fields | None = None,
+        texture_length: float | None = None,
+        blend: Literal["alpha", "add"] = "alpha",
+        lit: bool = False,
+        intensity: float = 1,
+        teleport_distance: float = 2,
+        layer: str = "default",
         **components: Component | Fields,
     ) -> None: ...
 
@@ -3679,6 +4004,8 @@ class Widget(_WidgetMembers, _WidgetKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -3849,6 +4176,8 @@ class Panel(_PanelMembers, _PanelKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -3991,6 +4320,8 @@ class Picture(_PictureMembers, _PictureKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -4138,6 +4469,8 @@ class Text(_TextMembers, _TextKeywords):
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -4288,6 +4621,8 @@ class ProgressBar(_ProgressBarMembers, _ProgressBarKeywords):
         text: str = "",
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -4428,6 +4763,8 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -4588,6 +4925,8 @@ class Button(_ButtonMembers, _ButtonKeywords):
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -4750,6 +5089,8 @@ class Checkbox(_CheckboxMembers, _CheckboxKeywords):
         picture: PictureComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -4940,6 +5281,8 @@ class Dropdown(_DropdownMembers, _DropdownKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -5101,6 +5444,8 @@ class Slider(_SliderMembers, _SliderKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,
@@ -5291,6 +5636,8 @@ class TextInput(_TextInputMembers, _TextInputKeywords):
         text: TextComponent | Fields | str | None = ...,
         theme: Theme | Fields | ColorLike | None = ...,
         particles: ParticlesComponent | Fields | PathLike | ParticleEffect | None = ...,
+        trail: TrailComponent | Fields | None = ...,
+        decal: DecalComponent | Fields | PathLike | Image | RenderTexture | None = ...,
         terrain: TerrainComponent | Fields | PathLike | ArrayLike | Image | None = ...,
         position: Sequence[float] | NDArray[Any] = ...,
         rotation: Sequence[float] | NDArray[Any] = ...,

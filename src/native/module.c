@@ -51,6 +51,7 @@ static PyMethodDef functions[] = {
     {"cast_ray_in_trees", METHOD(cast_ray_in_trees), METH_FASTCALL, NULL},
     {"compare_fields", METHOD(compare_fields), METH_FASTCALL, NULL},
     {"place_glyphs", place_glyphs, METH_VARARGS, NULL},
+    {"copy_points", copy_points, METH_VARARGS, NULL},
     {"smooth_normals", smooth_normals, METH_VARARGS, NULL},
     {"build_bvh", build_bvh, METH_VARARGS, NULL},
     {"refit_bvh", refit_bvh, METH_VARARGS, NULL},

@@ -94,6 +94,7 @@ PyObject *compare_fields(PyObject *module, PyObject *const *args, Py_ssize_t cou
 PyObject *place_glyphs(PyObject *module, PyObject *args);
 
 /* normals.c */
+PyObject *copy_points(PyObject *module, PyObject *args);
 PyObject *smooth_normals(PyObject *module, PyObject *args);
 
 /* sah.c and traced.c, for ray tracing */

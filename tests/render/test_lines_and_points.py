@@ -102,3 +102,16 @@ def test_moving_a_large_cloud_sends_only_its_positions(monkeypatch):
         cloud.source.positions = points
         assert np.argwhere(game.render(32, 32)[..., 1]).tolist()[::3] == [[7, 23], [8, 24]]
         assert [a is cloud.source.positions for a in sent if not isinstance(a, bytes)] == [True]
+
+
+@pytest.mark.parametrize("count", range(1, 10))
+def test_new_positions_are_copied_measured_and_checked_to_the_last(count):
+    points = np.random.default_rng(count).normal(size=(count, 3)).astype(np.float32) + 9
+    cloud = fl.MeshData(points, primitive="points")
+    assert cloud.box.tolist() == [points.min(axis=0).tolist(), points.max(axis=0).tolist()]
+    kept = points.copy()
+    for bad in np.nan, np.inf:
+        points[-1, 2] = bad
+        with pytest.raises(ValueError, match=f"NaN or infinity in row {count - 1}"):
+            cloud.positions = points
+    assert (cloud.positions == kept).all()

@@ -193,3 +193,8 @@ def test_ctrl_c_waits_for_a_handler_and_a_second_one_stops_it(project, presses, 
         game.step()
     assert game.scene.by_id(1).name == name
     assert project.places(game) == [line_of(project, "ENGINE_EVENT(onDraw)")] * (presses == 2)
+
+
+def test_shapes_decals_and_trails(project):
+    find = project.start({"scripts": [entry("Painter")]}).scene.find
+    assert find("Hole").receivers == [find("Box")] and find("Smoke").width == (2, 0)

@@ -451,3 +451,28 @@ def test_debug_drawing(project):
     assert game.scene.debug.segments[0].tolist() == [[0, 0, 0], [1, 2, 3]]
     game.step(2)
     assert len(game.scene.debug.segments) == 12 and game.diagnostics == []
+
+
+def test_shapes_lines_trails_and_decals(project):
+    game = project.lua("""
+        local ring = Shape(self.scene)
+        ring.name = "Ring"
+        ring:createTorus(2, 0.5)
+        local lines = Lines(self.scene)
+        lines.name, lines.lineWidth = "Lines", 3
+        for n = 1, 3 do lines:addLine(Vector3(0, 0, 0), Vector3(n, 0, 0), Vector4(1, 0, 0, 1)) end
+        lines:removeLine(0)
+        lines:updateLine(1, Vector3(0, 1, 0), Vector3(0, 2, 0))
+        local trail = Trail(self.scene)
+        trail.name = "Trail"
+        trail:setWidth(1, 0)
+        trail:setColor(Vector4(1, 0, 0, 1), Vector4(0, 0, 1, 0))
+        local decal = Decal(self.scene)
+        decal.name, decal.lifetime = "Decal", 5
+        decal:place(Vector3(2, 0.5, 0), Vector3(0, 1, 0), ring.entity)
+    """)
+    ring, lines, trail, decal = map(game.scene.find, ("Ring", "Lines", "Trail", "Decal"))
+    assert game.diagnostics == [] and ring.source.positions.max(axis=0).tolist() == [2.5, 0.5, 2.5]
+    assert lines.source.positions[1:].tolist() == [[2, 0, 0], [0, 1, 0], [0, 2, 0]]
+    assert (lines.material.line_width, trail.width, trail.color[1]) == (3, (1, 0), (0, 0, 1, 0))
+    assert decal.receivers == [ring] and decal.parent == ring

@@ -255,3 +255,9 @@ def test_an_export_does_not_replace_assets_that_it_is_made_from(export, cli, tmp
     write(tmp_path, {"game/footlight.toml": 'assets = ["../dist/content/project/art"]'})
     assert cli("export", "game", "-o", "dist").exit_code == 2
     assert (tmp_path / "dist/content/project/art/a.png").exists()
+
+
+def test_the_pictures_of_decals_and_trails_are_shipped(export):
+    scene = "entities: [{decal: hole.png}, {trail: {texture: smoke.png}}]"
+    files = {"main.scene.yaml": scene, ".gitignore": "*.png", "hole.png": PNG, "smoke.png": PNG}
+    assert export(files)[0] >= {"hole.png", "smoke.png"}

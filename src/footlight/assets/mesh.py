@@ -76,6 +76,7 @@ class MeshData:
         self._attributes: dict[str, Floats] = {}
         self._triangles: NDArray[np.uint32] | None = None
         self._indices: NDArray[np.uint32]
+        self._box: Matrix | None = None
         self.has_own_normals = False
         self.update(
             positions=positions,
@@ -110,13 +111,15 @@ class MeshData:
 
         Raises ValueError, and changes nothing, unless they fit together.
         """
-        merged = dict(self._attributes)
+        merged, box = dict(self._attributes), self._box
         own_normals = self.has_own_normals
         for keyword, values in arrays.items():
             name = KEYWORDS.get(keyword, keyword)
             own_normals = values is not None if name == "normal" else own_normals
             if values is None:
                 merged.pop(name, None)
+            elif name == "position":
+                merged[name], box = _position_array(keyword, values)
             else:
                 merged[name] = _vertex_array(keyword, values, WIDTHS.get(name, (1, 2, 3, 4)))
         if "position" not in merged:
@@ -139,9 +142,14 @@ class MeshData:
         elif not own_normals:
             merged["normal"] = _frozen(smooth_normals(merged["position"], indices))
         self._attributes, self.has_own_normals, self._indices = merged, own_normals, indices
-        self._triangles = None if given is None else indices
+        self._triangles, self._box = None if given is None else indices, box
         self.version += 1
         self.changed(self)
+
+    @property
+    def box(self) -> Matrix:
+        """The lowest and the highest corner of the box around its vertices, if it has any."""
+        return extent(self.positions) if self._box is None else self._box.copy()
 
     @property
     def morphs_tangents(self) -> bool:
@@ -210,13 +218,7 @@ def smooth_normals(positions: Floats, triangles: NDArray[np.uint32]) -> Floats:
 
 def extent(points: NDArray[np.floating]) -> Matrix:
     """Return the lowest and the highest corner of the box around points of shape (n, 3)."""
-    # NumPy reduces long rows many times as quickly as rows of three.
-    whole = len(points) - len(points) % 1024
-    if whole:
-        rows = points[:whole].reshape(-1, 3 * 1024)
-        ends = rows.min(axis=0).reshape(-1, 3), rows.max(axis=0).reshape(-1, 3)
-        points = np.concatenate([*ends, points[whole:]])
-    axes = points.T.astype(float, order="C")
+    axes = points.T.astype(float, order="C")  # NumPy reduces along rows ten times as quickly.
     return np.array([axes.min(axis=1), axes.max(axis=1)])
 
 
@@ -239,6 +241,17 @@ def _frozen(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
+def _position_array(name: str, values: ArrayLike) -> tuple[Floats, Matrix | None]:
+    """Return a checked copy and, unless it is empty, the box around it."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        given = np.ascontiguousarray(values, np.float32)
+    if given.size and given.shape[1:] == (3,):
+        array = np.empty_like(given)
+        if box := _native.copy_points(given, array):
+            return _frozen(array), np.array(box)
+    return _vertex_array(name, values, WIDTHS["position"]), None
+
+
 def _vertex_array(name: str, values: ArrayLike, widths: tuple[int, ...]) -> Floats:
     with np.errstate(over="ignore", invalid="ignore"):
         array = np.array(values, dtype=np.float32, order="C")
@@ -247,10 +260,7 @@ def _vertex_array(name: str, values: ArrayLike, widths: tuple[int, ...]) -> Floa
     if array.ndim != 2 or array.shape[1] not in widths:
         wanted = " or ".join(f"(n, {width})" for width in widths)
         raise ValueError(f"{name} needs the shape {wanted}, not {array.shape}")
-    # A sum of squares is quicker than testing each, and is finite unless one is not, or is huge.
-    with np.errstate(all="ignore"):
-        suspect = not np.isfinite(np.vdot(array, array))
-    if suspect and not np.isfinite(array).all():
+    if not np.isfinite(array).all():
         row = np.flatnonzero(~np.isfinite(array).all(axis=1))[0]
         raise ValueError(f"{name} has NaN or infinity in row {row}")
     return _frozen(array)

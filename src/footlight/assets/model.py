@@ -258,7 +258,7 @@ class Model:
     def _bounds(self, parts: tuple[Part, ...], palette: Floats | None) -> Matrix | None:
         placed = {(part.mesh, part.node, part.skin): part for part in parts}.values()
         boxes = [
-            extent(self.positions(part, palette) if part.movable else part.mesh.positions)
+            extent(self.positions(part, palette)) if part.movable else part.mesh.box
             for part in placed
             if len(part.mesh.positions)
         ]

@@ -58,17 +58,22 @@ def _arc(start: float, end: float, height: float) -> list[tuple[float, float, fl
     return [(np.sin(np.radians(t)) / 2, np.cos(np.radians(t)) / 2 + height, t) for t in tilts]
 
 
-def _cone() -> MeshData:
-    tilt = np.degrees(np.arctan(2))
+def cone(base_radius: float, top_radius: float, height: float) -> MeshData:
+    """Return a cone, or with a `top_radius` above 0 a truncated one."""
+    tilt, top = np.degrees(np.arctan2(height, base_radius - top_radius)), height / 2
     # One row of triangles would show as stripes, since the normal varies around the tip.
-    side = [(down / 2, 0.5 - down, tilt) for down in (0, 1 / 64, 1 / 16, 1 / 4, 1 / 2, 1)]
-    return _lathe([*side, (0.5, -0.5, 180), (0, -0.5, 180)])
+    shares = 0, 1 / 64, 1 / 16, 1 / 4, 1 / 2, 1
+    side = [(top_radius + (base_radius - top_radius) * t, top - t * height, tilt) for t in shares]
+    return _lathe(
+        [(0, top, 0), (top_radius, top, 0), *side, (base_radius, -top, 180), (0, -top, 180)]
+    )
 
 
-def _torus() -> MeshData:
+def torus(radius: float, tube_radius: float) -> MeshData:
+    """Return a ring about Y. `radius` reaches to the middle of its tube."""
     tilts = np.linspace(0, 360, SEGMENTS // 2 + 1)
     outward, upward = np.sin(np.radians(tilts % 360)), np.cos(np.radians(tilts % 360))
-    return _lathe(np.column_stack([0.5 + TUBE_RADIUS * (outward - 1), TUBE_RADIUS * upward, tilts]))
+    return _lathe(np.column_stack([radius + tube_radius * outward, tube_radius * upward, tilts]))
 
 
 def _grid() -> MeshData:
@@ -99,8 +104,8 @@ SHAPES: dict[str, Callable[[], MeshData]] = {
             (0, -0.5, 180),
         ]
     ),
-    "builtin:cone": _cone,
-    "builtin:torus": _torus,
+    "builtin:cone": lambda: cone(0.5, 0, 1),
+    "builtin:torus": lambda: torus(0.5 - TUBE_RADIUS, TUBE_RADIUS),
     "builtin:grid": _grid,
 }
 

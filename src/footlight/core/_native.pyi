@@ -120,6 +120,9 @@ def read_yaml(
     wanted: bytes = ...,
     /,
 ) -> tuple[object, dict[int, dict[str, object]], bytes] | None: ...
+def copy_points(source: _Buffer, target: NDArray[Any], /) -> tuple[_Numbers, _Numbers] | None:
+    """Copy float32 points. Return the box around them, or None unless all are finite."""
+
 def smooth_normals(positions: _Buffer, triangles: _Buffer, /) -> bytes:
     """Return float32 normals for float32 positions and uint32 triangles."""
 

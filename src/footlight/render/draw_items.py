@@ -50,7 +50,7 @@ def _box(model: Model, part: Part) -> Matrix:
     """Return the box around a part, at rest in its model."""
     mesh, run = part.mesh, part.run
     if mesh.primitive == "points" and part.triangles is None and not part.movable:
-        return extent(mesh.positions)
+        return mesh.box
     return extent(model.rest_positions(part)[mesh.triangles[run.start : run.stop].ravel()])
 
 

@@ -175,12 +175,14 @@ class ShadowRenderer:
             casters = CASTERS._replace(layers=frame.caster_layers)
             digest = geometry.digest(ctx, casters, maps.bounds or maps.views[0], kind == "sun")
             if digest is None or digest != maps.digest:
+                size, ctx.size = ctx.size, (cache.side, cache.side)  # Points are sized by it.
                 for layer, view in zip(maps.layers, maps.views, strict=True):
                     target.begin(layer)
                     if maps.bounds is None:
                         geometry.draw_digested(ctx, view)
                     else:
                         geometry.draw(ctx, casters, view=view)
+                ctx.size = size
             maps.digest, maps.version = digest, self._version
         if maps.origin != ctx.origin:
             maps.origin, maps.records = ctx.origin, []

@@ -8,7 +8,6 @@ import numpy as np
 
 from footlight.assets.image import SOLID_ALPHA
 from footlight.assets.material import Pass
-from footlight.assets.mesh import extent
 from footlight.assets.model import Part
 from footlight.core.matrices import Floats, Matrix
 from footlight.core.render_state import Blend
@@ -42,7 +41,7 @@ class ShapeCache:
             if mesh.primitive == "triangles":
                 corners = mesh.positions[mesh.triangles[run.start : run.stop]]
             else:
-                corners = extent(mesh.positions)[None].astype(np.float32)
+                corners = mesh.box[None].astype(np.float32)
             self._shapes[part] = mesh.version, _shape(corners)
         return self._shapes[part][1]
 

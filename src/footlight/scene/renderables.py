@@ -112,6 +112,11 @@ class RenderableCache:
         """Those that `resolve` has yet to look at, unless files have changed: then it is all."""
         self._loading: dict[Renderable, list[Future[Any]]] = {}
 
+    @property
+    def any_loading(self) -> bool:
+        """Whether workers are reading the files of some, whose bounds are not known yet."""
+        return bool(self._loading)
+
     def attach(self, library: Library | None) -> None:
         """Resolve names by this library from now on, or by none."""
         self._library, self._loading = library, {}
@@ -153,10 +158,13 @@ class RenderableCache:
             bits |= 1 << numbers.setdefault(layer, len(numbers)) % 64
         return bits
 
-    def release(self, renderable: Renderable) -> None:
+    def release(self, renderable: Renderable, *, reusable: bool = True) -> None:
+        """Remove a reference. One that is not `reusable` takes no place among the idle ones."""
         renderable.users -= 1
         if not renderable.users:
             self._idle[renderable] = None
+            if not reusable:
+                self._drop(renderable)
             # Two tries, so that the cache shrinks again after stand-ins have made it grow.
             for _ in range(min(len(self._idle) - MAX_IDLE, 2)):
                 oldest = next(iter(self._idle))

@@ -3,8 +3,11 @@
 #include <csignal>
 #include <stdexcept>
 
+#include "Decal.h"
 #include "Object.h"
+#include "Shape.h"
 #include "Shared.h"
+#include "Trail.h"
 #include "subsystem/PhysicsSystem.h"
 
 using namespace doriax;
@@ -126,4 +129,18 @@ public:
         });
         told.call("told", 7);
     }
+};
+
+class Painter : public ScriptBase {
+public:
+    Painter(Scene* scene, Entity entity) : ScriptBase(scene, entity), box(scene), hole(scene), smoke(scene) {
+        box.setName("Box"), hole.setName("Hole"), smoke.setName("Smoke");
+        box.createBox(4, 2, 4);
+        hole.place(Vector3(0, 1, 0), Vector3::UNIT_Y);
+        smoke.setWidth(2, 0);
+    }
+
+    Shape box;
+    Decal hole;
+    Trail smoke;
 };

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from footlight.api.entity import EntityHandle
+from footlight.api.objects import Mesh
 from footlight.assets.particles import ParticleEffect
 from footlight.core import kinds
 from footlight.core.fields import Record, schema_of
@@ -19,6 +20,7 @@ from footlight.scripting.doriax.components import ComponentRef, inner_kind, item
 from footlight.scripting.doriax.effects import particle_count, point_count
 from footlight.scripting.doriax.model import Class, Function
 from footlight.scripting.doriax.session import Session
+from footlight.scripting.doriax.shapes import lines_of
 from footlight.scripting.faults import LimitError
 from footlight.text.typesetting import MAX_CHARACTERS
 
@@ -32,6 +34,7 @@ COMPONENT_BYTES = 4000
 RECORD_BYTES = 1000
 POINT_BYTES = 400
 PARTICLE_BYTES = 200
+SHAPE_BYTES = 150_000
 GLYPH_BYTES = 200
 ITEM_BYTES = 40
 MORPH_BYTES = 200
@@ -70,6 +73,13 @@ def _shapes(s: Session, flat: Flat) -> Cost:
 
 def _points(more: int) -> Estimator:
     return lambda s, flat: Cost({"Points": max(point_count(s, flat[0]) + more, 0) * POINT_BYTES})
+
+
+def _lines(more: int) -> Estimator:
+    def cost(s: Session, flat: Flat) -> Cost:
+        return Cost({"Lines": max(len(lines_of(s.wrap(flat[0], Mesh))) + more, 0) * POINT_BYTES})
+
+    return cost
 
 
 def _particles(s: Session, flat: Flat) -> Cost:
@@ -161,6 +171,13 @@ _ESTIMATORS: dict[str, Estimator] = {
     "Points.addPoint": _points(1),
     "Points.removePoint": _points(-1),
     "Points.clearPoints": lambda s, flat: Cost({"Points": 0}),
+    "Lines.addLine": _lines(1),
+    "Lines.removeLine": _lines(-1),
+    "Lines.clearLines": lambda s, flat: Cost({"Lines": 0}),
+    **{
+        f"Shape.create{word}": lambda s, flat: Cost({"Shape": SHAPE_BYTES})
+        for word in ("Sphere", "Cylinder", "Torus")
+    },
     "Particles.burst": _particles,
     "Particles.setRate": _particles,
     "Model.setMorphWeight": lambda s, flat: Cost({("Morph", flat[1]): MORPH_BYTES + len(flat[1])}),

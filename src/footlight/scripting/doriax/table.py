@@ -14,6 +14,7 @@ from footlight.scripting.doriax import (
     physics,
     profiler,
     rays,
+    shapes,
     terrain,
     values,
 )
@@ -34,6 +35,7 @@ CLASSES = {
         rays,
         interface,
         effects,
+        shapes,
         graphics2d,
         terrain,
         profiler,
