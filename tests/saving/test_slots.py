@@ -244,3 +244,34 @@ def test_loading_in_a_second_engine_leaves_the_programs_variables(tmp_path):
     """
     write(tmp_path, {"main.py": program})
     subprocess.run([sys.executable, "main.py"], cwd=tmp_path, check=True, timeout=60)
+
+
+def test_what_game_loaded_changes_stays_and_a_new_game_does_not_call_it(tmp_path):
+    eye = """
+        import footlight as fl
+
+        class Eye(fl.Camera):
+            def on_start(self):
+                self.loads = []
+
+            def on_game_loaded(self):
+                self.loads.append(self.fov)
+                self.fov = self.scene.user_settings["fov"]
+    """
+    lua = """
+        local S = {}
+        function S:init() RegisterEngineEvent(self, "onGameLoaded") end
+        function S:onGameLoaded() Object(self.scene, self.entity).position = Vector3(7, 0, 0) end
+        return S
+    """
+    scene = "entities: [{name: Eye, transform: {}, camera: {fov: 40}, scripts: [eye.py, s.lua]}]"
+    write(tmp_path, {"eye.py": eye, "s.lua": lua, "main.scene.yaml": scene})
+    with fl.Engine(tmp_path / "main.scene.yaml") as game:
+        game.scene.find("Eye").fov = 60
+        game.scene.save_game("a")
+        game.scene.user_settings["fov"] = 80
+        assert game.scene.find("Eye").loads == [] and game.scene.find("Eye").x == 0
+        game.scene.load_game("a")
+        game.step(2)
+        eye = game.scene.find("Eye")
+        assert (eye.loads, eye.fov, eye.x) == ([60], 80, 7) and not game.diagnostics

@@ -58,6 +58,7 @@ def load_state(scene: Scene, host: ScriptHost, data: object, replacing: bool) ->
     finally:
         runtime.loading = False
     host.start_the_rest()
+    scene.world.events.game_loaded()
 
 
 class _Loader:

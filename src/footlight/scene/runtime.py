@@ -136,6 +136,8 @@ class Events:
         """The window was restored."""
         self.scene_loaded: Event[[]] = Event()
         """The scene's scripts have started."""
+        self.game_loaded: Event[[]] = Event()
+        """A saved game has been restored, and its first frame is yet to run."""
         self.fixed_update: Event[[float]] = Event()
         """A fixed step, before physics: its seconds."""
         self.update: Event[[float]] = Event()

@@ -202,6 +202,7 @@ CLASSES = (
             event("onInit()", "scene_loaded"),
             event("onViewLoaded()", "scene_loaded"),
             event("onSceneLoaded()", "scene_loaded", "After all its scripts have started."),
+            event("onGameLoaded()", "game_loaded", "After a saved game has been restored."),
             event("onViewChanged()", "resize"),
             event("onCanvasChanged()", "resize"),
             event("onPause()", "pause"),
