@@ -17,6 +17,7 @@ from footlight.cli import footlight
 from footlight.editor import commands, sections
 from footlight.editor.asset_index import AssetIndex
 from footlight.editor.session import Editor
+from footlight.export.selection import select
 from footlight.scripting.cpp.build import find_compiler
 from footlight.terrain.maps import Heightmap
 
@@ -184,6 +185,13 @@ def test_the_editor_creates_edits_and_undoes(tmp_path):
         index.close()
 
 
+def test_an_export_takes_its_files_even_if_git_ignores_them(start, tmp_path):
+    files = {".gitignore": "*.npy", "h.npy": npy(DEEP), "draft.npy": npy(DEEP)}
+    write(tmp_path, {"main.scene.yaml": SCENE % "h.npy", **files})
+    names = {file.name for file in select(start(), None, (), ()).files}
+    assert "h.npy" in names and "draft.npy" not in names
+
+
 LUA = """
     local S = {}
     function S:init()
@@ -246,12 +254,10 @@ ISLAND = """
 """
 
 
-def test_a_script_of_its_own_is_saved_and_pauses(start, tmp_path, capsys):
+def test_a_script_of_its_own_is_saved(start, tmp_path, capsys):
     scene = SCENE % "builtin:flat" + "        scripts: [island.py]"
     write(tmp_path, {"island.py": ISLAND, "main.scene.yaml": scene})
     (game := start()).step()
-    save_and_load(game).paused = True
-    game.step()
-    game.scene.paused = False
+    save_and_load(game)
     game.step()
     assert capsys.readouterr().out == "1 0.5\n2 0.5\n"

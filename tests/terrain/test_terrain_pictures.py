@@ -152,3 +152,12 @@ def test_the_default_camera_frames_it(start):
     assert land.bounds == (approx((-100, 500, -100)), approx((100, 530, 100)))
     shown = game.buffers(48, 32).entity == land.id
     assert shown.mean() > 0.15 and not (shown[0].any() or shown[:, [0, -1]].any())
+
+
+def test_grass_sways_unless_the_scene_is_paused(start):
+    land = fl.Terrain(np.zeros((2, 2)), size=(4, 1, 4), scatter=[fl.Scatter(clumping=0)])
+    game = start(land, fl.Camera(position=(0, 0.4, 2), pipeline="classic"))
+    for game.scene.paused in True, False:
+        before = game.render(48, 48)
+        game.step(20)
+        assert np.array_equal(game.render(48, 48), before) == game.scene.paused

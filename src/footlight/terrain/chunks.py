@@ -107,7 +107,7 @@ def _lowest_edge(line: Floats, samples: NDArray[np.intp]) -> Matrix:
     for stride in (2**n for n in range(1, SKIRT_LEVELS + 1)):
         coarse = np.append(samples[:-1:stride], samples[-1])
         lowest = np.minimum(lowest, np.interp(samples, coarse, line[coarse]))
-    return lowest
+    return np.asarray(lowest)
 
 
 def _surface(

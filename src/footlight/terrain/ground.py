@@ -221,14 +221,14 @@ def resample(array: NDArray[Any], v: Matrix, u: Matrix) -> Floats:
     (rows, down), (columns, across) = _cells(v, len(array) - 1), _cells(u, array.shape[1] - 1)
     if not ((down % 1).any() or (across % 1).any()):
         rows, columns = rows + down.astype(int), columns + across.astype(int)
-        return array[rows[:, None], columns].astype(np.float32)
+        return np.asarray(array[rows[:, None], columns], np.float32)
     needed, places = np.unique([rows, rows + 1], return_inverse=True)
     channels = (1,) * (array.ndim - 2)
-    down, across = (np.float32(share).reshape(-1, *channels) for share in (down, across))
+    lower, further = (share.astype(np.float32).reshape(-1, *channels) for share in (down, across))
     left = array[needed[:, None], columns].astype(np.float32)
-    wide = left + (array[needed[:, None], columns + 1] - left) * across
+    wide = left + (array[needed[:, None], columns + 1] - left) * further
     above, below = wide[places.reshape(2, -1)]
-    return np.asarray(above + (below - above) * down[:, None])
+    return np.asarray(above + (below - above) * lower[:, None])
 
 
 def _cells(places: Matrix, count: int) -> tuple[NDArray[np.intp], Matrix]:

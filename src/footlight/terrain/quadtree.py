@@ -101,9 +101,9 @@ class Quadtree:
                 self._measure(index)
         return sorted(leaves)
 
-    def cut(self, views: Sequence[View], matrix: Matrix) -> NDArray[np.intp]:
+    def cut(self, views: Sequence[View], matrix: Matrix, inverse: Matrix) -> NDArray[np.intp]:
         """Return the nodes that cover the terrain once, each fine enough for all of the views."""
-        inverse, grain = np.linalg.inv(matrix), EYE_CELLS * self._cell_sizes[0]
+        grain = EYE_CELLS * self._cell_sizes[0]
         lenses = [_lens(view, matrix, inverse, grain) for view in views]
         scales = tuple(math.hypot(*axis) for axis in matrix[:3, :3].T.tolist())
         if (key := (lenses, scales)) != self._key:

@@ -1,7 +1,7 @@
 """Reading heightmaps and weight maps at their full precision, and the built-in ones and plants."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,10 @@ def _hills() -> NDArray[Any]:
     return np.pad((heights - heights.min()) / np.ptp(heights), (0, 1), "wrap")
 
 
-HEIGHTMAPS = {"builtin:hills": _hills, "builtin:flat": lambda: np.zeros((257, 257))}
+HEIGHTMAPS: dict[str, Callable[[], NDArray[Any]]] = {
+    "builtin:hills": _hills,
+    "builtin:flat": lambda: np.zeros((257, 257)),
+}
 
 
 class TerrainReader(Reader):

@@ -43,7 +43,7 @@ class ChunkedSurface:
         self._missing: list[int] = []
         self._pace = 1
 
-    def show(self, views: Sequence[View], matrix: Matrix) -> None:
+    def show(self, views: Sequence[View], matrix: Matrix, inverse: Matrix) -> None:
         """Draw the terrain finely enough for these views."""
         for index in self._stale:
             self._hide(index)
@@ -53,7 +53,7 @@ class ChunkedSurface:
         # A cut is completed before the next is chosen, or a quick camera would outrun them all.
         gradual = bool(self._shown) and self._library.workers.real_time
         if not (gradual and self._missing):
-            if (cut := self._tree.cut(views, matrix)) is self._cut and not self._missing:
+            if (cut := self._tree.cut(views, matrix, inverse)) is self._cut and not self._missing:
                 return
             self._cut, self._missing = cut, sorted(set(cut.tolist()) - self._built.keys())
             self._pace = len(self._missing) // CATCH_UP_FRAMES + 1

@@ -67,9 +67,9 @@ class _RunningTerrain:
         self._surface = self._surface or ChunkedSurface(
             self._world, self._library, self._row, terrain, self.ground, self._tree
         )
-        self._surface.show(views, matrix)
+        self._surface.show(views, matrix, inverse := np.asarray(np.linalg.inv(matrix), float))
         for each in self.scattered:
-            each.show(views, np.linalg.inv(matrix))
+            each.show(views, inverse)
 
     def close(self) -> None:
         self._close_surface()
