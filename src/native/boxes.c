@@ -323,7 +323,7 @@ static int32_t place_children(BoxTree *tree, int32_t number, int32_t listed) {
     for (bool first_pass = true; first_pass || tree->boxes[number].children_stale; first_pass = false) {
         double cursor = 0;
         for (int32_t child = tree->boxes[number].first; child; child = tree->boxes[child].next) {
-            toggled |= place(tree, child, cursor);
+            toggled |= place(tree, child, tree->boxes[child].floating ? 0 : cursor);
             if (tree->boxes[child].first) listed = place_children(tree, child, listed);
             if (lined_up && tree->boxes[child].visible && !tree->boxes[child].floating)
                 cursor += tree->layouts[child].size[layout->flow - ROW] + 2 * tree->layouts[child].margin + layout->gap;

@@ -14,7 +14,7 @@ from footlight.app.watcher import watching_wanted
 from footlight.app.window import pad_values
 from footlight.assets.library import Library
 
-from support import eventually, faults, virtual_display, write
+from support import eventually, faults, footlight, virtual_display, write
 
 SCENE = """
     environment: {background: [0, 0, 1]}
@@ -319,3 +319,37 @@ def test_with_no_display_the_window_keeps_its_values_and_resizes_the_view(tmp_pa
         with pytest.raises(ValueError, match=r"\.png"):
             scene.screenshot("main.py")
         assert not list(tmp_path.iterdir())
+
+
+FORM = """
+    entities:
+      - {text_input: {anchor: top_left}, scripts: [form.py]}
+      - {slider: {anchor: bottom_left}, scripts: [form.py]}
+"""
+REPORT = """
+    import footlight as fl
+    class Report(fl.ScriptBase):
+        def on_key_down(self, key): print("key", key, flush=True)
+        def on_submit(self, text):
+            print("submit", ascii(text), flush=True)
+            self.scene.input.clipboard = "日本"
+        def on_drag_end(self, x, y): print("value", self.entity.value, flush=True)
+        def on_resize(self, width, height): print("ready", flush=True)
+"""
+
+
+def test_a_form_takes_typing_pasting_and_a_drag_and_replays_them(tmp_path):
+    write(tmp_path, {"main.scene.yaml": FORM, "form.py": REPORT})
+    with shown(tmp_path, "run", "--record", "run.log") as game:
+        game.printed("ready")
+        game.xdotool("mousemove", 100, 40, "click", 1, "type", "We go")
+        game.xdotool("key", "ctrl+shift+Left", "ctrl+x", "Home", "ctrl+v", "Return")
+        game.printed("submit 'goWe '")
+        game.xdotool("key", "ctrl+a", "ctrl+v", "Return")
+        game.printed(r"submit '\u65e5\u672c'")
+        game.xdotool("mousemove", 100, 170, "mousedown", 1, "mousemove", 900, 600, "mouseup", 1)
+        game.printed("value 1.0")
+        game.press_close_button()
+        assert game.process.wait(30) == 0
+    replayed = footlight("run", "--headless", "--replay", "run.log", cwd=tmp_path).stdout
+    assert replayed == game.log.read_text() and "key" not in replayed

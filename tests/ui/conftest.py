@@ -50,6 +50,22 @@ class Screen:
             element.event(name).add(lambda *_, name=name: heard.append(name))
         return heard
 
+    def keys(self, *names):
+        """Press and release keys in turn; `left_control+a` holds the first meanwhile."""
+        for name in names:
+            for key in name.split("+"):
+                self.game.input.hold(key)
+            for key in reversed(name.split("+")):
+                self.game.input.release(key)
+        self.game.step()
+
+    def drag(self, start, *points):
+        self.game.input.move_mouse(*start)
+        self.game.input.hold("mouse_left")
+        for point in points:
+            self.game.input.move_mouse(*point)
+        self.do("release", "mouse_left")
+
     def do(self, action, *arguments):
         getattr(self.game.input, action)(*arguments)
         self.game.step(2)
@@ -60,3 +76,11 @@ def screen(tmp_path):
     screen = Screen(tmp_path)
     yield screen
     screen.game.close()
+
+
+@pytest.fixture
+def wide(screen):
+    """A screen of 800 × 600, in which no handler may fail."""
+    screen.game.runtime.size = 800, 600
+    yield screen
+    assert not screen.game.report.errors

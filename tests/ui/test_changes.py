@@ -35,7 +35,12 @@ COMMON = {
     "scale": [1, 1, 1.5],
 }
 PANEL = {
-    "layout": ["free", "row", "column"],
+    "layout": ["free", "row", "column", "grid"],
+    "columns": [None, 1, 2],
+    "scroll": [False, True, True],
+    "clip": [False, True],
+    "scroll_offset": [(0, 0), (7.5, 12), (1000, 1000)],
+    "theme": [None, fl.Theme(accent="green", size=9), fl.Theme(border=3, radius=0)],
     "padding": [0, 2.5, 6],
     "gap": [0, 3],
     "image": [None, None, IMAGES[0]],
@@ -48,6 +53,11 @@ FIELDS = {
     fl.Sprite: {"source": IMAGES, "columns": [1, 3], "frame": [0, 1, 2]},
     fl.Panel: PANEL,
     fl.Button: {**PANEL, "text": TEXTS, "size": [8, 12], "disabled": [False, True]},
+    fl.Slider: {"value": [0, 0.4, 2], "vertical": [False, True]},
+    fl.ProgressBar: {"value": [0, 0.4, 2], "text": TEXTS},
+    fl.Checkbox: {"value": [False, True], "text": TEXTS},
+    fl.Dropdown: {"options": [(), TEXTS], "placeholder": TEXTS},
+    fl.TextInput: {"value": TEXTS, "password": [False, True], "size": [None, 0, 8]},
 }
 
 
@@ -57,7 +67,7 @@ def change(scene, entities, choose):
     entity, other = choose(entities), choose([None, *entities])
     action = choose(["add"] * 3 + ["set"] * 8 + ["move", "destroy", "label"])
     if action == "add" or isinstance(entity, fl.Camera):
-        kind = choose([*FIELDS, fl.Panel, fl.Object])
+        kind = choose([*FIELDS, fl.Panel, fl.Panel, fl.Panel, fl.Object])
         fields = {**COMMON, **FIELDS[kind]} if kind in FIELDS else {}
         values = {name: choose(options) for name, options in fields.items() if choose((0, 0, 1))}
         entities.append(scene.add(kind(**values), choose([None, other, other])))
@@ -90,7 +100,9 @@ def restart(screen):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_random_changes_leave_nothing_behind(screen, seed):
+def test_random_changes_leave_nothing_behind(screen, seed, monkeypatch):
+    # The two programs filter a minified picture a little differently, and the choice is for good.
+    monkeypatch.setattr("footlight.ui.painter.MAX_PLAIN_BATCHES", 0)
     choose, entities = random.Random(seed).choice, [screen.add(fl.Camera(pipeline="classic"))]
     entities += [screen.add(fl.Picture(image, offset=(n * 5, 0))) for n, image in enumerate(IMAGES)]
     for _ in range(4):

@@ -68,7 +68,8 @@ class Focus:
     @property
     def field(self) -> TextField | None:
         """The text input that the player is typing into."""
-        box = self._keyed()
+        row = self._world.rows.get(self.id, 0)
+        box = self._keyed() if self._world.get(row, TextInputComponent) else None
         if box is None or box.kind is not TextInputComponent:
             return None
         if self._field is None:
@@ -115,8 +116,8 @@ class Focus:
             return fresh[0]
         return next(iter(autofocused), 0) if self.id and not self.usable(self.id) else None
 
-    def follow_layout(self) -> None:
-        if self.id or self._autofocus_seen or self._layout().autofocused:
+    def follow_layout(self, layout: Layout) -> None:
+        if self.id or self._autofocus_seen or layout.autofocused:
             id, self._autofocus_seen = self.next(), {*self._autofocused()}
             if id is not None:
                 self.move_to(id)

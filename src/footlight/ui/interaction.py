@@ -65,8 +65,10 @@ class Interaction:
 
     def update(self, seconds: float) -> None:
         """Let real time pass."""
-        self._follow_layout()
+        layout = self._follow_layout()
         self.focus.update(seconds)
+        if not (layout.with_tooltip or self.tooltip.shown):
+            return
         id, pointer = (0 if self._pressed_on else self._explained), self._input.mouse_position
         if by_keys := self._by_keys and self.focus.navigating:
             box = self.focus.usable(self.focus.id)
@@ -146,12 +148,13 @@ class Interaction:
         self._by_keys |= self.focus.id != before
         return taken
 
-    def _follow_layout(self) -> None:
+    def _follow_layout(self) -> Layout:
         """Update the focus and hover for elements that have appeared, gone or moved."""
-        if (version := self._layout().version) != self._last_version:
-            self._last_version = version
-            self.focus.follow_layout()
+        if (layout := self._layout()).version != self._last_version:
+            self._last_version = layout.version
+            self.focus.follow_layout(layout)
             self._update_hover()
+        return layout
 
     def _hit(self) -> tuple[Box | None, int, int]:
         """Return the solid element under the pointer, the id of the one whose tooltip applies

@@ -158,6 +158,7 @@ class Layout:
 
     def _enlist(self, box: Box, element: Element) -> None:
         _include(self.with_tooltip, box, bool(element.tooltip))
+        self.tree.invalidate(box.number)  # So that `version` tells of it.
         if isinstance(element, ControlComponent):
             _include(self.autofocused, box, element.autofocus)
         if isinstance(element, PanelComponent):

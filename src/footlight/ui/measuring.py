@@ -59,7 +59,7 @@ class Measurer:
             across, down = self._picture_size(box, element, width, height)
         else:
             box.text_size = _font_size(box, element) if isinstance(element, Labelled) else 0.0
-            across, down = natural_size(box, self._resources)
+            across, down = (round(side, 6) for side in natural_size(box, self._resources))
         box.size = across if width is None else width, down if height is None else height
         if box.container is not None:
             self._measure_children(box.container, box.size)

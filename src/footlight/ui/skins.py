@@ -1,7 +1,5 @@
 """How panels, controls and their parts are drawn. Rectangles are in pixels."""
 
-from typing import Any
-
 from footlight.core.vectors import BLACK, WHITE, Color, Vec2
 from footlight.ui import option_list, tooltips
 from footlight.ui.boxes import Box, Part
@@ -13,6 +11,7 @@ from footlight.ui.components import (
     PanelComponent,
     ProgressBarComponent,
     SliderComponent,
+    TextComponent,
     TextInputComponent,
 )
 from footlight.ui.control_metrics import (
@@ -30,7 +29,7 @@ from footlight.ui.scrolling import ScrollBar
 from footlight.ui.tessellation import Skin, Tessellator
 from footlight.ui.text_editor import one_line
 from footlight.ui.text_field import Caret
-from footlight.ui.theme import Style, faded, highlighted, is_light, mixed
+from footlight.ui.theme import faded, highlighted, is_light, mixed
 from footlight.ui.tooltips import TooltipLook
 
 DISABLED_COLOR = Color(0.33, 0.35, 0.4, 0.75)
@@ -95,9 +94,7 @@ def _progress_bar(pen: Tessellator, box: Box, bar: ProgressBarComponent) -> None
         fill = Rect(inset, height - filled, width - 2 * inset, filled)
     pen.rounded(box, fill, radius, bar.color or box.style.accent)
     if bar.text:
-        block = typeset(box, pen.resources, bar.text)
-        pen.label(box, block, _text_color(box), _whole(pen), "center")
-        pen.warn(box, block.missing, bar.text)
+        _caption(pen, box, _whole(pen), "center")
 
 
 def _checkbox(pen: Tessellator, box: Box, checkbox: CheckboxComponent) -> None:
@@ -117,9 +114,8 @@ def _checkbox(pen: Tessellator, box: Box, checkbox: CheckboxComponent) -> None:
         pen.rounded(box, square, radius, _field_color(pen, box, style.field_color))
         pen.stroke(box, square, radius, 1.5, faded(_text_color(box), 0.4))
     _focus_ring(pen, box, square, radius)
-    block, left = typeset(box, pen.resources, checkbox.text), side + CHECKBOX_GAP * em
-    pen.label(box, block, _text_color(box), Rect(left, 0, width - left, height))
-    pen.warn(box, block.missing, checkbox.text)
+    left = side + CHECKBOX_GAP * em
+    _caption(pen, box, Rect(left, 0, width - left, height), "left")
 
 
 def _dropdown(pen: Tessellator, box: Box, dropdown: DropdownComponent) -> None:
@@ -188,8 +184,19 @@ def _tooltip(pen: Tessellator, box: Box, look: TooltipLook) -> None:
     pen.label(box, look.block, box.style.text_color, room)
 
 
+def _caption(pen: Tessellator, box: Box, rect: Rect, align: str) -> None:
+    """Add an element's `text`, with a shadow if it is light, since anything may lie behind it."""
+    block, color = typeset(box, pen.resources, box.element.text), _text_color(box)
+    if is_light(color):
+        drop = round(box.text_size * pen.unit / 24) or 1
+        below = rect._replace(x=rect.x + drop, y=rect.y + drop)
+        pen.label(box, block, faded(TextComponent.shadow, color.a), below, align)
+    pen.label(box, block, color, rect, align)
+    pen.warn(box, block.missing, box.element.text)
+
+
 def _popup(pen: Tessellator, box: Box, radius: float) -> None:
-    style: Style = box.style
+    style = box.style
     color = mixed(style.panel_color, WHITE, 0.08 if style.dark else 0.5)._replace(a=1.0)
     pen.shadow(box, _whole(pen), radius, SHADOW)
     pen.rounded(box, _whole(pen), radius, color)
@@ -225,7 +232,7 @@ def _frame_color(frame: Frame, themed: Color) -> Color:
 def _field_color(pen: Tessellator, box: Box, color: Color) -> Color:
     state = pen.visual(box).state
     if state in ("hover", "pressed"):
-        return highlighted(color)._replace(a=min(color.a * 1.4, 1.0))
+        return mixed(color, box.style.text_color, 0.07)
     return faded(color, 0.5) if state == "disabled" else color
 
 
@@ -240,8 +247,8 @@ def _accent(pen: Tessellator, box: Box) -> Color:
 
 
 def _text_color(box: Box) -> Color:
-    element: Any = box.element
-    return faded(box.style.of(element, "text_color"), 0.5 if vars(element).get("disabled") else 1)
+    disabled = getattr(box.element, "disabled", False)
+    return faded(box.style.of(box.element, "text_color"), 0.5 if disabled else 1)
 
 
 def _whole(pen: Tessellator) -> Rect:

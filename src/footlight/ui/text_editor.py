@@ -9,7 +9,9 @@ from footlight.text.segmentation import graphemes
 MAX_UNDO = 200
 _BREAKS = re.compile("\r\n|[\t-\r\x1c-\x1e\x85\u2028\u2029]")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-_Snapshot = tuple[list[str], int, int]
+_State = tuple[list[str], int, int]
+_Edit = tuple[_State, _State]
+"""The clusters, caret and anchor before it, and after."""
 
 
 def one_line(text: str) -> str:
@@ -22,8 +24,8 @@ class TextEditor:
         self.clusters = graphemes(text)
         self.caret = self.anchor = len(self.clusters)
         """The selection lies between the two."""
-        self._undo: deque[_Snapshot] = deque(maxlen=MAX_UNDO)
-        self._redo: list[_Snapshot] = []
+        self._undo: deque[_Edit] = deque(maxlen=MAX_UNDO)
+        self._redo: list[_Edit] = []
         self._last_edit = ""
         """Edits of one kind in a row are undone together."""
 
@@ -98,20 +100,21 @@ class TextEditor:
 
     def undo(self) -> None:
         if self._undo:
-            self._redo.append((self.clusters, self.caret, self.anchor))
-            (self.clusters, self.caret, self.anchor), self._last_edit = self._undo.pop(), ""
+            self._redo.append(edit := self._undo.pop())
+            (self.clusters, self.caret, self.anchor), self._last_edit = edit[0], ""
 
     def redo(self) -> None:
         if self._redo:
-            self._undo.append((self.clusters, self.caret, self.anchor))
-            (self.clusters, self.caret, self.anchor), self._last_edit = self._redo.pop(), ""
+            self._undo.append(edit := self._redo.pop())
+            (self.clusters, self.caret, self.anchor), self._last_edit = edit[1], ""
 
     def _replace(self, before: str, after: str, kind: str) -> None:
-        if not kind or kind != self._last_edit:
-            self._undo.append((self.clusters, self.caret, self.anchor))
-        self._redo.clear()
+        joins = kind and kind == self._last_edit
+        old = self._undo.pop()[0] if joins else (self.clusters, self.caret, self.anchor)
         self.clusters, self._last_edit = graphemes(before + after), kind
         self.caret = self.anchor = min(len(graphemes(before)), len(self.clusters))
+        self._undo.append((old, (self.clusters, self.caret, self.anchor)))
+        self._redo.clear()
 
 
 def _kind(cluster: str) -> str:

@@ -44,7 +44,7 @@ class Theme(Component):
     accent_text_color: Color | None = None
     """Of what lies on the accent. None: white, or on a light accent near black."""
     field_color: Color | None = None
-    """Of text inputs, dropdowns and empty tracks. None: the text's colour, faintly."""
+    """Of text inputs, dropdowns and empty tracks. None: between the panels' and the text's."""
     border_color: Color | None = None
     """None: the text's colour, faintly."""
     border: Amount = 1.0
@@ -130,7 +130,7 @@ def resolve(theme: Theme, font: Font | None = None) -> Style:
         theme.panel_color,
         text,
         theme.accent_text_color or (INK if is_light(theme.accent) else WHITE),
-        theme.field_color or faded(text, 0.14),
+        theme.field_color or mixed(theme.panel_color, text, 0.15)._replace(a=0.92),
         theme.border_color or faded(text, 0.12),
         theme.border,
         theme.radius,

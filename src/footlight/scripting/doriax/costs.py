@@ -23,6 +23,7 @@ from footlight.scripting.doriax.session import Session
 from footlight.scripting.doriax.shapes import lines_of
 from footlight.scripting.faults import LimitError
 from footlight.text.typesetting import MAX_CHARACTERS
+from footlight.ui.components import DropdownComponent
 
 MAX_RECORDS = 256
 """In one list, such as a body's shapes."""
@@ -160,6 +161,13 @@ def _sizes(kind: Kind, value: Any, names: list[str]) -> Iterator[int]:
             yield from _sizes(item_kind(kind), item, names)
 
 
+def _option(s: Session, flat: Flat) -> Cost:
+    dropdown = s.world.get(s.row(flat[0]), DropdownComponent)
+    if (count := len(dropdown.options) if dropdown else 0) >= MAX_ITEMS:
+        raise LimitError(f"a list would have more than {MAX_ITEMS:,} items", "give it fewer")
+    return Cost({("option", count): ITEM_BYTES + _text_bytes(flat[1])})
+
+
 _ESTIMATORS: dict[str, Estimator] = {
     **dict.fromkeys(
         ("Scene.setEntityName", "EntityHandle.setName"),
@@ -167,6 +175,10 @@ _ESTIMATORS: dict[str, Estimator] = {
     ),
     "Text.setText": lambda s, flat: Cost({("text", "text"): _text_bytes(flat[1])}),
     "Button.setLabel": lambda s, flat: Cost({("button", "text"): _text_bytes(flat[1])}),
+    "Checkbox.setLabel": lambda s, flat: Cost({("checkbox", "text"): _text_bytes(flat[1])}),
+    "TextEdit.setText": lambda s, flat: Cost({("text_input", "value"): _text_bytes(flat[1])}),
+    "Dropdown.setValue": lambda s, flat: Cost({("dropdown", "value"): _text_bytes(flat[1])}),
+    "Dropdown.addOption": _option,
     "Sprite.startAnimation": _cells,
     "Points.addPoint": _points(1),
     "Points.removePoint": _points(-1),

@@ -17,7 +17,7 @@ from footlight.ui.components import (
 )
 
 
-def _element(what: str, *kinds: type[ui.Widget]) -> Any:
+def element_finder(what: str, *kinds: type[ui.Widget]) -> Any:
     def find(s: Session, id: int) -> ui.Widget:
         kind = s.scene.wrapper_class(s.row(id))
         if not issubclass(kind, kinds):
@@ -27,7 +27,7 @@ def _element(what: str, *kinds: type[ui.Widget]) -> Any:
     return find
 
 
-def _color(name: str, attribute: str) -> list[Function]:
+def color_members(name: str, attribute: str) -> list[Function]:
     setter = f"set{name[0].upper()}{name[1:]}"
     return [
         *value(f"{name}: Vector4", attribute, unset=WHITE),
@@ -74,7 +74,7 @@ def _hold(s: Session, it: ui.Sprite) -> None:
     it.stop()
 
 
-_SPRITE = _element("sprite", ui.Sprite)
+_SPRITE = element_finder("sprite", ui.Sprite)
 
 CLASSES = (
     Class(
@@ -109,13 +109,13 @@ CLASSES = (
             _offset(0),
             _offset(1),
             value("positionOffset: Vector2", "offset"),
-            _color("color", "color"),
+            color_members("color", "color"),
             value("alpha: float", "opacity"),
             method("getUIComponent() -> UIComponent", lambda s, it: it),
         ],
         base="Object",
         needs=ELEMENTS,
-        find=_element("element of the interface", ui.Widget),
+        find=element_finder("element of the interface", ui.Widget),
         make=lambda s: ui.Panel(),
     ),
     Class(
@@ -130,7 +130,7 @@ CLASSES = (
         base="UILayout",
         wrapper=ui.Text,
         needs=(TextComponent,),
-        find=_element("text", ui.Text, ui.Button),
+        find=element_finder("text", ui.Text, ui.Button),
     ),
     Class(
         "Image",
@@ -140,7 +140,7 @@ CLASSES = (
         base="UILayout",
         wrapper=ui.Picture,
         needs=(PictureComponent, PanelComponent),
-        find=_element("picture or panel", ui.Picture, ui.Panel),
+        find=element_finder("picture or panel", ui.Picture, ui.Panel),
     ),
     Class("Panel", "handle", "An entity's `panel`.", base="Image", wrapper=ui.Panel),
     Class(
@@ -150,11 +150,11 @@ CLASSES = (
         [
             value("label: string", "text"),
             value("labelFontSize: int", "size"),
-            _color("labelColor", "text_color"),
-            _color("colorNormal", "color"),
-            _color("colorHovered", "hover_color"),
-            _color("colorPressed", "pressed_color"),
-            _color("colorDisabled", "disabled_color"),
+            color_members("labelColor", "text_color"),
+            color_members("colorNormal", "color"),
+            color_members("colorHovered", "hover_color"),
+            color_members("colorPressed", "pressed_color"),
+            color_members("colorDisabled", "disabled_color"),
             value("disabled: bool", "disabled"),
             alias("getDisabled() -> bool", "disabled"),
             method("getLabelObject() -> Text", lambda s, it: it),
@@ -162,7 +162,7 @@ CLASSES = (
         ],
         base="Image",
         wrapper=ui.Button,
-        find=_element("button", ui.Button),
+        find=element_finder("button", ui.Button),
     ),
     Class(
         "Sprite",

@@ -3,6 +3,7 @@
 from footlight.scripting.doriax import (
     components,
     contacts,
+    controls,
     debug,
     effects,
     engine,
@@ -34,6 +35,7 @@ CLASSES = {
         contacts,
         rays,
         interface,
+        controls,
         effects,
         shapes,
         graphics2d,
