@@ -1,7 +1,7 @@
 """What must be redone when a field of an element changes, as bits."""
 
 from footlight.core.fields import schema_of
-from footlight.ui.components import Element
+from footlight.ui.components import Element, PanelComponent
 from footlight.ui.resources import ASSET_FIELDS
 
 PLACEMENT, SIZE, APPEARANCE, ASSETS, ANIMATION, BEHAVIOUR = 1, 2, 4, 8, 16, 32
@@ -9,8 +9,8 @@ EVERYTHING = PLACEMENT | SIZE | APPEARANCE | ASSETS | ANIMATION | BEHAVIOUR
 _APPEARANCE_FIELDS = (
     *("color", "bottom_color", "outline_color", "border_color", "text_color", "hover_color"),
     *("pressed_color", "disabled_color", "shadow", "bold", "align", "outline", "filter", "flip_x"),
-    *("frame", "radius", "disabled", "solid", "loop", "slices", "slice_regions", "value", "min"),
-    *("max", "step", "track_color", "password"),
+    *("frame", "radius", "border", "disabled", "solid", "loop", "slices", "slice_regions"),
+    *("value", "min", "max", "step", "track_color", "password"),
 )
 _EFFECTS = {
     **dict.fromkeys(("offset", "pivot", "order", "opacity"), PLACEMENT),
@@ -18,7 +18,6 @@ _EFFECTS = {
     **dict.fromkeys(("fps", "frames"), ANIMATION | APPEARANCE),
     **dict.fromkeys(("tooltip", "autofocus", "clip", "scroll_offset"), BEHAVIOUR),
     "scroll": BEHAVIOUR | SIZE,
-    "border": BEHAVIOUR | APPEARANCE,  # Children are clipped inside it.
     "anchor": PLACEMENT | APPEARANCE,  # It is a text's default alignment.
     "margin": PLACEMENT | SIZE,
 }
@@ -29,5 +28,8 @@ def field_effects(kind: type[Element]) -> tuple[tuple[str, ...], bytes]:
     """Return the names of an element's attributes, and the bits for each."""
     effects = {name: _EFFECTS.get(name, SIZE | APPEARANCE) for name in schema_of(kind).fields}
     effects |= {name: ASSETS | SIZE | APPEARANCE for name, _ in ASSET_FIELDS[kind]}
+    if issubclass(kind, PanelComponent):  # Children are clipped within the border, if it has one.
+        for name in "border", "border_color", "color", "image", "material":
+            effects[name] |= BEHAVIOUR
     # Faults in its assets are reported at its place in a file.
     return ("where", *effects), bytes((ASSETS, *effects.values()))

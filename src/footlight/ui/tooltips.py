@@ -47,5 +47,8 @@ class Tooltip:
         block = resources.typesetter.layout(box.element.tooltip, box.style.font, limit, None)
         width, height = (PADDING * 2 + (block.width, len(block.lines) * block.line_height)) * size
         fits = own.bottom + GAP + height <= view.bottom
-        x, y = min(own.x, view.right - width - GAP / 2), own.bottom + GAP if fits else own.y - GAP - height
+        x, y = (
+            min(own.x, view.right - width - GAP / 2),
+            own.bottom + GAP if fits else own.y - GAP - height,
+        )
         return Rect(max(x, view.x), max(y, view.y), width, height), TooltipLook(block)
