@@ -175,6 +175,20 @@ def scrolling():
     return running(scene, lambda number: setattr(column, "y", -3.3 * number))
 
 
+def clipped_scrolling():
+    scene, column, _ = long_list()
+    column.scroll = True
+    return running(scene, lambda number: setattr(column, "scroll_offset", (0, 3.3 * number)))
+
+
+def form(change):
+    scene = new_scene()
+    panel = scene.add(fl.Panel(layout="grid", columns=2, scroll=True))
+    for kind in (fl.TextInput, fl.Slider, fl.Checkbox, fl.Dropdown) * 5:
+        scene.add(kind(autofocus=True, tooltip="Help"), panel)
+    return (frame := running(scene, lambda number: change(frame.engine.input, number)))
+
+
 def log():
     scene, column, rows = long_list()
 
@@ -240,8 +254,11 @@ CHANGES = {
     "one label among 5,000": one_label,
     "one row of a column of 5,000": one_row,
     "that column scrolls": scrolling,
+    "it scrolls in a clipping panel": clipped_scrolling,
     "it loses a row and gains one": log,
     "a wrapped text of 250 letters": dialogue,
+    "nothing, in a form of 20 controls": lambda: form(lambda input, n: None),
+    "a letter is typed in that form": lambda: form(lambda input, n: input.type("word "[n % 5])),
     "the pointer moves among 5,000": pointer,
     "a panel of 1,000 labels moves": moving_panel,
     "1,000 pictures of 8 images move": lambda: footlight_sprites(8),

@@ -172,7 +172,7 @@ class Window:
             label = glfw.get_key_name(code, 0) or name
             self._post("key_label", name, name := label if label.isascii() else name)
         if (command and name == "v") or (name == "insert" and modifiers & glfw.MOD_SHIFT):
-            data = glfw.get_clipboard_string(self.handle) or b""
+            data: Any = glfw.get_clipboard_string(self.handle) or b""
             self._post("clipboard", data.decode(errors="replace")[:MAX_PASTE])
 
     def _button(self, window: Any, code: int, action: int, modifiers: int) -> None:

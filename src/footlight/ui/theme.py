@@ -152,7 +152,7 @@ class Themes:
 
     def __init__(self, world: World, library: Library) -> None:
         self._world, self._library, self._themes = world, library, world.table(Theme).rows
-        self._fonts: dict[str, CacheHandle[Font]] = {}
+        self._fonts: dict[str, CacheHandle[Font | None]] = {}
         self.of_scene = DEFAULT_STYLE
 
     def refresh(self) -> None:
