@@ -53,6 +53,13 @@ def tile_map(size=(320, 180), *, digging=False, running=False) -> Frame:
     return started(scene, change, size)
 
 
+def whole_map() -> Frame:
+    scene = fl.Scene(background="black")
+    scene.add(fl.TileMap(RANDOM.integers(0, 64, (1000, 1000)), tileset=ATLAS))
+    camera = scene.add(fl.Camera(position=(500, -500, 10), size=1000, pipeline="classic"))
+    return started(scene, lambda: setattr(camera, "x", camera.x + 0.2))
+
+
 def sprites(count: int) -> Frame:
     """All are in view and animated."""
     scene = staged()
@@ -81,6 +88,7 @@ def main() -> int:
         "... with a character on them": tile_map(running=True),
         "... who digs in every frame": tile_map(running=True, digging=True),
         "... 8,100 in view at 1920×1080": tile_map((1920, 1080)),
+        "... all in view": whole_map(),
         "5,000 animated sprites": sprites(5000),
         "200 name tags": texts(200, 0),
         "... which all change": texts(200, 200),

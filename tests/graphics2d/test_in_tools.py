@@ -7,6 +7,8 @@ import pytest
 from pixel_art import noise, png
 
 import footlight as fl
+from footlight.editor import commands, sections
+from footlight.editor.session import Editor
 from footlight.engine.usage import find_usage
 
 from support import write

@@ -80,6 +80,23 @@ def test_nothing_bleeds_or_cracks_at_any_zoom_or_angle(filter, side, gap):
             assert (shot(game, 40) == (0, 255, 0)).all()
 
 
+def test_a_large_map_from_afar_shows_each_tiles_mean_colour_and_its_edits():
+    numbers = np.random.default_rng(2).integers(-1, 6, (300, 300))
+    means = np.array([tile(n).mean(axis=(0, 1)) for n in (*range(6), -1)])
+    with fl.Engine(stage(level := tilemap(numbers), height=1200, at=(150, -150))) as game:
+        for numbers[260, 5] in 1, 2:
+            level.set_tile(5, 260, numbers[260, 5])
+            assert abs(shot(game, 300) - means[numbers]).max() <= 1 and game.stats.instances == 8
+
+
+def test_tiles_and_the_overview_meet_on_a_plain_that_runs_to_the_horizon():
+    scene = fl.Scene(background="blue")
+    scene.add(fl.TileMap(np.zeros((900, 900), int), color="red", rotation=(-90, 0, 0)))
+    scene.add(fl.Camera(position=(450, 8, 890), rotation=(-26.5, 10, 0), pipeline="classic"))
+    with fl.Engine(scene) as game:
+        assert (shot(game, 96)[1:] == (255, 0, 0)).all() and 200 < game.stats.instances < 9000
+
+
 def test_flips_and_edits_show():
     with fl.Engine(stage(level := tilemap(np.zeros((4, 4), int)), at=(2, -2))) as game:
         shot(game)
@@ -198,7 +215,7 @@ def test_edits_are_saved_copied_and_dropped_by_load(tmp_path):
 
 
 def test_mistakes_in_code_raise_and_change_nothing():
-    with fl.Engine(stage(level := tilemap([[0, 1]]))):
+    with fl.Engine(stage(level := tilemap([[0, 1]]))) as game:
         for error, words, arguments in [
             (ValueError, "past its tileset of 6", (0, 0, 6)),
             (ValueError, "legend", (0, 0, "#")),
@@ -212,6 +229,8 @@ def test_mistakes_in_code_raise_and_change_nothing():
             with pytest.raises(ValueError, match="rows of equal length"):
                 level.load(bad)
         assert level.get_tiles().tolist() == [[0, 1]]
+        level.edits = {"tiles": ["1 0: 77x"]}
+        assert level.get_tile(1, 0) == 77 and "tile 77 at cell (1, 0)" in str(*game.diagnostics)
 
 
 BAD = """

@@ -11,18 +11,18 @@ from numpy.typing import NDArray
 
 from footlight.assets.tilemap import TILE_BITS, TRANSPOSE, Cells, MapLayer, Point
 from footlight.core.matrices import Floats, Matrix
+from footlight.core.vectors import Color
 from footlight.graphics2d.placement import QUAD_FLOATS, Group
 from footlight.graphics2d.quads import ViewedQuads
 from footlight.graphics2d.tilemaps.components import TileMapComponent
-from footlight.graphics2d.tilemaps.level import FLIP_SHIFT, FLIPS, Level
+from footlight.graphics2d.tilemaps.level import FLIP_SHIFT, FLIPS, Level, Window
+from footlight.graphics2d.tilemaps.overview import MAX_TILES_IN_VIEW, MIN_PIXELS, Overview
 from footlight.scene.view import View
 
 WINDOW_STEP = 8
 """The cells that are drawn begin and end at multiples of this."""
 MAX_REPEATS = 256
 """Of an image, along each axis."""
-Window = tuple[int, int, int, int]
-"""The first column and row, and those after the last."""
 
 
 class _Drawn(NamedTuple):
@@ -41,6 +41,7 @@ class MapPainter:
 
     def __init__(self, level: Level) -> None:
         self._level, tiles = level, level.asset.tiles
+        self.overview = Overview(level)
         self.images = list(dict.fromkeys(tile.image for tile in tiles.values() if tile.image))
         places = {image: index for index, image in enumerate(self.images)}
         # By a cell's value. The last row is for every number past the tilesets.
@@ -70,7 +71,10 @@ class MapPainter:
         view: View,
         time: float,
     ) -> ViewedQuads:
-        """Yield what a view sees of each layer. `entity` has the groups' key, id and row."""
+        """Yield what a view sees of each layer. `entity` has the groups' key, id and row.
+
+        `renderables` are those of `images`, and then of the overview's pages.
+        """
         asset, matrix = self._level.asset, matrix * (*[1 / c.pixels_per_unit] * 3, 1)
         (x, y), eye = asset.parallax_origin, np.array(view.eye)[:2]
         # Its own parallax is about the world's origin, and its layers' about the map's.
@@ -82,11 +86,23 @@ class MapPainter:
             placed = matrix.copy()
             placed[:, 3] = matrix @ (layer.offset[0], -layer.offset[1], 0, 1)
             placed[:2, 3] += from_origin - from_origin * layer.parallax
-            if not (
-                seen := _clipped(self._outline(layer, placed, view), view.view_projection @ placed)
-            ):
+            to_clip = view.view_projection @ placed
+            frustum = to_clip[3] + np.concatenate([to_clip[:3], -to_clip[:3]])
+            if not (seen := _clipped(self._outline(layer, placed, view), frustum.tolist())):
                 continue
-            drawn = self._layer(c, layer, seen, view.id, time)
+            color = Color(*(a * b for a, b in zip(c.color, layer.color, strict=True)))
+            if layer.name in self._level.cells and self.overview.pages and not self.overview.stale:
+                # A cell has MIN_PIXELS where the clip coordinate w has this value.
+                farthest = self.cell_pixels(matrix, view) / MIN_PIXELS
+                near, pages = self._split(layer, seen, (0, 0, 0, farthest) - to_clip[3], color)
+            else:
+                near, pages = seen, []
+            runs, quads = [(len(self.images) + page, 1) for page, _ in pages], [q for _, q in pages]
+            if near:
+                # The renderer's origin is within 512 units of the eye.
+                extent = (min(max(map(abs, view.eye)), 512) + 16) * c.pixels_per_unit
+                drawn = self._layer(layer, near, view.id, time, color, extent)
+                runs, quads = runs + drawn.runs, [*quads, drawn.quads]
             points = np.array(seen) @ placed[:3, :2].T + (placed[:3, 3] - view.eye)
             far_x, far_y = seen[int((points * points).sum(axis=1).argmax())]
             groups = (
@@ -94,9 +110,25 @@ class MapPainter:
                     *entity[:3], renderables[image], count, rank, c.order + layer.order,
                     snap=c.filter == "pixels", far_x=far_x, far_y=far_y,
                 ).pack()
-                for image, count in drawn.runs
+                for image, count in runs
             )  # fmt: skip
-            yield b"".join(groups), drawn.quads, placed[:3]
+            yield b"".join(groups), b"".join(quads), placed[:3]
+
+    def cell_pixels(self, matrix: Matrix, view: View) -> float:
+        """Return a cell's size on screen (in perspective, at distance 1). `matrix` takes pixels."""
+        size = np.linalg.norm(matrix[:3, :2] * self._level.asset.cell_size, axis=0).max()
+        return float(size * abs(view.projection[1, 1]) * view.size[1] / 2)
+
+    def _split(
+        self, layer: MapLayer, seen: list[Point], plane: Matrix, color: Color
+    ) -> tuple[list[Point], list[tuple[int, bytes]]]:
+        """Return the part that needs tiles, and the overview's quads for the rest."""
+        left, top, right, bottom = outer = self._window(layer, seen)
+        if (right - left) * (bottom - top) <= MAX_TILES_IN_VIEW:
+            return seen, []
+        near = _clipped(seen, [plane.tolist()])
+        inner = self._window(layer, near) if near else (left, top, left, top)
+        return near, list(self.overview.quads(layer.name, outer, inner, color))
 
     def _outline(self, layer: MapLayer, placed: Matrix, view: View) -> list[Point]:
         """Return the corners of a rectangle around all that a layer can draw."""
@@ -127,8 +159,15 @@ class MapPainter:
         return _corners(left, top, right, bottom)
 
     def _layer(
-        self, c: TileMapComponent, layer: MapLayer, seen: list[Point], camera: int, time: float
+        self,
+        layer: MapLayer,
+        seen: list[Point],
+        camera: int,
+        time: float,
+        color: Color,
+        extent: float,
     ) -> _Drawn:
+        """`extent` is the greatest coordinate that the GPU will round, in pixels."""
         drawn, cells = self._drawn.get((layer.name, camera)), self._level.cells_of(layer)
         window = self._window(layer, seen) if cells is not None else drawn and drawn.window
         if drawn and drawn.window == window and drawn.shown == self._frames(drawn.animated, time):
@@ -152,7 +191,7 @@ class MapPainter:
             swapped[animated] = np.minimum(shown, len(self._table) - 1)
             numbers = swapped[numbers]
         tiles, quads = self._table[numbers], np.empty((len(values), QUAD_FLOATS), np.float32)
-        quads[:, 6:10], quads[:, 10:] = tiles[:, 4:8], np.multiply(c.color, layer.color)
+        quads[:, 6:10], quads[:, 10:] = tiles[:, 4:8], color
         flips = FLIPS[values >> FLIP_SHIFT]
         if cells is None:
             corners = corners * (1, -1)
@@ -161,7 +200,7 @@ class MapPainter:
             quads[:, 13] *= [each.opacity for each in objects]
         else:
             # Neighbours overlap by a few rounding errors, so that no crack can open between them.
-            overlap = float(abs(places).max(initial=0) + 64 * c.pixels_per_unit) * 2**-22
+            overlap = float(abs(places).max(initial=0) + extent) * 2**-22
             sizes = np.where((values & TRANSPOSE)[:, None], tiles[:, 1::-1], tiles[:, :2])
             placed = flips * (sizes + 2 * overlap)[:, :, None]
             placed[:, :, 2] += (places + tiles[:, 2:4]) * (1, -1) - overlap
@@ -221,9 +260,9 @@ def _corners(left: float, top: float, right: float, bottom: float) -> list[Point
     return [(left, -bottom), (right, -bottom), (right, -top), (left, -top)]
 
 
-def _clipped(polygon: list[Point], to_clip: Matrix) -> list[Point]:
-    """Return the part of a polygon of the XY plane that lies in a frustum (Sutherland-Hodgman)."""
-    for a, b, _, c in (to_clip[3] + np.concatenate([to_clip[:3], -to_clip[:3]])).tolist():
+def _clipped(polygon: list[Point], planes: list[list[float]]) -> list[Point]:
+    """Return the part of a polygon at z = 0 that is above all planes (Sutherland-Hodgman)."""
+    for a, b, _, c in planes:
         inside, sides = [], [a * x + b * y + c for x, y in polygon]
         for index, ((x, y), side) in enumerate(zip(polygon, sides, strict=True)):
             (x0, y0), before = polygon[index - 1], sides[index - 1]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from footlight.assets.tilemap import Cells, MapLayer, TileMapAsset, unknown_tile
+from footlight.assets.tilemap import TILE_BITS, Cells, MapLayer, TileMapAsset, unknown_tile
 from footlight.core.matrices import Matrix
 from footlight.graphics2d.tilemaps.grids import CHUNK, UNCHANGED, ChunkKey, Edits, chunk_cells
 
@@ -16,6 +16,8 @@ def _flip(bits: int) -> Matrix:
     return matrix
 
 
+Window = tuple[int, int, int, int]
+"""The first column and row, and those after the last."""
 FLIP_SHIFT = 29
 FLIPS = np.array([_flip(bits) for bits in range(8)])
 """By a cell's top three bits: two rows of three that map the unit square onto itself, Y up."""
@@ -35,15 +37,34 @@ class Level:
     def cells_of(self, layer: MapLayer) -> Cells | None:
         return self.cells.get(layer.name, layer.cells)
 
+    def block(self, layer: str, x: int, y: int, side: int) -> Cells:
+        """Return a square of cells, which are empty where it lies outside the map."""
+        block, x, y = (
+            np.zeros((side, side), np.uint32),
+            x - self.asset.area[0],
+            y - self.asset.area[1],
+        )
+        part = self.cells[layer][max(y, 0) : max(y + side, 0), max(x, 0) : max(x + side, 0)]
+        block[max(-y, 0) :, max(-x, 0) :][: part.shape[0], : part.shape[1]] = part
+        return block
+
+    def is_sound(self, key: ChunkKey) -> bool:
+        """Tell whether a chunk's layer exists, and the tilesets have all its tiles."""
+        name, x, y = key
+        return name in self.cells and all(
+            not value or value - 1 in self.asset.tiles
+            for value in np.unique(
+                self.block(name, x * CHUNK, y * CHUNK, CHUNK) & TILE_BITS
+            ).tolist()
+        )
+
     def apply(self, edits: Edits) -> list[ChunkKey]:
         """Take these edits in place of the last, and return the chunks that have changed."""
         old, new, self.edits = self.edits.chunks, edits.chunks, edits
         keys = [key for key, chunk in new.items() if old.get(key) is not chunk]
-        keys += (
-            old.keys() - new.keys() if len(old) + sum(k not in old for k in keys) > len(new) else ()
-        )
+        keys += sorted(old.keys() - new.keys())
         left, top = self.asset.area[:2]
-        for name, column, row in (keys := [key for key in keys if key[0] in self.cells]):
+        for name, column, row in (key for key in keys if key[0] in self.cells):
             x, y = column * CHUNK - left, row * CHUNK - top
             part = np.s_[max(y, 0) : max(y + CHUNK, 0), max(x, 0) : max(x + CHUNK, 0)]
             given = self._given[name][part]

@@ -21,6 +21,8 @@ from footlight.graphics2d.tilemaps.colliders import MapCollider
 from footlight.graphics2d.tilemaps.components import TileMapComponent
 from footlight.graphics2d.tilemaps.drawing import MapPainter
 from footlight.graphics2d.tilemaps.level import Level
+from footlight.graphics2d.tilemaps.overview import MIN_PIXELS
+from footlight.scene.framing import coming_views
 from footlight.scene.view import View
 from footlight.scene.world import World
 
@@ -37,6 +39,7 @@ class RunningMap:
     collider: MapCollider
     handle: CacheHandle[Any] | None
     faulty: bool = True
+    """Whether it may have faults. Looking for them takes a pass over all cells."""
 
     @cached_property
     def painter(self) -> MapPainter:
@@ -67,9 +70,12 @@ class TileMapSystem(FlatSystem):
                 world.colliders.set(row, shape)
             else:
                 world.colliders.remove(row)
-        elif indices := running.collider.indices(running.level.apply(c.edits)):
-            world.colliders.update(row, sorted(indices))
-        if running.faulty:  # `set_tile` checks its tile, so a sound map stays sound.
+        elif chunks := running.level.apply(c.edits):
+            running.faulty |= not all(map(running.level.is_sound, chunks))
+            running.painter.overview.invalidate(chunks)
+            if indices := running.collider.indices(chunks):
+                world.colliders.update(row, sorted(indices))
+        if running.faulty:
             self.report(row, faults := list(_faults(c, running.level, handle)))
             running.faulty = bool(faults)
 
@@ -77,10 +83,27 @@ class TileMapSystem(FlatSystem):
         self.maps.pop(row, None)
         self.world.colliders.remove(row)
 
+    def prepare(self) -> None:
+        stale = {
+            row: each.painter for row, each in self.maps.items() if each.painter.overview.stale
+        }
+        views = coming_views(self.world) if stale else ()
+        for row, painter in stale.items():
+            matrix = self.world.matrix(row) / self.table.rows[row].pixels_per_unit
+            if any(
+                v.camera.size is None or painter.cell_pixels(matrix, v) < MIN_PIXELS for v in views
+            ):
+                painter.overview.refresh()
+                self.dirty[row] = None
+        super().prepare()
+
     def redraw(self, row: int, quads: QuadSystem) -> None:
         world, painter, c = self.world, self.maps[row].painter, self.table.rows[row]
         painter.invalidate()
-        styles = [Style(image, c.filter, c.lit, c.layer) for image in painter.images]
+        styles = [
+            Style(image, c.filter, c.lit, c.layer)
+            for image in (*painter.images, *painter.overview.pages.values())
+        ]
         renderables = quads.use_styles((self, row), styles)
         entity = Group(world.store.key(row), world.ids[row], row, 0, 0)
 
