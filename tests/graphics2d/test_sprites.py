@@ -100,6 +100,17 @@ def test_light_reaches_only_a_lit_one():
         assert shot(game)[8, [4, 12], 0].tolist() == [0, 180]
 
 
+def test_only_its_solid_pixels_cast_a_shadow_even_from_outside_the_view():
+    half = np.dstack([ART, np.tile([0] * 4 + [255] * 4, (8, 1))])
+    scene = fl.Scene(ambient="black")
+    scene.add(fl.Camera(position=(0, 0, 5), size=4))
+    scene.add(fl.Mesh("builtin:quad", scale=9))
+    scene.add(fl.Light("directional", direction=(0, -2, -1)))
+    scene.add(sprite(half, y=4, z=2, cast_shadows=True))
+    pixels = drawn(scene, 32)
+    assert pixels[16, 20].max() < 10 and pixels[16, 12].min() > 100
+
+
 def test_each_is_picked_by_its_own_visible_pixels():
     half = np.dstack([ART, np.tile([0] * 4 + [255] * 4, (8, 1))])
     with fl.Engine(stage(back := sprite(half[:, ::-1]), front := sprite(half))) as game:

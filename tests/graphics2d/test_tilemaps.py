@@ -214,6 +214,20 @@ def test_edits_are_saved_copied_and_dropped_by_load(tmp_path):
         assert (level.get_tiles() == 1).all()
 
 
+class Spawner(fl.Object):
+    def on_key_down(self, key):
+        self.marks = self.scene.find("Level").objects()
+
+
+def test_a_script_keeps_objects_through_a_saved_game(tmp_path):
+    scene = stage(fl.TileMap([".P"], legend=LEGEND, name="Level"), Spawner(name="Spawner"))
+    with fl.Engine(scene, root=tmp_path) as game:
+        game.input.tap("a")
+        game.step()
+        [mark] = game.scene.find("Spawner").marks
+        assert save_and_load(game).find("Spawner").marks == [mark]
+
+
 def test_mistakes_in_code_raise_and_change_nothing():
     with fl.Engine(stage(level := tilemap([[0, 1]]))) as game:
         for error, words, arguments in [

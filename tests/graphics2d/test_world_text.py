@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from pixel_art import drawn, shot, stage
+from pixel_art import drawn, noise, shot, stage
 from saved_games import save_and_load
 
 import footlight as fl
@@ -72,6 +72,13 @@ def test_letters_on_a_second_page_show(monkeypatch):
     whole = drawn(text(), 64).astype(int)
     monkeypatch.setattr("footlight.graphics2d.text.atlas.PAGE_SIDE", 128)
     assert abs(drawn(text(), 64) - whole).max() <= 8
+
+
+def test_an_image_font_shows_its_cells():
+    art = noise(8, 4)
+    font = Font(image=fl.Image.from_array(art), cells={"a": (0, 0, 0.5, 1), "b": (0.5, 0, 1, 1)})
+    pixels = drawn(stage(fl.Text3D("ba", font=font, size=1)))
+    assert np.array_equal(pixels[6:10, 4:12], np.roll(art, 4, axis=1))
 
 
 def test_a_missing_letter_or_font_is_reported_until_it_is_changed():
