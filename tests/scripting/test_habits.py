@@ -1,5 +1,7 @@
 """What programmers bring from other engines is met with its line and its fix."""
 
+from functools import partial
+
 import pytest
 
 import footlight as fl
@@ -44,3 +46,29 @@ def test_a_habit_is_told_its_fix(tmp_path, base, body, fix):
 )
 def test_a_scripts_own_attributes_are_left_alone(tmp_path, line):
     assert told(tmp_path, "Mesh", f"def on_start(self): {line}") == []
+
+
+@pytest.mark.parametrize(
+    ("giver", "warned"),
+    [("", True), ("first_person = True", False), ("nav_agent = {}", False)],
+)
+def test_a_contact_handler_needs_a_body_which_another_component_may_add(tmp_path, giver, warned):
+    found = told(tmp_path, "Camera", f"def on_trigger_enter(self): pass\n    {giver}")
+    assert found == [("thing.py", 3, "give it one with body=...")] * warned
+
+
+def test_a_partial_gets_only_the_arguments_that_it_has_room_for():
+    heard = []
+
+    def hear(first, second="unset", third="unset"):
+        heard.append((first, second, third))
+
+    with fl.Engine() as game:
+        event = game.scene.events.mouse_move
+        game.scene.listen(event, partial(hear, "a", second="b"))
+        game.scene.listen(event, partial(hear, "a", "b"))
+        game.scene.listen(event, partial(hear, "a"))
+        game.scene.after(0, partial(hear, "timer"))
+        event(1, 2)
+        game.step()
+    assert heard == [("a", "b", "unset"), ("a", "b", 1), ("a", 1, 2), ("timer", "unset", "unset")]

@@ -476,5 +476,6 @@ def test_what_the_old_on_start_made_goes_when_the_new_one_runs(project):
 def test_a_handler_that_nothing_will_call_gets_a_warning(project, members, entity, fix):
     project.write("a.py", f"import footlight as fl\nclass A(fl.Object):\n    {members}")
     game = project.start(*[{"scripts": ["a.py"], **entity}] * 2)
+    game.step()
     found = [(f.severity, str(f.where), fix in f.fix) for f in game.diagnostics]
     assert found == [("warning", "a.py:3", True)] * bool(fix)

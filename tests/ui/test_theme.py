@@ -63,3 +63,10 @@ def test_scenes_share_a_theme_as_a_prefab_that_reloads(screen):
     screen.game.reload()
     assert box.rect.width == pytest.approx(2 * width)
     assert [fault.where.line for fault in screen.game.diagnostics] == [1]
+
+
+def test_a_disabled_button_is_legible_whatever_the_accent(screen):
+    screen.add(fl.Button("Load", disabled=True))
+    under_blue = screen.picture()
+    screen.scene.theme = fl.Theme(accent="yellow")
+    assert (screen.picture() == under_blue).all()

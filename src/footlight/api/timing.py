@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
+from functools import partial
 from inspect import CO_VARARGS, iscoroutine, iscoroutinefunction, ismethod
 from typing import Any, TypeVar
 
@@ -102,7 +103,7 @@ class JobOwner:
         """Check a callback, and have an `async` one run as a task."""
         if not callable(callback):
             raise TypeError(f"this needs a function, not {callback!r}: leave out the () after it")
-        optional = getattr(callback, "__defaults__", None) or ()
+        optional = getattr(getattr(callback, "func", callback), "__defaults__", None) or ()
         if bare and (arity(callback) or 0) > len(optional):
             raise TypeError("a timer gives its function no arguments: write `lambda: f(...)`")
         adapted = iscoroutinefunction(callback) or not bare
@@ -143,6 +144,13 @@ def _seconds(value: float) -> float:
 
 def arity(function: object) -> int | None:
     """Return how many arguments a function takes, where that is plain to see and limited."""
+    if isinstance(function, partial):
+        if not hasattr(function.func, "__code__") or (count := arity(function.func)) is None:
+            return None
+        left = function.func.__code__.co_varnames[ismethod(function.func) :][
+            len(function.args) : count
+        ]
+        return next((at for at, name in enumerate(left) if name in function.keywords), len(left))
     code = getattr(function, "__code__", None)
     if code is None or code.co_flags & CO_VARARGS:
         return None

@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from footlight.api.entity import ScriptBase
@@ -130,7 +131,7 @@ def _callee(error: Exception) -> Location:
 
 def definition_of(function: object) -> Location:
     """Return where a function is defined."""
-    code = getattr(function, "__code__", None)
+    code = getattr(function.func if isinstance(function, partial) else function, "__code__", None)
     return NOWHERE if code is None else Location(code.co_filename, code.co_firstlineno)
 
 

@@ -144,10 +144,23 @@ class Python(Language):
             if any(source.namespace is script.__behaviour__.namespace for source in sources):
                 texts = [source.data for source in sources]
                 self.faults.warn([*misnamed_handlers(kind, texts), *unread_attributes(kind, texts)])
-        self.faults.warn(
-            unreachable_handlers(kind, script.__behaviour__.handlers, self.world, attachment.row)
-        )
+        self._check_handlers(attachment)
         return False
+
+    def _check_handlers(self, attachment: Attachment) -> None:
+        """Warn of handlers that cannot be called, after a frame: a rig may yet add the body."""
+        script, world, tag = attachment.script, self.world, (attachment, "handlers")
+        handlers = script.__behaviour__.handlers
+
+        def check() -> None:
+            world.events.draw.remove(tag)
+            if attachment.running:
+                self.faults.warn(
+                    unreachable_handlers(type(script), handlers, world, attachment.row)
+                )
+
+        if any(unreachable_handlers(type(script), handlers, world, attachment.row)):
+            world.events.draw.add(check, tag)
 
     def apply(self, attachment: Attachment) -> None:
         attachment.script.__behaviour__.initialise(attachment.script, {})

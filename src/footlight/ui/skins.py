@@ -54,7 +54,10 @@ def _button(pen: Tessellator, box: Box, button: ButtonComponent) -> None:
     pen.frame(box, color, field, shadow=state not in ("pressed", "disabled"))
     _focus_ring(pen, box, _whole(pen), box.style.of(button, "radius"))
     if box.block is not None:
-        pen.label(box, box.block, _text_color(box), _whole(pen), "center")
+        # The theme's colour is meant for its accent, and a dark one is lost on the grey.
+        greyed = color is DISABLED_COLOR and button.text_color is None
+        text_color = faded(WHITE, 0.5) if greyed else _text_color(box)
+        pen.label(box, box.block, text_color, _whole(pen), "center")
         pen.warn(box, box.block.missing, button.text)
 
 
