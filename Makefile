@@ -35,7 +35,7 @@ docs: .venv/.installed
 
 bench: .venv/.developing
 	$(BIN)/pip install -q -e ".[bench]"
-	@missed=0; for name in compare workloads scaling million lights hitches scenes starting voxels; do \
+	@missed=0; for name in compare workloads scaling million lights realistic hitches scenes starting voxels; do \
 		echo "== $$name"; $(BIN)/python benchmarks/$$name.py || missed=1; \
 	done; exit $$missed
 

@@ -46,7 +46,7 @@ nav:
       - testing.md
       - notebooks.md
       - profiling.md
-  - Look: [materials.md, lights.md, sky.md, meshes.md, pipelines.md, particles.md, effects.md, 2d.md, terrain.md, ui.md]
+  - Look: [materials.md, lights.md, sky.md, realistic.md, meshes.md, pipelines.md, particles.md, effects.md, 2d.md, terrain.md, ui.md]
   - Behave: [scripting.md, properties.md, plugins.md, physics.md, navigation.md, animation.md, sound.md, cameras.md]
   - Formats: [models.md, ogre.md, stonehearth.md, genmesh.md]
   - Reference:

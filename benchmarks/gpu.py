@@ -18,9 +18,10 @@ import footlight as fl
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
-def example(name, scene):
+def example(name, scene, pipeline=None):
     """The player runs in circles."""
     game = fl.Engine(EXAMPLES / name / scene)
+    game.pipeline = pipeline
 
     def move():
         game.input.hold("move", (math.sin(game.scene.time), math.cos(game.scene.time)))
@@ -54,6 +55,7 @@ def boulders(share):
 
 SCENES = {
     "lanterns": lambda share: example("lanterns", "level.scene.yaml"),
+    "realistic": lambda share: example("lanterns", "level.scene.yaml", "realistic"),
     "bumpers": lambda share: example("bumpers", "main.scene.yaml"),
     "million": cubes,
     "lights": lamps,

@@ -40,10 +40,9 @@ UNITS = {
         (
             ["guide"], ["motion"], ["normals", "depth"], ["images", "original"],
             ["previous_guide"], ["previous_motion"], ["previous_samples", "opaque_visibility"],
-            ["previous_light"], ["previous_statistics"],
-            ["samples", "reflections"], ["sky_samples", "visibilities"],
-            ["gradients", "previous_visibility"], ["replayed", "diffuse"], ["change", "diffuse_guide"],
-            ["source", "color"], ["statistics"],
+            ["previous_light"], ["previous_statistics"], ["statistics"], ["source", "color"],
+            ["samples", "reflections"], ["sky_samples", "visibilities"], ["replayed", "diffuse"],
+            ["gradients", "previous_visibility"], ["change", "diffuse_guide"],
         )
     )
     for name in names

@@ -51,6 +51,8 @@ def with_added_passes(
     pipelines = {short_name(each.pipeline) for each in passes}
     wanted = [a for a in added if a.pipeline is None or short_name(a.pipeline) in pipelines]
     faults += _misspelt(added, wanted, services.assets.library)
+    if not wanted:
+        return passes
     targets = {a.writes: a.target for a in reversed(wanted) if a.writes and a.writes != COLOR}
     runner = _Runner({**targets, NORMAL: NORMAL_TARGET, DEPTH: _DEPTH_TARGET}, on_error)
     lowered = {each: runner.lower(each, services) for each in wanted}
