@@ -58,9 +58,9 @@ class Visitor(fl.Camera):
         if keys.pressed("space"):
             self.pipeline = "forward" if self.pipeline == "realistic" else "realistic"
         if keys.pressed("l"):
-            shade = self.scene.find("Shade")
-            on = shade.material != SHADE
-            shade.material, self.scene.find("Bulb").visible = SHADE if on else PLASTER, on
+            bulb = self.scene.find("Bulb", fl.Light)
+            bulb.visible = not bulb.visible
+            self.scene.find("Shade", fl.Mesh).material = SHADE if bulb.visible else PLASTER
 
 
 def build():

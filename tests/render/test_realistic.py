@@ -1,5 +1,8 @@
 """The pipeline `realistic`, against values worked out from the rendering equation."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -272,6 +275,22 @@ def test_a_still_camera_gives_no_flicker_while_something_else_moves():
     assert steps.mean() < 0.25
 
 
+def test_shadows_thinner_than_a_pixel_do_not_flicker_or_linger():
+    rails = [
+        fl.Mesh(material=unlit("black"), position=(0, 1, z), scale=(9, 0.01, 0.02))
+        for z in (-0.41, 0.02, 0.47)
+    ]
+    sun = fl.Light(type="directional", direction=(0, -1, 0), intensity=0.5)
+    with fl.Engine(from_above(ground(matte()), *rails, sun, size=1.5)) as game:
+        frames(game, 80)
+        last = np.array([frames(game, 1) for _ in range(9)])
+        assert np.abs(np.diff(last, axis=0)).max() * 255 < 3.5
+        assert np.ptp(last[-1]) > 0.04
+        for rail in rails:
+            rail.visible = False
+        assert_close(frames(game, 10), to_display(0.5))
+
+
 @pytest.mark.parametrize("seconds", [[1 / 60], [1 / 144, 1 / 20, 1 / 45]])
 @pytest.mark.parametrize("emissive", [False, True])
 def test_a_lamp_that_goes_out_leaves_no_glow(seconds, emissive):
@@ -368,3 +387,13 @@ def test_a_tree_holds_each_box_within_its_ancestors(count, leaf_size, spread, se
     assert sorted(set(within(0, 0))) == list(range(count))
     with pytest.raises(ValueError, match="no tree"):
         refit_bvh(bytearray(data), order, boxes[1:])
+
+
+def test_the_interior_example_is_darker_than_in_forward_and_switches_its_lamp():
+    room = runpy.run_path(str(Path(__file__).parents[2] / "examples/interior/room.py"))
+    with fl.Engine(room["build"]()) as game:
+        lit = frames(game, 2).mean()
+        game.input.press("l")
+        dim = frames(game, 2).mean()
+        game.input.press("space")
+        assert frames(game, 1).mean() > lit > dim > 0.1

@@ -15,7 +15,7 @@ JITTER = (1, -3), (-1, 3), (5, 1), (-3, -5), (-5, 5), (-7, -1), (3, 7), (7, -7)
 class TemporalAntialiasing:
     def __init__(self, device: GpuDevice, size: Size) -> None:
         self.size, self.frames = size, 0
-        self._history = DoubleBuffer(device, size, (FULL, HALF))
+        self._history = DoubleBuffer(device, size, (FULL, HALF, HALF, HALF))
 
     def jitter(self, frame: Frame) -> None:
         x, y = JITTER[self.frames % len(JITTER)]
@@ -29,9 +29,12 @@ class TemporalAntialiasing:
         frame.camera = frame.draw_context.camera = frame.draw_context.view = frame.unjittered_camera
         self._history.swap()
         programs.begin()
+        light, statistics, early, late = self._history.before.colors
+        uniforms = {"still": frame.repeats is not None, "phase": self.frames % len(JITTER)}
         programs.draw(
-            "taa", self._history.now, {"still": frame.repeats is not None},
-            color=color, depth=depth, motion=motion, **self._history.history(),
+            "taa", self._history.now, uniforms, color=color, depth=depth, motion=motion,
+            previous_light=light, previous_statistics=statistics,
+            early_phases=early, late_phases=late,
         )  # fmt: skip
         frame.picture = frame.pool.get("realistic", "anti-aliased", LINEAR, self.size)
         self._history.now.copy_to(frame.picture)

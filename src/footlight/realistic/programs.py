@@ -39,7 +39,8 @@ UNITS = {
     for unit, names in enumerate(
         (
             ["guide"], ["motion"], ["normals", "depth"], ["images", "original"],
-            ["previous_guide"], ["previous_motion"], ["previous_samples", "opaque_visibility"],
+            ["previous_guide", "early_phases"], ["previous_motion", "late_phases"],
+            ["previous_samples", "opaque_visibility"],
             ["previous_light"], ["previous_statistics"], ["statistics"], ["source", "color"],
             ["samples", "reflections"], ["sky_samples", "visibilities"], ["replayed", "diffuse"],
             ["gradients", "previous_visibility"], ["change", "diffuse_guide"],

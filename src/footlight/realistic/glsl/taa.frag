@@ -1,10 +1,13 @@
 // Temporal anti-aliasing: blends a jittered picture with the reprojected mean of those before it.
 // Karis 2014, "High Quality Temporal Supersampling".
 
-uniform sampler2D color, depth, motion, previous_light, previous_statistics;
+uniform sampler2D color, depth, motion, previous_light, previous_statistics, early_phases, late_phases;
+uniform int phase;   // of the jitter, from 0 to 7
 uniform bool still;  // whether it is certain that only the jitter has changed
 layout(location = 0) out vec4 result;
 layout(location = 1) out vec4 statistics;  // the count of frames
+layout(location = 2) out vec4 early;       // the luminance when the jitter last had each phase
+layout(location = 3) out vec4 late;
 
 // Catmull-Rom, from five bilinear taps; bilinear alone would blur more with each frame.
 vec4 read_history(vec2 place, vec2 extent) {
@@ -21,6 +24,12 @@ void main() {
     ivec2 pixel = ivec2(gl_FragCoord.xy), extent = textureSize(color, 0);
     vec4 now = clamp(texelFetch(color, pixel, 0), 0.0, 6e4), past = texelFetch(previous_light, pixel, 0);
     float count = texelFetch(previous_statistics, pixel, 0).x;
+    early = texelFetch(early_phases, pixel, 0), late = texelFetch(late_phases, pixel, 0);
+    vec4 is_early = vec4(equal(ivec4(0, 1, 2, 3), ivec4(phase))), is_late = vec4(equal(ivec4(4, 5, 6, 7), ivec4(phase)));
+    vec4 least = min(early, late), most = max(early, late);
+    float level = luminance(now.rgb), drift = abs(level - dot(early, is_early) - dot(late, is_late));
+    float range = max(max(most.x, most.y), max(most.z, most.w)) - min(min(least.x, least.y), min(least.z, least.w));
+    early = mix(early, vec4(level), is_early), late = mix(late, vec4(level), is_late);
     if (!still) {
         vec4 low = now, high = now;
         vec3 nearest = vec3(uv, texelFetch(depth, pixel, 0).r);
@@ -39,10 +48,14 @@ void main() {
         float speed = length(velocity * vec2(extent));
         if (speed > 0.01) past = read_history(place, vec2(extent)), count = min(textureLod(previous_statistics, place, 0.0).x, 3.0 + 1.0 / speed);
         if (!(point.z > 0.0) || place != clamp(place, 0.0, 1.0)) past = now, count = 0.0;
-        vec4 kept = clamp(past, low, high);
-        // A history that lies outside its neighbours' range is of something that has changed.
-        float stale = length(kept - past) / (length(high - low) + 0.01 * length(kept) + 1e-6);
-        past = kept, count = min(count, min(1.0 / (stale + 1e-6), 128.0));
+        // A history outside its neighbours' range is of something that has changed. But a detail thinner
+        // than a pixel is missing from some phases, and is known by repeating itself in each cycle.
+        bool repeats = speed <= 0.01 && drift <= 0.25 * range;
+        vec4 kept = repeats ? past : clamp(past, low, high);
+        float stale = length(kept - past) / (length(high - low) + 0.01 * length(kept) + 1e-6), mean = dot(early + late, vec4(0.125));
+        // On a texture the neighbours' range hides a small change, which the last cycle's mean shows.
+        if (speed <= 0.01) stale = max(stale, min(1.5 * abs(luminance(past.rgb) - mean) / (range + mean + 1e-6), 0.125));
+        past = kept, count = min(count, min(1.0 / (stale + 1e-6), 256.0));
     }
     result = count > 0.0 ? mix(past, now, 1.0 / (count + 1.0)) : now;
     statistics = vec4(count + 1.0, 0.0, 0.0, 0.0);
