@@ -261,3 +261,14 @@ def test_a_script_of_its_own_is_saved(start, tmp_path, capsys):
     save_and_load(game)
     game.step()
     assert capsys.readouterr().out == "1 0.5\n2 0.5\n"
+
+
+def test_a_prefabs_terrain_keeps_its_own_edits_in_a_saved_game(start, tmp_path):
+    (part := fl.Scene()).add(fl.Terrain(np.zeros((99, 99)), name="Land")).sculpt(-60, 0, 9, 1, 1)
+    part.save(tmp_path / "land.prefab.yaml")
+    write(tmp_path, {"main.scene.yaml": "entities: [{transform: {}, prefab: land.prefab.yaml}]"})
+    (game := start()).scene.find("Land").sculpt(60, 0, 9, 2, 1)
+    land = save_and_load(game).find("Land")
+    assert land.height_at([-60, 0, 60], 0) == approx([1, 0, 2])
+    land.sculpted = {}
+    assert not save_and_load(game).find("Land").get_heights().any()

@@ -148,7 +148,7 @@ class PatchesKind(Kind):
     def convert(self, value: object, reading: ReadContext | None = None) -> Patches:
         if type(value) is Patches:
             return value
-        if resolved(value) is None:
+        if resolved(value) in (None, []):  # Lua has one kind of empty table.
             return Patches()
         wanted, fix = "edits as Footlight saves them", "restore the file, or remove these edits"
         if not isinstance(value, Mapping):
