@@ -201,7 +201,7 @@ def other_than(kind, default):
         case kinds.Choice():
             return next((option for option in kind.options.values() if option != default), default)
         case kinds.Vector():
-            return [0.25] * kind.size
+            return next(v for v in ([0.25] * kind.size, [2] * kind.size) if fits(kind, v))
         case kinds.Nullable():
             return other_than(kind.item, default)
         case kinds.ListOf():
