@@ -8,6 +8,7 @@ import numpy as np
 import footlight as fl
 
 WIDTH, HEIGHT, DEPTH, WALL = 5.0, 2.8, 6.0, 0.25
+EXPOSURES = {"realistic": 2.4, "forward": 0.5}  # In `forward`, the sky shines through the walls.
 random = np.random.default_rng(4)
 
 
@@ -57,6 +58,7 @@ class Visitor(fl.Camera):
         keys = self.scene.input
         if keys.pressed("space"):
             self.pipeline = "forward" if self.pipeline == "realistic" else "realistic"
+            self.scene.exposure = EXPOSURES[self.pipeline]
         if keys.pressed("l"):
             bulb = self.scene.find("Bulb", fl.Light)
             bulb.visible = not bulb.visible
@@ -64,7 +66,7 @@ class Visitor(fl.Camera):
 
 
 def build():
-    scene = fl.Scene(exposure=2.4, sky_intensity=3)
+    scene = fl.Scene(exposure=EXPOSURES["realistic"], sky_intensity=3)
 
     def put(material, position, size, shape="builtin:cube", **more):
         return scene.add(

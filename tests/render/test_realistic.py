@@ -389,11 +389,12 @@ def test_a_tree_holds_each_box_within_its_ancestors(count, leaf_size, spread, se
         refit_bvh(bytearray(data), order, boxes[1:])
 
 
-def test_the_interior_example_is_darker_than_in_forward_and_switches_its_lamp():
+def test_the_interior_example_switches_its_lamp_and_its_pipeline():
     room = runpy.run_path(str(Path(__file__).parents[2] / "examples/interior/room.py"))
     with fl.Engine(room["build"]()) as game:
         lit = frames(game, 2).mean()
-        game.input.press("l")
+        game.input.tap("l")
         dim = frames(game, 2).mean()
-        game.input.press("space")
-        assert frames(game, 1).mean() > lit > dim > 0.1
+        game.input.tap("space")
+        assert frames(game, 1).mean() > 0.1
+        assert (lit > dim > 0.1, game.scene.camera.pipeline) == (True, "forward")
