@@ -17,7 +17,7 @@ import footlight as fl
 WALKERS = 200
 
 
-def level():
+def level(rooms=True):
     """Return 100 rooms with doorways, 200 turned crates, and an upper floor over a quarter."""
     scene, random = fl.Scene(), Random(1)
     scene.add(fl.Camera(position=(0, 70, 70), target=(0, 0, 0), pipeline="classic"))
@@ -26,6 +26,8 @@ def level():
         scene.add(fl.Mesh(position=position, scale=scale, rotation=(0, yaw, 0), body="static"))
 
     solid((0, -0.5, 0), (100, 1, 100))
+    if not rooms:
+        return scene
     solid((25, 3.1, 25), (50, 0.2, 50))
     for step in range(16):
         solid((-4.65 + 0.3 * step, 0.1 * (step + 1), 2), (0.3, 0.2 * (step + 1), 2))
@@ -39,9 +41,9 @@ def level():
     return scene
 
 
-def walking(hunting):
+def walking(rooms, hunting):
     """Each walks to far-off places, or all hunt one who runs. They turn the way that they go."""
-    game = fl.Engine(scene := level())
+    game = fl.Engine(scene := level(rooms))
     random, navigation = Random(2), scene.navigation
     navigation.polygons()
     places = [navigation.random_point((5, 0, -5), 70) for _ in range(WALKERS + 1)]
@@ -80,8 +82,8 @@ def main():
     print(f"path after a wall is added: {change * 1e3:.1f} ms")
     met = [verdict(f"the whole mesh: {whole:.2f} s", whole < 2)]
     chase = panda_chase() if find_spec("panda3d") else None
-    for name in "wandering", "hunting":
-        frame, walkers = walking(name == "hunting")
+    for name in "open ground", "rooms", "rooms, hunting":
+        frame, walkers = walking("rooms" in name, "hunting" in name)
         ours, *theirs = interleaved([frame, chase] if chase else [frame], rounds=15, times=18)
         moving = sum(walker.body.velocity.length() > 1 for walker in walkers)
         text = f"{name}: {ours * 1e3:.2f} ms with {moving} of {WALKERS} under way"

@@ -113,7 +113,7 @@ static bool link_polygon(Mesh *self, Polygon *p) {
             const double from = fmax(p->low[along], q->low[along]), to = fmin(p->high[along], q->high[along]);
             double middle[2];
             middle[axis] = line, middle[along] = (from + to) / 2;
-            if (from >= to || fabs(height_on(p, middle) - height_on(q, middle)) > self->agent.height / 2) continue;
+            if (from >= to || fabs(height_on(p, middle) - height_on(q, middle)) > fmax(self->agent.height / 2, self->agent.step + 2)) continue;
             if (!reserve(&p->portals, &capacity, p->portal_count + 1, sizeof(Portal))) return false;
             Portal *portal = p->portals + p->portal_count++;
             const int greater = forward != axis;
@@ -418,6 +418,36 @@ static PyObject *mesh_polygons(Mesh *self, PyObject *args) {
     return tile ? pack(self, NULL, tile->polygons, tile->count) : NULL;
 }
 
+/* Appends the ends of each stretch of a polygon's side that leads nowhere, or lies on the tile's edge. */
+static bool outline_side(const Mesh *self, const Polygon *p, int axis, int32_t line, PyObject *ends) {
+    const int along = !axis, length = p->high[along] - p->low[along];
+    bool drawn[TILE + 2] = {false};
+    memset(drawn + 1, true, length);
+    for (Py_ssize_t i = 0; i < p->portal_count && line % TILE; i++) {
+        const Portal *portal = p->portals + i;
+        const double a = portal->ends[0][along] - p->low[along], b = portal->ends[1][along] - p->low[along];
+        if (portal->axis == axis && portal->ends[0][axis] == line) memset(drawn + 1 + (int)fmin(a, b), false, (size_t)ceil(fabs(a - b)));
+    }
+    for (int i = 0; i <= length; i++) {
+        double at[2];
+        at[axis] = line, at[along] = p->low[along] + i;
+        if (drawn[i] != drawn[i + 1] && !append_point(self, ends, p, at)) return false;
+    }
+    return true;
+}
+
+static PyObject *mesh_outline(Mesh *self, PyObject *args) {
+    int x, z;
+    const Tile *tile = read_tile_index(self, args, &x, &z) ? get_tile(self, x, z) : NULL;
+    PyObject *ends = tile ? PyList_New(0) : NULL;
+    for (Py_ssize_t i = 0; ends && i < 4 * tile->count; i++) {
+        Polygon *p = tile->polygons + i / 4;
+        const int axis = i % 2;
+        if (!link_polygon(self, p) || !outline_side(self, p, axis, (i % 4 < 2 ? p->low : p->high)[axis], ends)) Py_CLEAR(ends);
+    }
+    return ends;
+}
+
 static PyObject *mesh_forget(Mesh *self, PyObject *args) {
     int x, z;
     PyObject *key = read_tile_index(self, args, &x, &z) ? tile_key(x, z) : NULL;
@@ -435,7 +465,7 @@ static PyObject *mesh_new(PyTypeObject *type, PyObject *args, PyObject *keywords
         return PyErr_Format(PyExc_ValueError, "no navigation mesh can have these sizes");
     Mesh *self = (Mesh *)PyType_GenericAlloc(type, 0);
     if (!self) return NULL;
-    self->agent = (AgentSize){radius / cell, height / cell, step / cell, cos(slope * DEGREE)};
+    self->agent = (AgentSize){radius / cell, height / cell, fmin(step, 0.75 * height) / cell, cos(slope * DEGREE)};
     self->cell = cell, self->version = 1, self->source = Py_NewRef(source);
     if (!(self->tiles = PyDict_New())) Py_CLEAR(self);
     return (PyObject *)self;
@@ -462,6 +492,7 @@ static PyMethodDef mesh_methods[] = {
     {"search", METHOD(mesh_search), METH_VARARGS, NULL},
     {"flood", METHOD(mesh_flood), METH_VARARGS, NULL},
     {"polygons", METHOD(mesh_polygons), METH_VARARGS, NULL},
+    {"outline", METHOD(mesh_outline), METH_VARARGS, NULL},
     {"forget", METHOD(mesh_forget), METH_VARARGS, NULL},
     {NULL},
 };

@@ -126,7 +126,7 @@ static bool is_floor(const Heightfield *field, int32_t lowest, const Surface *s)
 static bool find_floors(Heightfield *field) {
     const int side = field->side;
     const double cosine = field->agent->min_normal_y;
-    const double climb = fmin(fmax(field->agent->step + FLUSH, 1.5 * sqrt(1 - cosine * cosine) / cosine), field->agent->height / 2);
+    const double climb = fmax(field->agent->step + FLUSH, fmin(1.5 * sqrt(1 - cosine * cosine) / cosine, field->agent->height / 2));
     for (int z = 0, column = 0; z < side; z++)
         for (int x = 0; x < side; x++, column++) {
             field->first[column] = (int32_t)field->floor_count;

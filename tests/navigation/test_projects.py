@@ -145,8 +145,10 @@ def test_debug_draws_the_mesh_and_paths_until_it_is_switched_off(folder):
         navigation = game.scene.navigation
         navigation.debug = True
         game.step(10)
-        lines = 4 * len(navigation.polygons()) + len(game.scene.find("Runner").body.path)
-        assert len(game.scene.debug.segments) == lines > 40
+        ends, path = game.scene.debug.segments, game.scene.find("Runner").body.path
+        assert np.allclose(ends[-len(path) :, 1], np.array(path) + (0, 0.05, 0))
+        sides = ends[(abs(ends[..., ::2]) > 9.5).all(axis=1).any(axis=1)]
+        assert np.linalg.norm(sides[:, 1] - sides[:, 0], axis=1).sum() == pytest.approx(77, abs=0.5)
         navigation.debug = False
         game.step(2)
         assert not len(game.scene.debug.segments)

@@ -48,6 +48,61 @@ def test_it_climbs_to_the_floor_above_and_comes_down_at_uneven_frame_times():
             assert walk.arrived and hero.position.distance((2, floor + 0.9, -4)) < 0.15
 
 
+def test_it_climbs_blocks_as_high_as_its_step_height():
+    scene = ground()
+    for n in range(3):
+        block(scene, (n, 0, -2), (6, n + 1, 2))
+    hero = person(scene, -3, 0, body=fl.Body("character", step_height=1.1))
+    with fl.Engine(scene) as game:
+        hero.body.walk_to((4, 3, 0))
+        seconds_until(game, all_arrived([hero]), 5)
+        assert hero.y == pytest.approx(3.9, abs=0.01)
+
+
+def test_it_winds_up_a_spiral_stair_that_is_one_body():
+    scene = ground()
+    tower = scene.add(fl.Object(body="static"))
+    scene.add(fl.Mesh("builtin:cylinder", parent=tower, y=5, scale=(1, 10, 1)))
+    for n in range(40):
+        arm = scene.add(fl.Object(parent=tower, y=0.18 * (n + 1), rotation=(0, 18 * n, 0)))
+        scene.add(fl.Mesh(parent=arm, position=(1.3, -0.05, 0), scale=(1.8, 0.1, 0.8)))
+    hero = person(scene, 5, 5)
+    with fl.Engine(scene) as game:
+        for goal in (1.3, 3.78, 0), (5, 0, 5):
+            hero.body.walk_to(goal, 3)
+            seconds_until(game, all_arrived([hero]), 8)
+            assert hero.position.distance(goal) == pytest.approx(0.9, abs=0.2)
+
+
+@pytest.mark.parametrize("scale", [0.1, 10])
+def test_mice_and_giants(scale):
+    scene = ground(20 * scale)
+    block(scene, (0, 0, -3 * scale), (0.3 * scale, 3 * scale, 3 * scale))
+    hero = person(scene, -2 * scale, 0, 0.9 * (scale - 1), scale=fl.Vec3(0.6, 1.8, 0.6) * scale)
+    with fl.Engine(scene) as game:
+        hero.body.walk_to((2 * scale, 0, 0), 3 * scale)
+        seconds_until(game, all_arrived([hero]), 5)
+
+
+def test_on_level_ground_it_still_falls_is_thrown_and_steps_on_loose_things():
+    scene = fl.Scene()
+    tiles = [block(scene, (x, -1, -3), (x + 4, 0, 3)) for x in range(0, 20, 4)]
+    block(scene, (5, 0, -1), (6.5, 0.2, 1), body=fl.Body(mass=50))
+    hero = person(scene, 1, 0)
+    with fl.Engine(scene) as game:
+        hero.body.walk_to((19, 0, 0), 3)
+        seconds_until(game, lambda: hero.x > 5.6, 3)
+        assert hero.y == pytest.approx(1.1, abs=0.02)
+        seconds_until(game, lambda: hero.x > 9, 3)
+        assert hero.body.ground == tiles[2] and hero.body.jump(1)
+        game.step(25)
+        assert hero.y > 1.8
+        seconds_until(game, lambda: hero.x > 13.5, 3)
+        tiles[3].y = -5
+        game.step(20)
+        assert hero.y < 0.6
+
+
 def test_awaiting_tells_whether_it_arrived():
     class Guard(fl.Mesh):
         body, scale = "character", (0.6, 1.8, 0.6)

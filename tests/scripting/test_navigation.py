@@ -41,7 +41,7 @@ def test_cpp(project):
     class Setup : public Object {
     public:
         Setup(Scene* scene, Entity entity) : Object(scene, entity) {
-            NavAgent& agent = *new NavAgent(scene, 2);
+            NavAgent agent(scene, 2);
             agent.walkTo(Vector3(3, 0, 0), 5);
             agent.onArrive.add("there", [] { Log::print("there"); });
             NavAgent(scene, 3).follow(2);

@@ -316,6 +316,8 @@ class TiledMesh:
         """Return the (n, 4, 3) float64 corners of the polygons reached within a circle."""
     def polygons(self, x: int, z: int, /) -> bytearray:
         """Return those of one tile."""
+    def outline(self, x: int, z: int, /) -> list[Vec3]:
+        """Return pairs of points along the edges of a tile's walkable area."""
     def forget(self, x: int, z: int, /) -> None: ...
 
 class Store:

@@ -11,7 +11,7 @@ from footlight.api.views import ComponentView
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Numbers, Vec3
 from footlight.navigation.components import NavMesh
-from footlight.navigation.drawing import MESH_COLOR, SHOWN_DISTANCE, outlines
+from footlight.navigation.drawing import MESH_COLOR, mesh_lines
 from footlight.navigation.level import Level, settings_of
 from footlight.navigation.mesh import Mesh, flat_distance
 from footlight.navigation.system import NavigationSystem
@@ -181,6 +181,6 @@ def checked_point(name: str, given: Any) -> Vec3:
 
 def draw_mesh(entity: EntityHandle, settings: ComponentView, gizmos: Gizmos) -> None:
     """Draw the mesh around the entity."""
-    centre = entity.scene.world.matrix(entity.scene.row_of(entity))[:3, 3].tolist()
-    for ring in outlines(Navigation(entity.scene).polygons(centre, SHOWN_DISTANCE)):
-        gizmos.polyline(ring, color=MESH_COLOR)
+    level = entity.scene.world.system(NavigationSystem).level
+    for ends in mesh_lines(level, entity.scene.row_of(entity)):
+        gizmos.polyline(ends, color=MESH_COLOR)

@@ -12,24 +12,23 @@ from footlight.navigation.level import Level
 from footlight.navigation.walker import Walker
 from footlight.scene.cameras import main_camera
 
-SHOWN_DISTANCE = 40.0
+SHOWN_DISTANCE = 30.0
 MESH_COLOR, PATH_COLOR = "deepskyblue", "yellow"
 LIFT = 0.0, 0.05, 0.0
 """So that the ground does not hide the lines."""
 
 
-def outlines(polygons: Matrix) -> Matrix:
-    """Return each polygon as a closed line, in shape (n, 5, 3)."""
-    return np.asarray(polygons[:, [0, 1, 2, 3, 0]] + LIFT)
+def mesh_lines(level: Level, row: int) -> Matrix:
+    """Return the (n, 2, 3) outline of the mesh near an entity."""
+    level.refresh()
+    centre = Vec3(*level.world.matrix(row)[:3, 3])
+    return np.asarray(level.default_mesh().outline(centre, SHOWN_DISTANCE) + LIFT)
 
 
 def draw_debug(level: Level, walkers: Iterable[Walker]) -> None:
     world = level.world
-    level.refresh()
-    debug, camera = Debug(world.system(DebugSystem)), main_camera(world)
-    centre = Vec3(*world.matrix(camera)[:3, 3])
-    rings = outlines(level.default_mesh().polygons(centre, SHOWN_DISTANCE))
-    debug.lines(np.stack([rings[:, :-1], rings[:, 1:]], axis=2).reshape(-1, 2, 3), MESH_COLOR)
+    debug = Debug(world.system(DebugSystem))
+    debug.lines(mesh_lines(level, main_camera(world)), MESH_COLOR)
     for walker in walkers:
         if walker.corners and walker.row not in world.disabled:
             path = np.array([level.footprint(walker.row).feet, *walker.corners])

@@ -2,7 +2,8 @@
 
 import math
 import sys
-from itertools import pairwise, product
+from collections.abc import Iterable
+from itertools import chain, pairwise, product
 from random import Random
 from typing import NamedTuple
 
@@ -138,12 +139,22 @@ class Mesh:
 
     def polygons(self, centre: Vec3, distance: float) -> Matrix:
         """Return the (n, 4, 3) corners of the polygons in the tiles that are near a point."""
+        tiles = self._tiles_near(centre, distance)
+        return _polygons(b"".join(self._tiles.polygons(x, z) for x, z in tiles))
+
+    def outline(self, centre: Vec3, distance: float) -> Matrix:
+        """Return the (n, 2, 3) ends of the lines around the walkable areas of those tiles."""
+        ends = (
+            end for x, z in self._tiles_near(centre, distance) for end in self._tiles.outline(x, z)
+        )
+        return np.fromiter(chain.from_iterable(ends), float).reshape(-1, 2, 3)
+
+    def _tiles_near(self, centre: Vec3, distance: float) -> Iterable[tuple[int, ...]]:
         if (bounds := self._geometry.bounds()) is None:
-            return np.empty((0, 4, 3))
+            return ()
         low = np.maximum(np.array(centre) - distance, bounds[0])[::2] // self._side
         high = np.minimum(np.array(centre) + distance, bounds[1])[::2] // self._side
-        tiles = product(*map(range, low.astype(int), high.astype(int) + 1))
-        return _polygons(b"".join(self._tiles.polygons(x, z) for x, z in tiles))
+        return product(*map(range, low.astype(int), high.astype(int) + 1))
 
     def _search(
         self, start: Vec3, goal: Vec3, budget: int, search_range: float

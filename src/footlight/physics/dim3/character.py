@@ -46,7 +46,8 @@ class Character(CharacterBody, RapierBody):
         self.level_steps = 0
         """For so many steps, navigation knows the static ground around it to be level."""
         self._gliding, self._start_y = False, 0.0
-        self._read_back = STILL
+        self._sole_contact: RapierBody | None = None
+        """The floor, while it glides and nothing else can change its velocity."""
         self._heading = UPRIGHT
         self._torso = self._add_extra(rp.SharedShape.ball(1.0), Vec3())
         [self.torso_handle] = self.solid_handles
@@ -95,6 +96,7 @@ class Character(CharacterBody, RapierBody):
     def place(self, pose: Any, *, sweep: bool) -> None:
         rigid, target = self.rigid, pose[:3]
         if distance := math.dist(rp.Vec3(*target).to_tuple(), rigid.translation.to_tuple()):
+            self.level_steps = 0
             rigid.translation, self.space.stale, self._needs_probe = target, True, True
         half = math.atan2(pose[4], pose[6])
         self._heading = 0.0, math.sin(half), 0.0, math.cos(half)
@@ -105,7 +107,6 @@ class Character(CharacterBody, RapierBody):
         self.space.sweeper.teleport(self, target + turn)
         if distance > 2 * self.radius:
             self.ground, self._air_time, self._ground_velocity = None, math.inf, Vec3()
-            self.level_steps = 0
 
     def ray_target(self) -> tuple[float, ...]:
         return ray_target(self.collider.shape, as_vec3(self.collider.translation_wrt_parent))
@@ -132,9 +133,15 @@ class Character(CharacterBody, RapierBody):
         """Give the solver its velocity for the coming step."""
         if self._needs_probe:
             self._find_ground(dt)
-        self._gliding = self.level_steps > 0 and self._glide(dt)
-        if self._gliding:
-            return
+        if self.level_steps > 0:
+            self.level_steps -= 1
+            unchanged = self._velocity is self.target_velocity and len(self.touching) == 1
+            if unchanged and self._sole_contact in self.touching and self.ground:
+                return  # The solver still has that velocity.
+            if self._glide(dt):
+                self._gliding = True
+                return
+        self._gliding, self._sole_contact = False, None
         component, ground = self.component, self.ground
         level = self._accelerated(dt, self._steep)
         floor = ground and self.space.by_row.get(ground.row)
@@ -153,25 +160,23 @@ class Character(CharacterBody, RapierBody):
 
     def _glide(self, dt: float) -> bool:
         """Take a step that needs no look at the ground, if only walls and characters are near."""
-        self.level_steps -= 1
-        steady = self._gliding and self._velocity is self._read_back
-        ground, wanted, space = self.ground, self.target_velocity, self.space
+        ground, wanted, touching = self.ground, self.target_velocity, self.touching
         if ground is None or wanted is None or abs(self._gap) > 1e-3 or self._ground_velocity:
             return False
-        supported = False
-        for other in self.touching:
-            if other.kind == STATIC:
-                supported = supported or other.row == ground.row
-            elif type(other) is not Character and other.kind != TRIGGER:
-                return False
-        if not supported or space.contact_filter is not None:
+        floor = self.space.by_row.get(ground.row)
+        if floor not in touching or floor.kind != STATIC or self.space.contact_filter is not None:
             return False
-        if (change := wanted.distance(self._velocity)) > self.component.acceleration * dt:
+        alone = len(touching) == 1
+        if not alone and any(it.kind > TRIGGER and type(it) is not Character for it in touching):
+            return False
+        if wanted.distance(self._velocity) > self.component.acceleration * dt:
             wanted = self._accelerated(dt)
-        self._requested = wanted
-        if change > 1e-5 or not steady:
-            self.rigid.linvel = as_tuple(wanted)
-            self.rigid.wake_up()
+        self._requested = self._velocity = wanted
+        self.rigid.linvel = as_tuple(wanted)
+        self.rigid.wake_up()
+        self._sole_contact = (
+            floor if alone and not (self.joints or self.component.damping) else None
+        )
         return True
 
     def _ride(self, floor: RapierBody, point: Vec3, dt: float, gravity: Vec3) -> None:
@@ -211,8 +216,10 @@ class Character(CharacterBody, RapierBody):
 
     def after_step(self, dt: float) -> float | None:
         """Read back the step's result; return the speed with which it landed, if it has."""
+        if self._sole_contact is not None:
+            return None
         if self._gliding:
-            self._velocity = self._read_back = as_vec3(self.rigid.linvel)
+            self._velocity = as_vec3(self.rigid.linvel)
             if abs(self._velocity.y) < 1e-4:
                 return None
         self._block_legs()

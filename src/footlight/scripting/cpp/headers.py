@@ -150,7 +150,9 @@ def _declaration(kind: Class, number: int) -> Iterator[str]:
         taken = ", ".join(f"{field}({field})" for field, _ in kind.fields)
         marker = "detail::FromFields, " if kind.has_constructors else ""
         members += [f"{name}() = default;", f"{name}({marker}{listed}) : {taken} {{}}"]
-    members += [f"{'static ' * (kind.kind == 'static')}{_event(s)} {s.name};" for s in kind.signals]
+    for s in kind.signals:
+        bound = f"{{{NUMBERS[s]}, getEntity()}}" * (kind.kind == "handle")
+        members.append(f"{'static ' * (kind.kind == 'static')}{_event(s)} {s.name}{bound};")
     for function in _functions(kind):
         members += [f"// {function.about}"] if function.about else []
         listed = _parameters(function, "DORIAX_HERE")
