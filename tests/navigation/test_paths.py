@@ -19,6 +19,7 @@ from navigation.levels import (
 import footlight as fl
 from footlight.core._native import TiledMesh
 from footlight.navigation.system import NavigationSystem
+from footlight.navigation.walker import AGENT
 from footlight.scene.colliders import ChunkedCollider, Triangles
 
 
@@ -198,6 +199,7 @@ def test_a_large_world_is_built_only_where_it_is_asked_about():
             is scene.navigation.path(top, on(900, 900))
             is None
         )
+        assert scene.navigation.path(on(900, 900), (1e300, 0, 0)) is None
         assert len(asked) < 30 and len(built(scene)) < 200
 
 
@@ -245,7 +247,9 @@ def test_the_native_mesh_survives_misuse():
         [0, 3, -9, 1e9, -1e300, math.nan, math.inf], (3000, 3, 3)
     )
     give = lambda: (wild, np.zeros(len(wild), np.int32))  # noqa: E731
-    assert len(mesh.polygons(0, 0)) % 96 == 0
+    assert len(mesh.polygons(0, 0)) % 96 == len(mesh.outline(0, 0)) % 2 == 0
+    with pytest.raises(IndexError):
+        mesh.steer(np.zeros(2, AGENT), 2, -1, point, 1, 0, 0, point, True)
     assert mesh.search((math.nan, 0, 0), (1e300, 0, 0), 10, 1, 1) == (None, 0)
 
 

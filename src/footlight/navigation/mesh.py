@@ -60,12 +60,15 @@ class Mesh:
     def under(self, feet: Vec3, reach: float = 0.0) -> Vec3 | None:
         """Return the point of the mesh under or beside something that stands or hovers there."""
         radius, height, step, _ = self.size
+        # The middle of a wide body is tried first, lest all of the tiles under it be built.
+        if reach > self._side and (found := self.under(feet, reach / 2)) is not None:
+            return found
         across, drop = self._reach + reach, max(2 * height, 10 * radius)
         # The ground beside a thing comes before its top, but the thing may be sunk in that ground.
         for rise in step + radius, height + reach:
             if (found := self._tiles.locate(feet, across, rise, drop, DROP_WEIGHT)) is not None:
-                break
-        return found
+                return found
+        return None
 
     def snap(self, point: Vec3) -> Vec3 | None:
         """Like `under`, for a point that may be in a wall or behind one."""

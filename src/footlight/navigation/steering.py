@@ -103,7 +103,8 @@ class Steering:
             walker.stale = True
             return STILL
         level = flat_distance(feet, here) < mesh.cell and abs(feet.y - here.y) < 0.1 * mesh.cell
-        level = level and mesh.is_level(here, radius + 2 * speed * TICK_SECONDS)
+        stride = 2 * speed * TICK_SECONDS
+        level = level and stride < 20 * radius and mesh.is_level(here, radius + stride)
         character.level_steps = 2 * STEPS_PER_TICK if level else 0
         if walker.status == "arrived":
             if not walker.is_left_behind(feet, target, radius):

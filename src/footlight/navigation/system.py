@@ -150,7 +150,7 @@ class NavigationSystem(System):
         self._changed_agents.clear()
         for row in rows:
             agent, walker = self._agents.get(row), self.walkers.get(row)
-            self._faults.set(row, fault := agent and _fault(world, row))
+            self._faults.set(row, fault := _fault(world, row) if agent else None)
             if fault:
                 continue
             if agent and not world.get(row, Body):

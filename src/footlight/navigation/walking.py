@@ -108,8 +108,9 @@ class BodyWalking(BodyHandle):
 
 def _walker(entity: EntityHandle) -> Walker | None:
     system = entity.scene.world.systems.get(NavigationSystem) if entity.alive else None
-    running = isinstance(system, NavigationSystem)
-    return system.walker(entity.scene.row_of(entity)) if running else None
+    if isinstance(system, NavigationSystem):
+        return system.walker(entity.scene.row_of(entity))
+    return None
 
 
 def _amount(name: str, value: object) -> float | None:
