@@ -136,8 +136,10 @@ static PyObject *set_scroll(BoxTree *tree, PyObject *args) {
     int number, clips, scrolls;
     double scroll[2], inset;
     BoxLayout *layout;
-    if (!PyArg_ParseTuple(args, "ipdp(dd)", &number, &clips, &inset, &scrolls, scroll, scroll + 1) || !(layout = edit(tree, number)))
+    if (!PyArg_ParseTuple(args, "ipdp(dd)", &number, &clips, &inset, &scrolls, scroll, scroll + 1) || !check_box(tree, number))
         return NULL;
+    layout = tree->layouts + number;
+    if (layout->clips != clips || layout->scrolls != scrolls || (clips && layout->clip_inset != inset)) edit(tree, number);
     layout->clips = clips, layout->clip_inset = inset, layout->scrolls = scrolls;
     for (int i = 0; i < 2; i++) {
         layout->scroll[i] = scroll[i];

@@ -9,7 +9,7 @@ import zipfile
 from random import Random
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageFont
 
 from footlight.export.ignoring import GitIgnore
 
@@ -261,3 +261,11 @@ def test_the_pictures_of_decals_and_trails_are_shipped(export):
     scene = "entities: [{decal: hole.png}, {trail: {texture: smoke.png}}]"
     files = {"main.scene.yaml": scene, ".gitignore": "*.png", "hole.png": PNG, "smoke.png": PNG}
     assert export(files)[0] >= {"hole.png", "smoke.png"}
+
+
+def test_the_font_of_a_theme_and_the_image_of_a_control_are_shipped(export):
+    scene = "entities: [{theme: {font: own.ttf}}, {dropdown: {image: box.png}}]"
+    font = ImageFont.load_default(10).font_bytes
+    files = {"main.scene.yaml": scene, "own.ttf": font, "box.png": PNG}
+    shipped, _ = export({".gitignore": "*.ttf\n*.png", **files})
+    assert {"own.ttf", "box.png"} <= shipped

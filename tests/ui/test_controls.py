@@ -313,3 +313,21 @@ def test_no_input_breaks_controls_whose_handlers_change_them(wide, seed):
         input.scroll(choose((0, 1, -1)))
         wide.game.advance(choose((0.01, 0.6)))
         wide.overlays()
+
+
+def test_a_list_keeps_to_its_viewport_and_goes_with_it(wide):
+    wide.scene.theme.reference_size = 1600, 1200
+    camera = wide.add(fl.Camera(viewport=(0.5, 0, 0.5, 0.5), pipeline="classic"))
+    menu = dropdown(wide, 30, camera, anchor="bottom_right")
+    wide.do("click", *menu.rect.center)
+    rect = menu.option_rect("Level 20")
+    assert rect.x == menu.rect.x > 400 and 0 < rect.y < rect.bottom < menu.rect.y < 300
+    wide.scene.theme.accent = "red"
+    assert wide.game.render(800, 600)[int(rect.center.y), int(rect.right - 20), :3].tolist() == [
+        255,
+        0,
+        0,
+    ]
+    camera.destroy()
+    wide.game.step()
+    assert not wide.picture().any()

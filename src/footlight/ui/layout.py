@@ -163,7 +163,8 @@ class Layout:
             _include(self.autofocused, box, element.autofocus)
         if isinstance(element, PanelComponent):
             _include(self.scrolling, box, scrolls := element.scroll)
-            clips, inset = element.clip or scrolls, box.style.drawn_border(element)
+            clips = element.clip or scrolls
+            inset = box.style.drawn_border(element) if clips else 0.0
             self.tree.set_scroll(box.number, clips, inset, scrolls, element.scroll_offset)
 
     def _fit_areas(self) -> None:

@@ -126,18 +126,14 @@ class Tessellator:
 
     def shadow(self, box: Box, rect: Rect, radius: float, color: Color) -> None:
         if color.a:
-            blur, (r, g, b, a) = min(SHADOW_BLUR * self.unit, min(rect[2:]) / 5), color
-            rings = b"".join(_ring(-blur * (1 - n), r, g, b, a * n**2.5) for n in _SHADOW_STOPS)
+            rings = _shadow_rings(min(SHADOW_BLUR * self.unit, min(rect[2:]) / 5), color)
             self._tree.add_rounded(box.number, radius * self.unit, rings, False, 0.45, rect)
 
     def stroke(
         self, box: Box, rect: Rect, radius: float, width: float, color: Color, inset: float = 0.0
     ) -> None:
         """Add the outline of a rounded rectangle, within its edge."""
-        inset *= self.unit
-        inner, (r, g, b, a) = inset + max(round(width * self.unit), 1), color
-        rings = _ring(inset - 0.5, r, g, b, 0) + _ring(inset + 0.5, r, g, b, a)
-        rings += _ring(inner - 0.5, r, g, b, a) + _ring(inner + 0.5, r, g, b, 0)
+        rings = _stroke_rings(inset * self.unit, max(round(width * self.unit), 1), color)
         self._tree.add_rounded(box.number, radius * self.unit, rings, False, 0, rect)
 
     def polyline(self, box: Box, points: Sequence[Vec2], width: float, color: Color) -> None:
@@ -294,8 +290,19 @@ def _cell_quads(
             yield _quad(x, y, right, y + size, *font.cells[character], top, 0)
 
 
-def _edge(color: Color) -> bytes:
-    return _ring(-0.5, *color[:3], 0) + _ring(0.5, *color)
+@lru_cache(64)
+def _shadow_rings(blur: float, color: Color) -> bytes:
+    return b"".join(_ring(-blur * (1 - n), *color[:3], color.a * n**2.5) for n in _SHADOW_STOPS)
+
+
+@lru_cache(64)
+def _stroke_rings(inset: float, width: float, color: Color) -> bytes:
+    inner = _ring(inset + width - 0.5, *color) + _ring(inset + width + 0.5, *color[:3], 0)
+    return _edge(color, inset) + inner
+
+
+def _edge(color: Color, inset: float = 0.0) -> bytes:
+    return _ring(inset - 0.5, *color[:3], 0) + _ring(inset + 0.5, *color)
 
 
 def _cut_quads(quads: bytes, left: float, right: float) -> bytes:
