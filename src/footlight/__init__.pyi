@@ -882,11 +882,13 @@ class Engine:
         wrapper: type[EntityHandle] | None = None,
         view: type[ComponentView] = ...,
         attribute_of: type[EntityHandle] | None = ...,
+        shared_name: bool = False,
     ) -> None:
         """Let scenes have a component: in files, in the editor, and as the attribute `entity.KEY`.
 
         `view` is that attribute's class, and `attribute_of` the class of the entities that have
         it, if any do. With a `wrapper`, entities that have the component are of that class instead.
+        With `shared_name`, a script whose entity lacks it may keep other values under that name.
         """
     def add_system(
         self,

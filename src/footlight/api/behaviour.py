@@ -178,8 +178,12 @@ def describe_script(script: type) -> Behaviour:
         built_in = next((vars(b)[name] for b in script.__mro__[1:] if name in vars(b)), None)
         keyword = inspect.isdatadescriptor(built_in) and not isinstance(built_in, KeyAttribute)
         if hasattr(script, "_parts") and (component := Component.declared.get(name)):
+            # Any other value, as in `trail = []`, is the script's own.
+            describes = isinstance(value, Component | dict | str) or value is True
             plugin = not is_built_in(component)
-            keyword |= isinstance(value, Component) if plugin else name not in annotated
+            keyword |= (
+                isinstance(value, Component) if plugin else describes and name not in annotated
+            )
         if keyword and not name.startswith("_") and not hasattr(value, "__get__"):
             presets[name] = value
             delattr(script, name)

@@ -66,11 +66,13 @@ class Registry:
         wrapper: type[EntityHandle] | None = None,
         view: type[ComponentView] = ComponentView,
         attribute_of: type[EntityHandle] | None = EntityHandle,
+        shared_name: bool = False,
     ) -> None:
         """Let scenes have a component: in files, in the editor, and as the attribute `entity.KEY`.
 
         `view` is that attribute's class, and `attribute_of` the class of the entities that have
         it, if any do. With a `wrapper`, entities that have the component are of that class instead.
+        With `shared_name`, a script whose entity lacks it may keep other values under that name.
         """
         if not (isinstance(component, type) and issubclass(component, Component)):
             raise TypeError(
@@ -86,7 +88,7 @@ class Registry:
         if wrapper is not None:
             self.wrappers = [*(w for w in self.wrappers if w.__name__ != wrapper.__name__), wrapper]
         elif attribute_of is not None:
-            add_attribute(attribute_of, key, view)
+            add_attribute(attribute_of, key, view, shared_name)
         self.components[key], self._added_by[key] = component, self._module
         self._registered()
 

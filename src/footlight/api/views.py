@@ -138,11 +138,33 @@ class PluginAttribute(ComponentAttribute, KeyAttribute):
         return kind is not None and entity.get(kind) is not None
 
 
-def add_attribute(owner: type[EntityHandle], key: str, view: type[ComponentView]) -> None:
+class SharedNameAttribute(ComponentAttribute, KeyAttribute):
+    """For a key that scripts also want for an entity of their own, as in `self.vehicle = car`."""
+
+    def read(self, entity: EntityHandle) -> Any:
+        own = getattr(entity, "__dict__", {})
+        return own[self.key] if self.key in own else super().read(entity)
+
+    def write(self, entity: EntityHandle, value: object) -> None:
+        if (behaviour := entity.__behaviour__) is None:
+            return super().write(entity, value)
+        kind = self._type(entity)
+        describes = isinstance(value, kind | dict | str) or value is True
+        if self.key in behaviour.schema.fields or not (describes or entity.get(kind) is not None):
+            vars(entity)[self.key] = value
+            return None
+        vars(entity).pop(self.key, None)
+        return super().write(entity, value)
+
+
+def add_attribute(
+    owner: type[EntityHandle], key: str, view: type[ComponentView], shared_name: bool = False
+) -> None:
     """Make a component's key an attribute of a wrapper class. Doing that again changes nothing."""
     present = getattr(owner, key, getattr(Object, key, None))
     if present is not None and not isinstance(present, ComponentAttribute):
         raise ValueError(f"entities have a {key!r} already: give the component another key")
     if present is None or view is not ComponentView:
         plugin = not is_built_in(Component.declared[key])
-        setattr(owner, key, (PluginAttribute if plugin else ComponentAttribute)(key, view))
+        usual = PluginAttribute if plugin else ComponentAttribute
+        setattr(owner, key, (SharedNameAttribute if shared_name else usual)(key, view))
