@@ -3244,25 +3244,27 @@ class _TerrainMembers:
     @overload
     def layer_at(self, x: ArrayLike, z: ArrayLike) -> Any:
         """Return the name of the layer that has the greatest share there."""
-    def sculpt(self, x: float, z: float, radius: float, amount: float, hardness: float = 0) -> None:
+    def sculpt(
+        self, x: ArrayLike, z: ArrayLike, radius: float, amount: float, hardness: float = 0
+    ) -> None:
         """Raise the ground in a circle by `amount`, or lower it with a negative one.
 
         The effect is full within `hardness` of the radius, and fades from there to the rim.
         """
     def flatten(
         self,
-        x: float,
-        z: float,
+        x: ArrayLike,
+        z: ArrayLike,
         radius: float,
-        height: float | None = None,
+        height: ArrayLike | None = None,
         strength: float = 1,
         hardness: float = 0.5,
     ) -> None:
         """Level the ground in a circle at the y `height`, by default that of its centre."""
     def paint(
         self,
-        x: float,
-        z: float,
+        x: ArrayLike,
+        z: ArrayLike,
         radius: float,
         layer: str | int | None,
         strength: float = 1,
@@ -3304,6 +3306,7 @@ class Terrain(_TerrainMembers, _TerrainKeywords):
 
     Its methods take and give places in the world, and work before the scene runs too. Those that
     ask about a place take arrays as well. Beyond the edge they answer for the nearest place on it.
+    Given lists of places, `sculpt`, `flatten` and `paint` make one stroke along that path.
     """
     def __init__(
         self,

@@ -5,11 +5,13 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image, ImageGrab
 
 import footlight as fl
+from footlight.app import window
 from footlight.app.watcher import watching_wanted
 from footlight.app.window import pad_values
 from footlight.assets.library import Library
@@ -353,3 +355,25 @@ def test_a_form_takes_typing_pasting_and_a_drag_and_replays_them(tmp_path):
         assert game.process.wait(30) == 0
     replayed = footlight("run", "--headless", "--replay", "run.log", cwd=tmp_path).stdout
     assert replayed == game.log.read_text() and "key" not in replayed
+
+
+def test_gamepads_are_numbered_as_they_come_whatever_else_is_plugged_in(monkeypatch):
+    plugged, posted = {}, []
+    monkeypatch.setattr(window.glfw, "joystick_is_gamepad", plugged.__contains__)
+    monkeypatch.setattr(window.glfw, "get_gamepad_state", plugged.get)
+    device = SimpleNamespace(_pads={}, _post=lambda *event: posted.append(event))
+    idle, pressing = (
+        SimpleNamespace(buttons=[a] + [0] * 14, axes=[0] * 4 + [-1] * 2) for a in (0, 1)
+    )
+    for now in {2: idle, 9: idle}, {9: pressing}, {9: pressing, 12: pressing}:
+        plugged.clear()
+        plugged.update(now)
+        window.Window._poll_gamepads(device)
+    assert posted == [
+        ("pad", 0, True),
+        ("pad", 1, True),
+        ("pad", 0, False),
+        ("control", "pad_a", 1, 1),
+        ("pad", 0, True),
+        ("control", "pad_a", 1, 0),
+    ]

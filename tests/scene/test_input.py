@@ -106,3 +106,40 @@ def test_unknown_names_in_lua_and_the_project_file_get_their_line(tmp_path, call
     with fl.Engine(write(tmp_path, files), on_diagnostic=None) as game:
         assert faults(game) == [("footlight.toml", 3, "unknown-value"), ("a.lua", 2, "script")]
         assert message in str(game.diagnostics[1])
+
+
+def test_each_player_has_a_gamepad_and_pad_is_any_of_them():
+    with fl.Engine() as game:
+        input, heard = game.input, []
+        game.scene.events.gamepad_down.add(lambda *event: heard.append(event))
+        for n in 1, 2:
+            input.bind(f"steer{n}", f"pad{n}_left_x", f"-pad{n}_left")
+        input.hold("pad1_left_x", 0.1)  # Within the dead zone.
+        input.hold("pad2_left_x", 0.575)
+        input.tap("pad2_a")
+        game.step()
+        assert [input.axis(name) for name in ("steer1", "steer2", "move")] == pytest.approx(
+            [0, 0.5, 0.5]
+        )
+        assert [*map(input.pressed, ("pad1_a", "pad2_a", "pad_a"))] == [False, True, True]
+        assert heard == [(1, "pad_a")]
+        input.hold("pad1_left")
+        input.queue.append(("pad", 1, False))
+        game.step()
+        assert (input.axis("steer1"), input.axis("steer2")) == (-1, 0)
+        with pytest.raises(ValueError, match="pad2_left_x"):
+            input.bind("steer", "pad2_leftx")
+
+
+def test_an_action_may_be_called_pause_though_a_key_is():
+    with fl.Engine() as game:
+        input, keys, actions = game.input, [], []
+        game.scene.events.key_down.add(keys.append)
+        game.scene.events.action.add(actions.append)
+        input.bind("pause", "p")
+        input.bind("menu", "menu")
+        for key, pressed in ("pause", False), ("menu", False), ("p", True):
+            input.queue.append(("control", key, 1.0, 0))
+            game.step()
+            assert input.pressed("pause") == input.down("pause") == pressed
+        assert (keys, actions) == (["pause", "menu", "p"], ["menu", "pause"])

@@ -29,7 +29,8 @@ class Window:
         self.context = GlfwContext(title, size, visible=True, fullscreen=fullscreen)
         self.handle = handle = self.context.window
         self._events: list[InputEvent] = []
-        self._pads: dict[int, dict[str, float]] = {}
+        self._pads: dict[int, tuple[int, dict[str, float]]] = {}
+        """By GLFW's joystick: the gamepad's number, and its controls."""
         self._size = (0, 0)
         self._locked = self._hidden = False
         self._vsync = True
@@ -180,16 +181,22 @@ class Window:
             self._post("control", BUTTON_NAMES[code], float(action == glfw.PRESS), 0)
 
     def _poll_gamepads(self) -> None:
-        for pad in range(4):
-            state = glfw.get_gamepad_state(pad) if glfw.joystick_is_gamepad(pad) else None
-            if (state is None) == (pad in self._pads):
-                self._post("pad", pad, state is not None)
-            old = self._pads.pop(pad, {})
-            if state is not None:
-                self._pads[pad] = values = pad_values(state.buttons, state.axes)
-                for name, value in values.items():
-                    if value != old.get(name, 0.0):
-                        self._post("control", name, value, pad)
+        """A gamepad takes the lowest free number. GLFW's own count other devices too."""
+        for joystick in range(glfw.JOYSTICK_LAST + 1):
+            state = glfw.get_gamepad_state(joystick) if glfw.joystick_is_gamepad(joystick) else None
+            if state is None:
+                if joystick in self._pads:
+                    self._post("pad", self._pads.pop(joystick)[0], False)
+                continue
+            if joystick not in self._pads:
+                taken = {pad for pad, _ in self._pads.values()}
+                self._pads[joystick] = min({*range(len(taken) + 1)} - taken), {}
+                self._post("pad", self._pads[joystick][0], True)
+            pad, values = self._pads[joystick]
+            for name, value in pad_values(state.buttons, state.axes).items():
+                if value != values.get(name, 0.0):
+                    values[name] = value
+                    self._post("control", name, value, pad)
 
 
 def _monitor_at(x: int, y: int) -> Any:

@@ -11,7 +11,7 @@ from footlight.rigs.components import CaptureState, FirstPerson
 from footlight.rigs.targets import set_world_pose, target_error, target_row
 from footlight.scene.cameras import ancestors
 from footlight.scene.components import CameraComponent
-from footlight.scene.controls import CONTROLS, suggest_control
+from footlight.scene.controls import CONTROL_NAMES, suggest_control
 from footlight.scene.framing import bounds
 from footlight.scene.standing_faults import StandingFaults
 from footlight.scene.world import ROOT, System, World
@@ -124,14 +124,14 @@ class FirstPersonSystem(System):
     def _action_error(self, rig: FirstPerson) -> Diagnostic | None:
         for name in rig.move, rig.look, rig.run, rig.jump:
             if name and not self._known(name):
-                known = [*self.world.runtime.input.actions, *CONTROLS]
+                known = [*self.world.runtime.input.actions, *CONTROL_NAMES]
                 fix = suggest_control(name, known, "define it with input.bind()")
                 message = f"first_person: no key, button or action is named {name!r}"
                 return Diagnostic("error", rig.where, "unknown-value", message, fix)
         return None
 
     def _known(self, name: str) -> bool:
-        return name in self.world.runtime.input.actions or name in CONTROLS
+        return name in self.world.runtime.input.actions or name in CONTROL_NAMES
 
     def _add_body(self, row: int, eye: int, rig: FirstPerson) -> None:
         """Make an entity a character. With no mesh to fit, it is as tall as a person."""

@@ -40,6 +40,15 @@ PAD_AXES = _numbered(
 )
 """Sticks run from -1 to 1, right and up being positive; triggers from 0 to 1."""
 CONTROLS = KEYS | MOUSE_BUTTONS | PAD_BUTTONS | PAD_AXES
+MAX_PADS = 8
+ONE_PAD_CONTROLS = {
+    name.replace("pad", f"pad{pad + 1}"): (name, pad)
+    for pad in range(MAX_PADS)
+    for name in PAD_BUTTONS | PAD_AXES
+}
+"""`pad2_a` is the second gamepad's `pad_a`, which events call pad 1."""
+CONTROL_NAMES = CONTROLS | ONE_PAD_CONTROLS
+"""All that a game can bind or ask for."""
 
 _SYNONYMS = {
     "ctrl": "control",

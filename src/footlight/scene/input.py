@@ -11,9 +11,10 @@ from typing import Any, Protocol
 
 from footlight.core.vectors import Vec2
 from footlight.scene.controls import (
-    CONTROLS,
+    CONTROL_NAMES,
     KEYS,
     MOUSE_BUTTONS,
+    ONE_PAD_CONTROLS,
     PAD_AXES,
     PAD_BUTTONS,
     suggest_control,
@@ -26,6 +27,10 @@ an event, to pass on."""
 
 DEAD_ZONE = 0.15
 PRESSED = 0.5
+HIDEABLE_KEYS = ("pause", "menu")
+"""Rare keys with the names of common actions. Asked for by name, such an action wins."""
+_ONE_PAD_NAMES = {control: name for name, control in ONE_PAD_CONTROLS.items()}
+_AXES = {*PAD_AXES, *(name for (axis, _), name in _ONE_PAD_NAMES.items() if axis in PAD_AXES)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,13 +142,13 @@ class Input:
         """Define an action: `bind("dash", "q", "pad_x")`, `bind("aim", x=("l", "-j"), y=...)`."""
         x, y = ([axis] if isinstance(axis, str) else axis for axis in (x, y))
         bound = Action((*controls, *x), tuple(y))
-        if _text(action) in CONTROLS:
+        if _text(action) in CONTROL_NAMES and action not in HIDEABLE_KEYS:
             raise ValueError(
                 f"{action!r} is the name of a key or button: call the action otherwise"
             )
         for control in (*bound.x, *bound.y):
-            if (name := _text(control).removeprefix("-")) not in CONTROLS:
-                fix = suggest_control(name, CONTROLS, "use one such as 'q' or 'pad_x'")
+            if (name := _text(control).removeprefix("-")) not in CONTROL_NAMES:
+                fix = suggest_control(name, CONTROL_NAMES, "use one such as 'q' or 'pad_x'")
                 raise ValueError(f"no key or button is named {name!r}: {fix}")
         self.actions[action] = bound
 
@@ -277,6 +282,8 @@ class Input:
         """Let go of everything, with no events, and drop the input that is still to come."""
         for state in self.queue, self._later, self._values, self._held, self._taken:
             state.clear()
+        for controls in self.gamepads.values():
+            controls.clear()
         self._down.clear()
         self._down_at_step.clear()
         self.mouse_position, self._cursor_known, self._before_lock = _ZERO, False, None
@@ -288,8 +295,9 @@ class Input:
                 self.actions[name] = action
 
     def _check(self, name: str) -> str:
-        if _text(name) not in CONTROLS and name not in self.actions:
-            fix = suggest_control(name, [*self.actions, *CONTROLS], "define it with input.bind()")
+        if _text(name) not in CONTROL_NAMES and name not in self.actions:
+            known = [*self.actions, *CONTROL_NAMES]
+            fix = suggest_control(name, known, "define it with input.bind()")
             raise ValueError(f"no key, button or action is named {name!r}: {fix}")
         self.asked.add(name)
         return name
@@ -302,12 +310,13 @@ class Input:
         if self._check(name) in self.actions:
             length = max(math.hypot(x, y), 1.0)
             return "hold", name, float(x) / length, float(y) / length
-        return "control", name, float(x), 0
+        control, pad = ONE_PAD_CONTROLS.get(name, (name, 0))
+        return "control", control, float(x), pad
 
     def _value(self, control: str) -> float:
         if control[0] == "-":
             return -self._value(control[1:])
-        if control not in PAD_AXES:
+        if control not in _AXES:
             return self._values.get(control, 0.0)
         value = self._values.get(control, 0.0)
         return max(abs(value) - DEAD_ZONE, 0.0) / (1 - DEAD_ZONE) * (1 if value > 0 else -1)
@@ -400,14 +409,20 @@ class Input:
     ) -> None:
         way = "down" if value else "up"
         if name in KEYS or name in MOUSE_BUTTONS:
+            changed = bool(value) != bool(self._values.get(name))
             self._values[name] = value
-            if self._mark(name, bool(value)):
+            if name not in self.actions:
+                self._mark(name, bool(value))
+            if changed:
                 where = self.mouse_position if name in MOUSE_BUTTONS else ()
                 events[f"{'key' if name in KEYS else 'mouse'}_{way}"](name, *where)
         else:
             self.gamepads[pad][name] = value
             self._values[name] = max((p.get(name, 0.0) for p in self.gamepads.values()), key=abs)
             self._mark(name, abs(self._values[name]) > PRESSED)
+            if own := _ONE_PAD_NAMES.get((name, pad)):
+                self._values[own] = value
+                self._mark(own, abs(value) > PRESSED)
             if name in PAD_AXES:
                 events["gamepad_move"](pad, name, value)
             else:

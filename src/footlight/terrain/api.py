@@ -32,6 +32,7 @@ class Terrain(Object, component=TerrainComponent):
 
     Its methods take and give places in the world, and work before the scene runs too. Those that
     ask about a place take arrays as well. Beyond the edge they answer for the nearest place on it.
+    Given lists of places, `sculpt`, `flatten` and `paint` make one stroke along that path.
     """
 
     __slots__ = ("_unplayed",)
@@ -84,7 +85,9 @@ class Terrain(Object, component=TerrainComponent):
         names = np.array([layer.name for layer in ground.layers])[weights.argmax(axis=0)]
         return names if names.ndim else str(names)
 
-    def sculpt(self, x: float, z: float, radius: float, amount: float, hardness: float = 0) -> None:
+    def sculpt(
+        self, x: ArrayLike, z: ArrayLike, radius: float, amount: float, hardness: float = 0
+    ) -> None:
         """Raise the ground in a circle by `amount`, or lower it with a negative one.
 
         The effect is full within `hardness` of the radius, and fades from there to the rim.
@@ -94,23 +97,24 @@ class Terrain(Object, component=TerrainComponent):
 
     def flatten(
         self,
-        x: float,
-        z: float,
+        x: ArrayLike,
+        z: ArrayLike,
         radius: float,
-        height: float | None = None,
+        height: ArrayLike | None = None,
         strength: float = 1,
         hardness: float = 0.5,
     ) -> None:
         """Level the ground in a circle at the y `height`, by default that of its centre."""
-        brush, strength = self._brush(x, z, radius, hardness), _number("strength", strength, 0, 1)
-        y = self.height_at(x, z) if height is None else _number("height", height, -1e9, 1e9)
-        own = float(_inverse(self._matrix())[1] @ (x, y, z, 1))
+        height = self.height_at(*_path(x=x, z=z)) if height is None else height
+        xs, zs, ys = _path(x=x, z=z, height=height)
+        brush, strength = self._brush(xs, zs, radius, hardness), _number("strength", strength, 0, 1)
+        own = _inverse(self._matrix())[1] @ np.array([xs, ys, zs, np.ones_like(xs)])
         self.sculpted = brushes.flatten(self._ground(), brush, own, strength)
 
     def paint(
         self,
-        x: float,
-        z: float,
+        x: ArrayLike,
+        z: ArrayLike,
         radius: float,
         layer: str | int | None,
         strength: float = 1,
@@ -154,17 +158,17 @@ class Terrain(Object, component=TerrainComponent):
         """Return where the copies of `scatter[number]` stand within a circle, of shape (n, 3)."""
         self.scene.require_running()
         placement = self._world.system(TerrainSystem).placements(self._row)[number]
-        at_x, at_z, across, down, _ = self._brush(x, z, radius, 0)
+        brush = self._brush(_number("x", x), _number("z", z), radius, 0)
+        (at_x,), (at_z,), across, down, _ = brush
         cells = placement.cells_in(at_x - across, at_x + across, at_z - down, at_z + down)
         feet = [np.zeros((0, 3)), *(placement.copies(cell).positions for cell in cells)]
         places = transform_points(self.world_matrix, np.concatenate(feet))
         return np.asarray(places[np.hypot(places[:, 0] - x, places[:, 2] - z) <= radius])
 
-    def _brush(self, x: float, z: float, radius: float, hardness: float) -> brushes.Brush:
+    def _brush(self, x: ArrayLike, z: ArrayLike, radius: float, hardness: float) -> brushes.Brush:
         ground, (across, _, down) = self._ground(), self._scales()
         radius, hardness = _number("radius", radius, 1e-6), _number("hardness", hardness, 0, 1)
-        place = _under(ground, self._matrix(), _number("x", x), _number("z", z))
-        own_x, own_z = map(float, ground.from_grid(*place))
+        own_x, own_z = ground.from_grid(*_under(ground, self._matrix(), *_path(x=x, z=z)))
         return brushes.Brush(own_x, own_z, radius / (across or 1), radius / (down or 1), hardness)
 
     def _matrix(self) -> tuple[float, ...]:
@@ -223,6 +227,18 @@ def _number(
         return Number(whole, low, high).convert(value)
     except ValidationError as invalid:
         raise invalid.in_python(name) from None
+
+
+def _path(**given: Any) -> list[Matrix]:
+    """Return numbers, or lists of them, as arrays of one length."""
+    lists = [
+        np.array([_number(name, n, -1e9, 1e9) for n in (values if np.ndim(values) else [values])])
+        for name, values in given.items()
+    ]
+    lengths = [len(each) for each in lists]
+    if not {*lengths} <= {1, max(*lengths, 1)}:
+        raise ValueError(f"{', '.join(given)} need a number for each place, but have {lengths}")
+    return list(np.broadcast_arrays(*lists))
 
 
 def _inverse(matrix: tuple[float, ...]) -> Matrix:
