@@ -102,3 +102,10 @@ def test_a_turn_has_the_sine_and_cosine_of_half_its_angle(degrees):
     half = math.radians(math.fmod(degrees, 720)) / 2
     expected = 0, math.sin(half), 0, math.cos(half)
     assert Quat.from_euler(0, degrees) == pytest.approx(expected, abs=1e-15)
+
+
+def test_a_colour_is_made_from_whatever_a_colour_field_takes():
+    orange = Color(1, 0.5, 0)
+    assert Color(orange) == Color((1, 0.5, 0)) == Color(np.array([1, 0.5, 0])) == orange
+    with pytest.raises(ValueError, match="color"):
+        Color((1, 0.5))

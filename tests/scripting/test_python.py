@@ -367,6 +367,7 @@ def test_what_a_script_listens_to_ends_with_it():
         ("def on_start(self): self.scene.events.draw.add(lambda x: x)", 3, "'x'"),
         ("def on_start(self): self.listen(self.scene.events.draw, lambda x: x)", 3, "'x'"),
         ("def on_start(self): self.tween(x=1, duration=1)", 3, "'seconds'"),
+        ("def on_start(self): self.tween(x=1, ease='in_quad')", 3, "'easing'"),
         ("def on_start(self): yield", 2, "async def"),
         ("def __init__(self): pass", None, "super().__init__()"),
     ],

@@ -91,7 +91,7 @@ class JobOwner:
         for name in values:
             if not hasattr(subject, name):
                 known = [*filter(str.islower, dir(subject)), "seconds", "easing", "delay", "loop"]
-                meant = "seconds" if name in ("duration", "time") else name
+                meant = {"duration": "seconds", "time": "seconds", "ease": "easing"}.get(name, name)
                 fix = suggest(meant, known, "name a number, vector or colour that it has")
                 raise TypeError(f"{type(subject).__name__} has no {name!r} to tween: {fix}")
         if not callable(easing):

@@ -141,9 +141,9 @@ class Color(_Channels):
     __slots__ = ()
 
     def __new__(
-        cls, r: float | str = 1.0, g: float = 1.0, b: float = 1.0, a: float = 1.0
+        cls, r: float | str | Numbers = 1.0, g: float = 1.0, b: float = 1.0, a: float = 1.0
     ) -> "Color":
-        if isinstance(r, str):
+        if hasattr(r, "__len__"):
             from footlight.core.kinds import color_from
 
             r, g, b, opacity = color_from(r)

@@ -385,7 +385,7 @@ class Input:
         if not self._takes(name, 0, value.length() > PRESSED, name in self._down):
             self._held[name] = value
             self._held = {name: value for name, value in self._held.items() if value}
-            self._update_actions(events)
+            self._update_actions(events, name)
 
     def _offer_control(
         self, events: Mapping[str, Callable[..., None]], name: str, value: float, pad: int
@@ -427,7 +427,7 @@ class Input:
                 events["gamepad_move"](pad, name, value)
             else:
                 events[f"gamepad_{way}"](pad, name)
-        self._update_actions(events)
+        self._update_actions(events, name, _ONE_PAD_NAMES.get((name, pad), name))
 
     def _connect(
         self, events: Mapping[str, Callable[..., None]], pad: int, connected: bool
@@ -446,11 +446,14 @@ class Input:
                     self.filter.axis_moved(name, 0.0)
             events["gamepad_disconnect"](pad)
 
-    def _update_actions(self, events: Mapping[str, Callable[..., None]]) -> None:
-        for name in list(self.actions):
-            down = self.vector(name).length() > PRESSED
-            if self._mark(name, down) and down:
-                events["action"](name)
+    def _update_actions(self, events: Mapping[str, Callable[..., None]], *changed: str) -> None:
+        """Look at the actions that are down, or that these names concern. Sticks move often."""
+        names = {*changed, *(f"-{name}" for name in changed)}
+        for name, action in list(self.actions.items()):
+            if name in self._down or not names.isdisjoint((name, *action.x, *action.y)):
+                down = self.vector(name).length() > PRESSED
+                if self._mark(name, down) and down:
+                    events["action"](name)
 
 
 def _text(name: str) -> str:
