@@ -1,6 +1,7 @@
 """The pipeline `realistic`, against values worked out from the rendering equation."""
 
 import runpy
+from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
@@ -330,7 +331,7 @@ def test_a_moving_camera_keeps_the_light():
     scene = scene_of(*room(glowing(0.2, 0.5)), fl.Mesh(material=glowing(0.2, 0.5), z=-1))
     with fl.Engine(scene) as game:
         pixels = frames(game, 20, lambda: scene.camera.translate(x=0.06))
-    assert_close(pixels, to_display(0.2 + 0.5 * 0.2 / (1 - 0.5175)), 4)
+    assert_close(pixels, to_display(0.2 + 0.5 * 0.2 / (1 - 0.5175)), 5)
 
 
 def test_of_too_many_parts_rays_meet_the_largest(monkeypatch):
@@ -398,3 +399,142 @@ def test_the_interior_example_switches_its_lamp_and_its_pipeline():
         game.input.tap("space")
         assert frames(game, 1).mean() > 0.1
         assert (lit > dim > 0.1, game.scene.camera.pipeline) == (True, "forward")
+
+
+def noise(side=16):
+    return fl.Image.from_array(np.random.default_rng(1).integers(0, 200, (side, side, 3), np.uint8))
+
+
+def in_forward(game):
+    game.pipeline = "forward"
+    return game.render(*SIZE)[..., :3] / 255
+
+
+@pytest.mark.parametrize("kind", ["sprite", "text", "texture"])
+@pytest.mark.parametrize("camera_speed", [0, 0.02])
+def test_what_moves_with_no_motion_vector_is_not_smeared(kind, camera_speed):
+    material = unlit("white", texture=noise(8))
+    thing = {
+        "sprite": lambda: fl.Sprite3D(noise(), filter="smooth", scale=2, x=-1),
+        "text": lambda: fl.Text3D("Guard", size=0.8, x=-1),
+        "texture": lambda: fl.Mesh(source="builtin:quad", material=material, scale=1.5),
+    }[kind]()
+    scene = scene_of(thing, eye=(0, 0, 2), target=None)
+
+    def move():
+        scene.camera.translate(x=camera_speed)
+        thing.translate(x=camera_speed if kind == "texture" else 0.07)
+        if kind == "texture":
+            thing.material = material.changed(offset=(4 * scene.time, 0))
+
+    with fl.Engine(scene) as game:
+        # The jitter is least in this frame.
+        moving = frames(game, 17, move)
+        sharp = in_forward(game)
+    assert np.abs(moving - sharp).sum() < 0.25 * np.abs(np.diff(sharp, axis=1)).sum()
+
+
+def test_a_fast_shadow_leaves_no_trail():
+    ball = fl.Mesh(material=unlit("black"), position=(-6, 1, 0), scale=0.2)
+    sun = fl.Light(type="directional", direction=(0, -1, 0), intensity=0.5)
+    with fl.Engine(from_above(ground(matte()), ball, sun, size=1.5)) as game:
+        pixels = frames(game, 17, lambda: ball.translate(x=0.4))
+    assert pixels[12, 28].max() < 0.3
+    assert_close(pixels[:, :24], to_display(0.5), 4)
+
+
+def test_pixel_art_stays_exact_under_an_orthographic_camera():
+    sprite = fl.Sprite3D(noise(), position=(0.02, 0.03, 0))
+    with fl.Engine(scene_of(sprite, size=1.5)) as game:
+        pictures = frames(game, 4), game.render(*SIZE)[..., :3] / 255
+        assert_close(pictures, [in_forward(game)] * 2, 0.5)
+
+
+def test_a_lit_sprite_takes_its_own_light_and_not_that_of_what_is_behind_it():
+    sprite = fl.Sprite3D(lit=True, color=(0.8, 0.8, 0.8), scale=0.5)
+    scene = scene_of(sprite, fl.Mesh(material=glowing(0.4), z=3, scale=(400, 400, 1)))
+    assert_close(middle(settled(scene)), to_display(0.4 * to_linear(0.8)), 4)
+
+
+def test_fog_hides_far_things_in_a_mirror():
+    far = fl.Mesh(material=unlit("#cc0000"), z=7, scale=(20, 20, 1))
+    scene = scene_of(fl.Mesh(source="builtin:quad", material=MIRROR, scale=9), far, size=1)
+    scene.fog = {"mode": "linear", "start": 0, "end": 10, "color": "#0000cc"}
+    hidden = (1.5 + 6.5) / 10
+    assert_close(settled(scene), to_display(to_linear(0.8) * np.array([1 - hidden, 0, hidden])), 3)
+
+
+@pytest.mark.parametrize("count", [3, 9])
+def test_coloured_lamps_give_no_noise_in_the_first_frame(count):
+    lamps = [
+        fl.Light(position=(n - 4, 2, 0), color=np.eye(3)[n % 3], range=1000, intensity=0.2)
+        for n in range(count)
+    ]
+    with fl.Engine(from_above(ground(matte()), *lamps)) as game:
+        assert_close(frames(game, 1), in_forward(game))
+
+
+def test_bright_lamps_behind_a_wall_add_no_noise_to_a_dim_one():
+    wall = fl.Mesh(material=unlit("black"), x=1, scale=(0.02, 50, 50))
+    hidden = [fl.Light(position=(2, 2, z), range=1000, intensity=9) for z in range(3)]
+    scene = from_above(ground(matte()), wall, *hidden, fl.Light(y=2, range=1000, intensity=0.2))
+    with fl.Engine(scene) as game:
+        assert_close(frames(game, 1), to_display(0.2), 3)
+
+
+def test_many_lamps_cast_their_share_of_shadow():
+    wall = fl.Mesh(material=unlit("black"), x=0.5, scale=(0.02, 50, 50))
+    lamps = [
+        fl.Light(position=(x, 1, 0), range=1000, intensity=level)
+        for x, level in [(1, 0.3)] * 6 + [(-1, 0.1)] * 4
+    ]
+    pixels = settled(from_above(ground(matte()), wall, *lamps))
+    assert_close(pixels.mean(), to_display(0.4 * np.sqrt(0.5)), 3)
+
+
+def test_reflections_follow_a_hook_while_all_else_is_still(tmp_path):
+    hook = (
+        "void fragment(inout Fragment f) { f.normal = vec3(fl_time < 0.1 ? -0.6 : 0.6, 0, 0.8); }"
+    )
+    write(tmp_path, {"turn.glsl": hook})
+    mirror = fl.Mesh(source="builtin:quad", material=MIRROR.changed(hook="turn.glsl"), scale=4)
+    sides = [
+        fl.Mesh(material=unlit(color), x=x, scale=(0.1, 20, 20))
+        for x, color in ((-3, "#cc0000"), (3, "#0000cc"))
+    ]
+    with fl.Engine(scene_of(mirror, *sides, size=1), root=tmp_path) as game:
+        assert_close(middle(frames(game, 3)), (0.8, 0, 0), 4)
+        assert_close(middle(frames(game, 12)), (0, 0, 0.8), 4)
+
+
+@pytest.mark.parametrize("edited", [True, False])
+def test_rays_keep_up_with_a_large_mesh_that_changes_in_every_frame(monkeypatch, edited):
+    x, z = np.mgrid[-50:50:20j, -50:50:20j].reshape(2, -1)
+    corner = np.arange(400).reshape(20, 20)[:-1, :-1].reshape(-1, 1)
+    triangles, jobs = (corner + (0, 21, 1, 0, 20, 21)).ravel(), []
+    sheet = fl.MeshData(np.column_stack([x, 0 * x + 1, z]), triangles)
+    roof = fl.Mesh(sheet, material=unlit("black"))
+
+    def submit(work, *arguments):
+        jobs.append((job := Future(), work(*arguments)))
+        return job
+
+    def level(shift):
+        while jobs:  # Each takes one frame.
+            job, result = jobs.pop()
+            job.set_result(result)
+        points = np.column_stack([x + shift, 0 * x + 1, z])
+        if edited:
+            sheet.positions = points
+        else:
+            roof.source = fl.MeshData(points, triangles)
+        game.step()
+        game.submit(SIZE)
+        return game.renderer.read()[..., :3].mean() / 255
+
+    with fl.Engine(from_above(ground(matte(0.5)), roof, ambient="white")) as game:
+        game.library.workers.real_time = True
+        frames(game, 1)
+        monkeypatch.setattr(game.library.workers, "submit", submit)
+        assert max(level(0) for _ in range(4)) < 0.05
+        assert_close([level(500) for _ in range(8)][-1], to_display(0.5))

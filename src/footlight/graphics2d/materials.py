@@ -4,12 +4,13 @@ Solid texels write depth among the opaque things, and all texels are blended lat
 writes. So quads hide each other correctly in any order, and those in one plane never z-fight.
 """
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from footlight.assets.image import Image
-from footlight.assets.material import OPAQUE, MaterialAsset, Pass, Surface
+from footlight.assets.material import OPAQUE, PREPASS, MaterialAsset, Pass, Surface
 from footlight.assets.program import ShaderSource
 from footlight.assets.texture import Texture
 from footlight.core.render_state import ALPHA, RenderState, Sampler
@@ -51,9 +52,12 @@ def quad_material(style: Style) -> MaterialAsset:
         Surface("unlit", alpha_test=("greater_equal", 1.0), hook=_hook(field, True)),
         RenderState(cull="none", color_write=""),
     )
+    solid = {OPAQUE: (depth,)}
+    if style.lit:  # Or they would take the bounced light of what is behind them.
+        solid[PREPASS] = (Pass(replace(depth.surface, two_sided=True), RenderState(cull="none")),)
     return MaterialAsset(
         (color,),
-        {} if style.on_top else {OPAQUE: (depth,)},
+        {} if style.on_top else dict(solid),
         textures=(texture,),
         priority=ON_TOP_PRIORITY * style.on_top,
         cast_shadows=style.cast_shadows,

@@ -2,7 +2,7 @@
 
 from footlight.assets.pipeline import DEPTH
 from footlight.gpu.device import GpuDevice
-from footlight.gpu.textures import GpuTexture
+from footlight.gpu.textures import Framebuffer, GpuTexture
 from footlight.realistic.buffers import FULL, HALF, DoubleBuffer, Size
 from footlight.realistic.programs import Programs
 from footlight.render.frame import Frame
@@ -16,10 +16,21 @@ class TemporalAntialiasing:
     def __init__(self, device: GpuDevice, size: Size) -> None:
         self.size, self.frames = size, 0
         self._history = DoubleBuffer(device, size, (FULL, HALF, HALF, HALF))
+        self._opaque = Framebuffer(device, size, (HALF,), False)
+        self._phase = -1
 
     def jitter(self, frame: Frame) -> None:
-        x, y = JITTER[self.frames % len(JITTER)]
-        frame.jitter(x / 16, y / 16)
+        """A camera that moves finds new samples by itself, and gets none."""
+        now, before = frame.camera.view_projection, frame.previous_camera.view_projection
+        moving = frame.repeats is None and now.tobytes() != before.tobytes()
+        self._phase = -1 if moving else self.frames % len(JITTER)
+        if not moving:
+            x, y = JITTER[self._phase]
+            frame.jitter(x / 16, y / 16)
+
+    def keep_opaque(self, frame: Frame) -> None:
+        """Call it before translucent things are drawn."""
+        frame.picture.copy_to(self._opaque)
 
     def resolve(self, frame: Frame, programs: Programs, motion: GpuTexture) -> None:
         """Replace the picture with its mean over frames, and take the jitter away."""
@@ -30,10 +41,10 @@ class TemporalAntialiasing:
         self._history.swap()
         programs.begin()
         light, statistics, early, late = self._history.before.colors
-        uniforms = {"still": frame.repeats is not None, "phase": self.frames % len(JITTER)}
+        uniforms = {"still": frame.repeats is not None, "phase": self._phase}
         programs.draw(
             "taa", self._history.now, uniforms, color=color, depth=depth, motion=motion,
-            previous_light=light, previous_statistics=statistics,
+            opaque=self._opaque.colors[0], previous_light=light, previous_statistics=statistics,
             early_phases=early, late_phases=late,
         )  # fmt: skip
         frame.picture = frame.pool.get("realistic", "anti-aliased", LINEAR, self.size)

@@ -33,6 +33,16 @@ class TracedMaterial(NamedTuple):
     handles: list[CacheHandle[Any]]
 
 
+def is_pixel_art(material: MaterialAsset) -> bool:
+    return any(each.surface.pixel_snap for each in material.passes) or any(
+        texture.sampler.magnify == "nearest" for texture in material.textures
+    )
+
+
+def has_lit_hook(material: MaterialAsset) -> bool:
+    return any(each.surface.hook and surfaces.per_pixel(each.surface) for each in material.passes)
+
+
 def traced_material(
     material: MaterialAsset, renderable: Renderable, passes: PassCache, images: ImageArray
 ) -> TracedMaterial | None:

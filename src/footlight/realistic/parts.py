@@ -13,7 +13,12 @@ from footlight.assets.model import Part
 from footlight.gpu.buffers import Heap
 from footlight.realistic import meshes
 from footlight.realistic.images import ImageArray
-from footlight.realistic.materials import TracedMaterial, traced_material
+from footlight.realistic.materials import (
+    TracedMaterial,
+    has_lit_hook,
+    is_pixel_art,
+    traced_material,
+)
 from footlight.render.geometry import GeometryRenderer
 from footlight.render.streaming import NotReady, gather
 from footlight.render.tables import TableRange
@@ -32,6 +37,7 @@ SMALL_MESH = 500
 class _Mesh:
     """The trees of one version of a part's mesh, once its job is done."""
 
+    version: int
     job: Future[tuple[NDArray[np.int32], list[meshes.Blas]]] | None
     texels: TableRange | None = None
     trees: list[meshes.Blas] = field(default_factory=list)
@@ -45,6 +51,8 @@ class _Entry:
     materials: list[TracedMaterial] = field(default_factory=list)
     held: list[object] = field(default_factory=list)
     images: list[object] = field(default_factory=list)
+    outdated: bool = False
+    """Whether a mesh has been edited since its trees were begun."""
 
 
 class PartTable:
@@ -61,15 +69,28 @@ class PartTable:
         self._meshes = WeakValueDictionary[object, _Mesh]()
         self._pending = dict.fromkeys(renderables.by_id.values())
         self._waits: dict[Renderable, NotReady] = {}
+        self._begun: dict[Renderable, dict[object, _Mesh]] = {}
+        """What each waits for: a mesh that is edited in every frame never has its newest."""
+        self._pixel_art: set[Renderable] = set()
+        self._hooked: set[Renderable] = set()
         self._layers: dict[str, int] = {}
         self._version, self._changed = self._passes.library.version, True
-        renderables.changed.add(self._pending.setdefault, self)
+        renderables.changed.add(self._change, self)
         renderables.loaded.add(self._pending.setdefault, self)
         renderables.dropped.add(self._drop, self)
 
     def close(self) -> None:
         for event in self._renderables.changed, self._renderables.loaded, self._renderables.dropped:
             event.remove(self)
+
+    @property
+    def has_pixel_art(self) -> bool:
+        return any(renderable.users for renderable in self._pixel_art)
+
+    @property
+    def has_hooks(self) -> bool:
+        """Whether any lit surface has one, and so may change with time."""
+        return any(renderable.users for renderable in self._hooked)
 
     def layer_mask(self, layers: tuple[str, ...]) -> int:
         return sum({self._layer_bit(layer) for layer in layers})
@@ -89,14 +110,19 @@ class PartTable:
             wait = self._waits.get(renderable)
             if renderable.loading or (wait and streaming.enabled and not wait.done()):
                 continue
+            if not streaming.enabled:
+                self._begun.pop(renderable, None)
             try:
                 with streaming.deferred(counted=False):
-                    self._entries[renderable.id] = self._entry(renderable)
+                    entry = self._entry(renderable)
             except NotReady as wait:
                 self._waits[renderable] = wait
             else:
                 self._waits.pop(renderable, None)
-                del self._pending[renderable]
+                self._begun.pop(renderable, None)
+                self._set(renderable, entry)
+                if not entry.outdated:
+                    del self._pending[renderable]
                 self._changed = True
         if changed := self._changed:
             numbers, self._changed = sorted(self._entries), False
@@ -107,9 +133,32 @@ class PartTable:
             self.records = np.frombuffer(b"".join(each.tobytes() for each in records), PART)
         return changed
 
+    def _set(self, renderable: Renderable, entry: _Entry) -> None:
+        """One that has been replaced already passes its shape on to those that still wait."""
+        old, self._entries[renderable.id] = self._entries.get(renderable.id), entry
+        if old is not None and not renderable.users:
+            for other in self._pending:
+                if self._entries.get(other.id) is old:
+                    self._entries[other.id] = entry
+
+    def _change(self, renderable: Renderable) -> None:
+        self._pending[renderable] = None
+        old = renderable.stand_in
+        # A wall that is given a new mesh must not let the sky in while that is prepared.
+        if (
+            old is not None
+            and self._renderables.by_id.get(old.id) is old
+            and old.id in self._entries
+        ):
+            self._entries.setdefault(renderable.id, self._entries[old.id])
+            self._changed = True
+
     def _drop(self, renderable: Renderable) -> None:
+        self._begun.pop(renderable, None)
         self._pending.pop(renderable, None)
         self._waits.pop(renderable, None)
+        self._pixel_art.discard(renderable)
+        self._hooked.discard(renderable)
         self._changed |= self._entries.pop(renderable.id, None) is not None
 
     def _layer_bit(self, layer: str) -> int:
@@ -117,6 +166,10 @@ class PartTable:
 
     def _entry(self, renderable: Renderable) -> _Entry:
         model, entry, records = renderable.model, _Entry(), []
+        for kind, is_of_kind in (self._pixel_art, is_pixel_art), (self._hooked, has_lit_hook):
+            kind.discard(renderable)
+            if any(map(is_of_kind, renderable.materials)):
+                kind.add(renderable)
         if renderable.batched:
             return entry
         solid = [
@@ -131,6 +184,7 @@ class PartTable:
             texels = TableRange(self._heap, len(material.record) // self._heap.record_bytes)
             self._heap.write(texels.first, material.record)
             entry.materials.append(material)
+            entry.outdated |= mesh.version != part.mesh.version
             entry.held += texels, mesh, rest
             first, flags = mesh.texels.first, material.flags | self._layer_bit(renderable.layer)
             for tree in mesh.trees:
@@ -149,11 +203,13 @@ class PartTable:
         if material is None:
             return None
         linear_colors = material.linear_vertex_colors
-        key = part.mesh, part.mesh.version, part.run, part.skin, linear_colors
-        if (mesh := self._meshes.get(key)) is None:
+        key, version = (part.mesh, part.run, part.skin, linear_colors), part.mesh.version
+        begun = self._begun.setdefault(renderable, {})
+        if (mesh := begun.get(key) or self._meshes.get((key, version))) is None:
             frozen = replace(part, mesh=copy(part.mesh))  # A script may change it meanwhile.
             job = self._passes.library.workers.submit(meshes.build, frozen, linear_colors)
-            mesh = self._meshes[key] = _Mesh(job)
+            mesh = self._meshes[key, version] = _Mesh(version, job)
+        begun[key] = mesh
         if mesh.job is not None:
             if (
                 self._passes.streaming.deferring

@@ -22,7 +22,7 @@ class PixelRays:
     def cast(
         self, programs: Programs, sequence: int, diffuse: GpuTexture, opaque: "PixelRays"
     ) -> None:
-        """Cast each pixel's two rays, and add them to their histories."""
+        """Cast each pixel's rays, and add them to their histories."""
         self._resolved.swap()
         programs.draw(
             "rays", self._rays, {"sequence": sequence}, **self.gbuffer.samplers(),

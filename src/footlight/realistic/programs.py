@@ -41,7 +41,8 @@ UNITS = {
             ["guide"], ["motion"], ["normals", "depth"], ["images", "original"],
             ["previous_guide", "early_phases"], ["previous_motion", "late_phases"],
             ["previous_samples", "opaque_visibility"],
-            ["previous_light"], ["previous_statistics"], ["statistics"], ["source", "color"],
+            ["previous_light"], ["previous_statistics"], ["statistics", "opaque"],
+            ["source", "color"],
             ["samples", "reflections"], ["sky_samples", "visibilities"], ["replayed", "diffuse"],
             ["gradients", "previous_visibility"], ["change", "diffuse_guide"],
         )
@@ -49,6 +50,7 @@ UNITS = {
     for name in names
 }  # fmt: skip
 """A sampler has the same unit in every program, so that most stay bound from pass to pass."""
+_FOG = {"FOG": "fl_fog", "FOG_COLOR": "fl_fog_color", "FOG_COLOR_WEIGHT": 1, "FOG_NEUTRAL": 0}
 _SAMPLERS = {"images": Sampler(mipmap=None), "original": Sampler()}
 
 
@@ -107,7 +109,8 @@ def _link(passes: PassCache, name: str, defines: tuple[str, ...]) -> GpuProgram:
 def _fragment_source(name: str, defines: tuple[str, ...]) -> str:
     pieces = [header(dict.fromkeys(defines, 1)), "in vec2 uv;", read_glsl("sky.glsl")]
     if MODULES[name] is _TRACING:
-        pieces += map(read_glsl, ("tables.glsl", "lights.glsl", "prepass.glsl"))
+        pieces += (f"#define {name} {value}" for name, value in _FOG.items())
+        pieces += map(read_glsl, ("tables.glsl", "lights.glsl", "prepass.glsl", "fog.glsl"))
         layout = tuple((member, len(value)) for member, value in main_values(Surface()).items())
         pieces.append(material_struct(layout))
     folder = Path(__file__).with_name("glsl")

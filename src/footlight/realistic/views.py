@@ -91,7 +91,7 @@ class ViewPasses:
             return
         view, scene = frame.camera, self._tracer.scene(frame)
         seen = scene.version, frame.services.lights.version, view.size, frame.layers
-        seen += (view.view_projection.tobytes(),)
+        seen += view.view_projection.tobytes(), scene.parts.has_hooks and frame.draw_context.time
         changing, self._seen = seen != self._seen, seen
         if frame.repeats is None:
             light = self._advance(frame, scene, programs, changing)
@@ -100,19 +100,25 @@ class ViewPasses:
         else:
             light = self._light
         self._light, self._settled = light, frame.repeats is not None
-        if self._taa is None or self._taa.size != view.size or frame.repeats == 0:
-            self._taa = TemporalAntialiasing(frame.device, view.size)
-        self._taa.jitter(frame)
+        if view.camera.size is not None and scene.parts.has_pixel_art:
+            self._taa = None  # It is drawn on whole pixels, which must stay exact.
+        else:
+            if self._taa is None or self._taa.size != view.size or frame.repeats == 0:
+                self._taa = TemporalAntialiasing(frame.device, view.size)
+            self._taa.jitter(frame)
         light.opaque.bind(light.diffuse.result)
         frame.features = frame.features._replace(indirect="pixels")
 
     def bind_translucent(self, frame: Frame) -> None:
+        if frame.features.indirect and self._taa and frame.repeats is None:
+            self._taa.keep_opaque(frame)
         if frame.features.indirect and (light := self._light) and light.translucent:
             light.translucent.bind(light.diffuse.result)
 
     def antialias(self, frame: Frame) -> None:
-        if frame.features.indirect and (light := self._light) and self._taa and self._programs:
-            self._taa.resolve(frame, self._programs, light.gbuffer.now.colors[1])
+        if frame.features.indirect and (light := self._light) and self._programs:
+            if self._taa is not None:
+                self._taa.resolve(frame, self._programs, light.gbuffer.now.colors[1])
             if light.translucent and frame.camera.stack:
                 light.opaque.bind(light.diffuse.result)
 

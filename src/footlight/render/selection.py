@@ -23,6 +23,7 @@ from footlight.core.render_state import ALPHA, REPLACE, RenderState
 from footlight.render.transmission import glass_pass
 
 Variant = Literal["color", "depth", "pick", "normal", "prepass"]
+_CONTEXT_VARIANTS: dict[str, Variant] = {PICK: "pick", PREPASS: "prepass"}
 UNBOUNDED = 3e38
 POSITION_ONLY = Surface("unlit")
 """The surface of depth and picking passes that need only positions, so any materials batch."""
@@ -115,7 +116,7 @@ def _passes(
     if selection.casters and material.cast_shadows is False:
         return (), "color"
     if context in material.contexts:
-        return material.contexts[context], "pick" if context == PICK else "color"
+        return material.contexts[context], _CONTEXT_VARIANTS.get(context, "color")
     if context == PICK:
         shown = default or _most_visible(material)
         return tuple(_coverage_pass(material_pass, "RGBA") for material_pass in shown[:1]), "pick"

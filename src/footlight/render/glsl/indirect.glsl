@@ -35,7 +35,7 @@ void fl_read_indirect(vec3 normal, float depth) {
         fl_visibility_found += weight * texelFetch(fl_traced_shadows, tap, 0).rgb;
         total += weight, matched = max(matched, match);
     }
-    fl_diffuse_found /= total, fl_specular_found /= total, fl_visibility_found /= total;
+    fl_diffuse_found /= total, fl_specular_found /= total, fl_visibility_found = max(fl_visibility_found / total, 0.0);
     if (matched > 0.02) return;
     // At a multisampled edge, its surface may show only on the other side of the pixel.
     ivec2 best = ivec2(-1);
@@ -48,7 +48,7 @@ void fl_read_indirect(vec3 normal, float depth) {
     fl_specular_found = fl_diffuse_found;
     if (best.x < 0) return;
     fl_diffuse_found = texelFetch(fl_diffuse_light, best, 0), fl_specular_found = texelFetch(fl_specular_light, best, 0);
-    fl_visibility_found = texelFetch(fl_traced_shadows, best, 0).rgb;
+    fl_visibility_found = max(texelFetch(fl_traced_shadows, best, 0).rgb, 0.0);
 }
 #elif defined(INDIRECT_MEAN)
 // An overlay camera's things, such as a gun in the hand, take the mean light of the view below.
