@@ -43,9 +43,8 @@ class Track(fl.Terrain):
             pixels[names == layer.name] = fl.Color(layer.color)[:3]
         pixels *= (0.2 + self.normal_at(x, z) @ (-0.6, 0.75, 0.5)).clip(0.5, 1.2)[..., None]
         pixels[self.height_at(x, z) < self.scene.find("Lake").y] = 0.3, 0.58, 0.74
-        chart.material = fl.Material(
-            texture=fl.Image.from_array(pixels.clip(0, 1)), shading="unlit"
-        )
+        image = fl.Image.from_array((pixels.clip(0, 1) * 255).astype(np.uint8))
+        chart.material = fl.Material(texture=image, shading="unlit")
 
     def locate(self, point: fl.Vec3, gate: int) -> tuple[float, float]:
         """Return how far a point is along the road after a gate, 0 to 1, and how far off it."""

@@ -218,6 +218,19 @@ GAMES = {
                 self.x = sum(a + b.x for a, b in self.recent) + self.grid.sum() + self.same.visits
                 self.name = f"{self.mood} {len(self.seen[Key(0)])} {list(self.room.lock)}"
     """,
+    "a picture that a start gave to the file's entities": """
+        from footlight.scene.components import MeshComponent
+        class Game(fl.Object):
+            def on_start(self):
+                self.image = fl.Image.from_array(np.zeros((2, 2), np.uint8))
+                self.painted = self, self.scene.find("Door")
+                for entity in self.painted:
+                    entity.set(MeshComponent(material=fl.Material(texture=self.image)))
+            def on_update(self, dt):
+                for entity in self.painted:
+                    entity.x += 1
+                    assert entity.get(MeshComponent).material.texture is self.image
+    """,
     "assets made in memory": """
         class Game(fl.Object):
             def on_start(self):

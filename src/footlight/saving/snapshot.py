@@ -36,8 +36,12 @@ def snapshot(scene: Scene, host: ScriptHost | None) -> Prefab:
         return prefabs.snapshot(world)
     prefab, unsaved = prefabs.snapshot(world, every_id=True), dict[str, tuple[str, ...]]()
     made = {id for item in host.started if item.start_log for id in item.start_log.made}
+    reached = {id for item in host.started if item.start_log for id in item.start_log.found}
+    reached |= {world.ids[item.row] for item in host.started}
     for node in prefab.walk():
-        if node.id in made and (fields := _drop_unsavable(node)):
+        # Dropping a use's `overrides` would lose all that has happened to its parts.
+        remade = node.id in made or (node.id in reached and "prefab" not in node.components)
+        if remade and (fields := _drop_unsavable(node)):
             unsaved[Scalar(node.id)] = fields
     state = replace(_state(scene, host), unsaved=unsaved)
     return replace(prefab, settings={**prefab.settings, STATE: Nested(SavedGame).encode(state)})
