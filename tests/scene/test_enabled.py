@@ -287,3 +287,21 @@ def test_a_pool_goes_on_alike_after_loading(tmp_path, frames):
         assert play() == first and max(x for frame in first for _, x in frame) == pytest.approx(
             5, abs=0.2
         )
+
+
+@pytest.mark.parametrize("key", ["body", "body2d"])
+@pytest.mark.parametrize("kind", ["dynamic", "kinematic"])
+def test_a_body_stands_still_and_then_has_its_old_velocity(key, kind):
+    with fl.Engine(fl.Scene(gravity=(0, 0, 0))) as game:
+        thing = game.scene.add(fl.Mesh(**{key: {"type": kind, "angular_damping": 0}}))
+        body = getattr(thing, key)
+        body.velocity, body.angular_velocity = (
+            ((3, 0, 0), (0, 0, 60)) if key == "body" else ((3, 0), 60)
+        )
+        game.step(10)
+        thing.enabled = False
+        game.step(20)
+        assert thing.x == pytest.approx(0.5, abs=1e-4)
+        thing.enabled = True
+        game.step(10)
+        assert (thing.x, thing.rotation.z) == pytest.approx((1, 20), abs=1e-2)

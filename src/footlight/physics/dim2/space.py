@@ -43,6 +43,7 @@ from footlight.physics.dim2.triggers import note_passages
 from footlight.physics.joints.link import Constraint, Link
 from footlight.physics.layers import EVERY_LAYER
 from footlight.physics.space import (
+    DISABLED,
     DYNAMIC,
     KINEMATIC,
     MAX_SPEED,
@@ -120,6 +121,8 @@ class PymunkSpace(Space):
             for body in store.previewed:
                 body.put(store.slides[body][0])
             motions = self._motions()
+            disabled = np.flatnonzero(store.table["kind"] == DISABLED)
+            held = motions.velocity[disabled], motions.spin[disabled]
             self._drive(motions, dt)
             for character in walking:
                 character.filter_contact = self._allows if self._filtered else None
@@ -131,6 +134,10 @@ class PymunkSpace(Space):
                 self._damp(motions, dt / SUBSTEPS)
                 store.batch.write(motions.velocity, motions.spin, *forces)
                 motions = self._substep(motions, dt / SUBSTEPS, places)
+            if held[0].any() or held[1].any():  # They stood still, but keep their velocities.
+                velocity, spin = motions.velocity.copy(), motions.spin.copy()
+                velocity[disabled], spin[disabled] = held
+                store.batch.write(velocity, spin, *map(np.zeros_like, forces))
             landings = ((character, character.after_step(motions)) for character in walking)
             self._landings = [(it, speed) for it, speed in landings if speed is not None]
             self._write_poses(motions, poses)
