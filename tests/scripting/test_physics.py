@@ -66,3 +66,11 @@ def test_cpp(project):
     """
     project.write("Setup.cpp", "".join(f'#include "{name}.h"\n' for name in names) + text)
     check(project, project.start({"scripts": ["Setup.cpp"]}, *ENTITIES))
+
+
+def test_a_distance_joint_to_the_world_ends_at_its_origin(project):
+    game = project.lua("Joint2D(self.scene):setDistanceJoint(NULL_ENTITY, 3)", *ENTITIES)
+    length = (weight := game.scene.by_id(3)).position.length()
+    game.step(60)
+    assert weight.y < -2 and weight.position.length() == approx(length, abs=0.05)
+    assert game.diagnostics == []

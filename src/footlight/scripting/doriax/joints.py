@@ -52,7 +52,7 @@ def _distance(
     on_b: Any = None,
     rope: bool = False,
 ) -> None:
-    on_a = _origin(s, a) if on_a is None else Vec3(*on_a)
+    on_a = Vec3(*on_a) if on_a is not None else _origin(s, a) if a else Vec3()
     length = (on_a - (_origin(s, b) if on_b is None else Vec3(*on_b))).length()
     far = _within(s, a and s.row(a), on_a)
     _join(s, joint, "rope", a, b, on_b, other_anchor=far, limits=(0 if rope else length, length))
