@@ -275,3 +275,23 @@ def test_what_game_loaded_changes_stays_and_a_new_game_does_not_call_it(tmp_path
         game.step(2)
         eye = game.scene.find("Eye")
         assert (eye.loads, eye.fov, eye.x) == ([60], 80, 7) and not game.diagnostics
+
+
+def test_a_script_keeps_the_theme_and_the_records_of_2d(tmp_path):
+    class Menu(fl.Object):
+        def open(self):
+            self.look, self.brush = self.scene.theme, fl.Tile(3, solid=True)
+            self.move = fl.SpriteAnimation((1, 2), loop=False)
+            self.look.radius = 0
+            self.scene.tween(self.look, radius=10, seconds=1)
+
+    with fl.Engine(root=tmp_path) as game:
+        game.scene.add(Menu(name="Menu")).open()
+        game.step(30)
+        game.scene.save_game(1)
+        game.scene.load_game(1)
+        game.step(40)
+        menu = game.scene.find("Menu")
+        assert game.diagnostics == [] and menu.look.radius == game.scene.theme.radius == 10
+        assert menu.brush == fl.Tile(3, solid=True)
+        assert menu.move == fl.SpriteAnimation((1, 2), loop=False)

@@ -5,13 +5,13 @@ from footlight.api.registry import Registry
 from footlight.graphics2d.camera import Camera2D, Camera2DSystem, draw_camera_bounds
 from footlight.graphics2d.quads import QuadSystem
 from footlight.graphics2d.sprites.api import Sprite3D
-from footlight.graphics2d.sprites.components import Sprite3DComponent
+from footlight.graphics2d.sprites.components import Sprite3DComponent, SpriteAnimation
 from footlight.graphics2d.sprites.system import SpriteSystem
 from footlight.graphics2d.text.api import Text3D
 from footlight.graphics2d.text.components import Text3DComponent
 from footlight.graphics2d.text.system import TextSystem
 from footlight.graphics2d.tilemaps.api import MapObject, TileMap, draw_map_outlines
-from footlight.graphics2d.tilemaps.components import TileMapComponent
+from footlight.graphics2d.tilemaps.components import Tile, TileMapComponent
 from footlight.graphics2d.tilemaps.system import TileMapSystem
 
 
@@ -27,4 +27,5 @@ def setup(engine: Registry) -> None:
     engine.add_system(Camera2DSystem, name="camera2d")
     engine.add_gizmo(TileMapComponent, draw_map_outlines)
     engine.add_gizmo(Camera2D, draw_camera_bounds)
-    engine.add_value("MapObject", MapObject)
+    for kind in MapObject, SpriteAnimation, Tile:
+        engine.add_value(kind.__name__, kind)

@@ -189,7 +189,12 @@ class Encoder:
         if kind is SavedGame:
             return {"slot": [value.name, self._by_name(vars(value).items())]}
         if isinstance(value, ComponentView):
-            return {"attribute": [self._encode(value.entity), value.component_type.key]}
+            # The scene's theme is on an entity that has no such attribute.
+            key = value.component_type.key
+            owner = (
+                scene if hasattr(Scene, key) and not hasattr(value.entity, key) else value.entity
+            )
+            return {"attribute": [self._encode(owner), key]}
         if isinstance(value, MethodType | BuiltinMethodType):
             if value.__name__.startswith("__") or not hasattr(value.__self__, value.__name__):
                 raise UnsavableError
