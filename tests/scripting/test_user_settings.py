@@ -76,7 +76,11 @@ def test_an_export_keeps_its_settings_when_moved_or_exported_again(tmp_path, pla
     assert play(export(make(tmp_path / "namesake"), tmp_path / "other")) == 1
 
 
-@pytest.mark.parametrize("damage", ['{"runs": 4', "[]", "", "[" * 100_000])
+@pytest.mark.parametrize(
+    "damage",
+    ['{"runs": 4', "[]", "", "[" * 100_000, '{"a": NaN}', '{"a":' * 700 + "1" + "}" * 700],
+    ids=range(6),
+)
 def test_a_damaged_file_is_reported_and_kept(tmp_path, home, play, damage):
     play(root := make(tmp_path / "game"))
     [file] = home.rglob("*.json")

@@ -12,6 +12,8 @@ from footlight.core.atomic_files import write_atomically
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.core.vectors import Vec3
 
+MAX_DEPTH = 100
+
 
 class UserSettings(MutableMapping[str, Any]):
     """A dictionary of numbers, text, booleans, lists and dictionaries that lasts between runs.
@@ -92,7 +94,7 @@ class UserSettings(MutableMapping[str, Any]):
     def _read(self) -> dict[str, Any] | None:
         """Return the file's values, or None if there is no file or it is damaged."""
         try:
-            values = json.loads(self._path.read_bytes()) if self._path else {}
+            values = _plain(json.loads(self._path.read_bytes())) if self._path else {}
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
@@ -112,8 +114,10 @@ class UserSettings(MutableMapping[str, Any]):
         return None
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, depth: int = 0) -> Any:
     """Return a copy as JSON gives it back, or raise an error if that would be another value."""
+    if depth > MAX_DEPTH:
+        raise ValueError(f"a setting cannot hold itself, or be nested over {MAX_DEPTH} deep")
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, float) and not math.isfinite(value):
@@ -121,10 +125,10 @@ def _plain(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return json.loads(json.dumps(value))
     if isinstance(value, list | tuple | Vec3):
-        return [_plain(item) for item in value]
+        return [_plain(item, depth + 1) for item in value]
     if not isinstance(value, Mapping):
         raise TypeError(f"a setting holds numbers, text, lists and dictionaries, not {value!r}")
     for key in value:
         if not isinstance(key, str):
             raise TypeError(f"a setting's key needs text, not {key!r}")
-    return {key: _plain(item) for key, item in value.items()}
+    return {key: _plain(item, depth + 1) for key, item in value.items()}
