@@ -277,6 +277,8 @@ class Component:
     """The name of a Font Awesome icon for the editor, such as `dove`."""
     presets: ClassVar[Mapping[str, Mapping[str, object]] | None]
     """The editor's Create menu: each entry's label and fields. None is one with the defaults."""
+    shared_name: ClassVar[bool]
+    """Whether a script may use the key for a value of its own, as in `self.vehicle = car`."""
 
 class ComponentView:
     """An entity's component, with its fields and methods. It is false while the entity has none.
@@ -882,13 +884,11 @@ class Engine:
         wrapper: type[EntityHandle] | None = None,
         view: type[ComponentView] = ...,
         attribute_of: type[EntityHandle] | None = ...,
-        shared_name: bool = False,
     ) -> None:
         """Let scenes have a component: in files, in the editor, and as the attribute `entity.KEY`.
 
         `view` is that attribute's class, and `attribute_of` the class of the entities that have
         it, if any do. With a `wrapper`, entities that have the component are of that class instead.
-        With `shared_name`, a script whose entity lacks it may keep other values under that name.
         """
     def add_system(
         self,
@@ -928,10 +928,11 @@ class Engine:
         """
     def add_gizmo(self, component: type[Component], draw: GizmoFunction) -> None:
         """Have the editor call `draw(entity, component, gizmos)` for each selected entity."""
-    def add_members(self, target: type, members: type) -> None:
+    def add_members(self, target: type, members: type, *, shared_names: bool = False) -> None:
         """Give a class, such as `Scene`, the methods and properties that `members` defines.
 
-        They belong to the class, and so are there in every engine of the process.
+        They belong to the class, and so are there in every engine of the process. With
+        `shared_names`, a game may put a value of its own in the place of a property.
         """
     def add_value(self, name: str, kind: type) -> None:
         """Let saved games hold instances of a frozen dataclass or named tuple, by that name."""

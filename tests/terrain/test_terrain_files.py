@@ -86,11 +86,13 @@ def test_a_file_is_read_before_the_scene_runs(tmp_path):
         ("h.npy", b"", ("h.npy", "bad-value"), "heights"),
         ("h.png", FILES["type2.png"][:45], ("h.png", "truncated"), "damaged"),
         ("[[0, 1], [.nan, 1]]", None, ("main.scene.yaml:5", "bad-value"), "nan at row 1, column 0"),
-        ("[[0, 1], [1]]", None, ("main.scene.yaml:5", "bad-value"), "rows"),
+        ("[[0, 1], [1]]", None, ("main.scene.yaml:5", "bad-value"), "differ in length"),
+        ("h.npy", npy([[0, 1e30], [0, 0]]), ("h.npy", "bad-value"), "1e+30 at row 0, column 1"),
+        ("h.npy", npy([[0, 0], [-3.4e38, 0]]), ("h.npy", "bad-value"), "row 1, column 0"),
         ("data:AAAA", None, ("main.scene.yaml:5", "bad-value"), "damaged"),
         ("lost.png", None, ("main.scene.yaml:5", "missing-asset"), "lost.png"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_bad_heights_are_located_and_the_game_goes_on(
     start, tmp_path, heights, content, fault, words

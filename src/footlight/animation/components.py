@@ -70,6 +70,7 @@ class Bone(Component):
     """Keeps the entity at a node of its parent's model. Its children go with it."""
 
     key = "bone"
+    shared_name = True
     icon = "bone"
     presets: ClassVar = {}
     shorthand = "node"

@@ -3,7 +3,8 @@
 import inspect
 import os
 import typing
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Iterable, Mapping, MutableMapping
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,13 +15,15 @@ from weakref import WeakKeyDictionary
 from footlight.api.timing import J, JobOwner
 from footlight.core import kinds
 from footlight.core.diagnostics import defining_frame, is_built_in
-from footlight.core.fields import MISSING, Field, Schema, declare, evaluate
+from footlight.core.fields import MISSING, Field, Schema, declare, evaluate, schema_of
 from footlight.scene.components import Component
 from footlight.scene.runtime import Events
 from footlight.scene.scripts import ScriptEntry
 from footlight.timing.scheduler import Job
 
 SCENE_EVENTS = tuple(Events().by_name())
+WORDLIKE_HANDLERS = ("on_arrive", "on_blocked", "on_change", "on_disable", "on_enable", "on_submit")
+"""Their near misses, such as `on_charge` and `on_locked`, may well be methods of a game's own."""
 BOOKKEEPING = frozenset({"_entity", "_hash", "_jobs", "_kept", "_unresolved"})
 
 
@@ -159,14 +162,31 @@ def _refers(owner: type, name: str, annotation: object) -> bool:
     return theirs and declared is not None and isinstance(declared.kind, kinds.Reference)
 
 
-def describe_script(script: type) -> Behaviour:
+def describes(kind: type[Component], value: object) -> bool:
+    """Tell whether a value that a script gives a component's key is meant as that component."""
+    if isinstance(value, Component) or not kind.shared_name:
+        return isinstance(value, Component | dict | str) or value is True
+    fields = schema_of(kind).fields
+    if isinstance(value, dict):
+        return not fields.keys().isdisjoint(value)
+    # Free text, as in `terrain = "swamp"`, is the script's own; `joint = "hinge"` is a choice.
+    choice = kind.shorthand and isinstance(fields[kind.shorthand].kind, kinds.Choice)
+    if value is True or isinstance(value, str if choice else kinds.Referable):
+        with suppress(TypeError, ValueError):
+            kind.kind().convert(value)
+            return True
+    return False
+
+
+def describe_script(script: "type[Script]") -> Behaviour:
     """Check a newly defined script class and return its behaviour."""
     inherited = getattr(script, "__behaviour__", None)
     presets = dict(inherited.presets) if inherited else {}
     handlers = [f"on_{name}" for name in ("start", "destroy", *event_names())]
+    strict = [handler for handler in handlers if handler not in WORDLIKE_HANDLERS]
     annotated = inspect.get_annotations(script)
     for name, value in list(vars(script).items()):
-        if callable(value) and name not in handlers and (meant := _near_miss(name, handlers)):
+        if callable(value) and name not in handlers and (meant := near_miss(name, strict)):
             raise TypeError(
                 f"{script.__name__}.{name} would never be called: did you mean {meant!r}?"
             )
@@ -178,12 +198,10 @@ def describe_script(script: type) -> Behaviour:
         built_in = next((vars(b)[name] for b in script.__mro__[1:] if name in vars(b)), None)
         keyword = inspect.isdatadescriptor(built_in) and not isinstance(built_in, KeyAttribute)
         if hasattr(script, "_parts") and (component := Component.declared.get(name)):
-            # Any other value, as in `trail = []`, is the script's own.
-            describes = isinstance(value, Component | dict | str) or value is True
-            plugin = not is_built_in(component)
-            keyword |= (
-                isinstance(value, Component) if plugin else describes and name not in annotated
-            )
+            plain = is_built_in(component) and name not in annotated
+            keyword |= describes(component, value) if plain else isinstance(value, Component)
+        if name in annotated and name in script.__shared_names__:
+            keyword = False
         if keyword and not name.startswith("_") and not hasattr(value, "__get__"):
             presets[name] = value
             delattr(script, name)
@@ -191,7 +209,7 @@ def describe_script(script: type) -> Behaviour:
     return Behaviour(script, presets, {} if frame is None else frame.f_globals)
 
 
-def _near_miss(name: str, handlers: list[str]) -> str | None:
+def near_miss(name: str, handlers: Iterable[str]) -> str | None:
     """Return the handler that `name` is, but for case, underscores or one typing error."""
     word = name.lower().replace("_", "")
     if not word.startswith("on") or name.startswith("_"):
@@ -213,6 +231,8 @@ class Script(kinds.Referable, JobOwner):
 
     __slots__ = ()
     __behaviour__: ClassVar[Behaviour | None] = None
+    __shared_names__: ClassVar[tuple[str, ...]] = ()
+    """The attributes that give way to a field which a script declares under the same name."""
 
     def __init_subclass__(cls, *, wrapper: bool = False) -> None:
         super().__init_subclass__()

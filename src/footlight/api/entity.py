@@ -67,6 +67,7 @@ class EntityHandle(Handle, Script, JobOwner):
     """
 
     __slots__ = ("__weakref__", "_first", "_hash", "_parts", "_scene")
+    __shared_names__: ClassVar[tuple[str, ...]] = ("enabled",)
     __component__: ClassVar[type[Component] | None] = None
     """The component that makes it what it is, whose fields are keywords too."""
     _scene: Owner | None
@@ -119,7 +120,7 @@ class EntityHandle(Handle, Script, JobOwner):
         elif key == Enabled.key:
             self.enabled = converted(Enabled, value).value
         elif (kind := Component.declared.get(key)) is not None:
-            if value is not None:
+            if value is not None and not (value is False and kind.shared_name):
                 self._set(converted(kind, value))
         elif key in ("name", "parent"):
             setattr(self, key, value)

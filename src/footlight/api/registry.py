@@ -66,13 +66,11 @@ class Registry:
         wrapper: type[EntityHandle] | None = None,
         view: type[ComponentView] = ComponentView,
         attribute_of: type[EntityHandle] | None = EntityHandle,
-        shared_name: bool = False,
     ) -> None:
         """Let scenes have a component: in files, in the editor, and as the attribute `entity.KEY`.
 
         `view` is that attribute's class, and `attribute_of` the class of the entities that have
         it, if any do. With a `wrapper`, entities that have the component are of that class instead.
-        With `shared_name`, a script whose entity lacks it may keep other values under that name.
         """
         if not (isinstance(component, type) and issubclass(component, Component)):
             raise TypeError(
@@ -88,7 +86,7 @@ class Registry:
         if wrapper is not None:
             self.wrappers = [*(w for w in self.wrappers if w.__name__ != wrapper.__name__), wrapper]
         elif attribute_of is not None:
-            add_attribute(attribute_of, key, view, shared_name)
+            add_attribute(attribute_of, key, view)
         self.components[key], self._added_by[key] = component, self._module
         self._registered()
 
@@ -180,17 +178,19 @@ class Registry:
         """Have the editor call `draw(entity, component, gizmos)` for each selected entity."""
         self._gizmos.append((component.key, draw, self._module))
 
-    def add_members(self, target: type, members: type) -> None:
+    def add_members(self, target: type, members: type, *, shared_names: bool = False) -> None:
         """Give a class, such as `Scene`, the methods and properties that `members` defines.
 
-        They belong to the class, and so are there in every engine of the process.
+        They belong to the class, and so are there in every engine of the process. With
+        `shared_names`, a game may put a value of its own in the place of a property.
         """
         for name, member in vars(members).items():
             if name.startswith("__"):
                 continue
             if _origin(vars(target).get(name, member)) != _origin(member):
                 raise ValueError(f"{target.__name__} has a {name!r} already")
-            setattr(target, name, member)
+            shared = shared_names and isinstance(member, property)
+            setattr(target, name, _SharedProperty(member.fget) if shared else member)
 
     def add_value(self, name: str, kind: type) -> None:
         """Let saved games hold instances of a frozen dataclass or named tuple, by that name."""
@@ -229,6 +229,20 @@ class Registry:
 
     def _registered(self) -> None:
         """Runs after each new component or system."""
+
+
+class _SharedProperty(property):
+    def __get__(self, owner: Any, kind: type | None = None) -> Any:
+        if owner is not None and self._name in vars(owner):
+            return vars(owner)[self._name]
+        return super().__get__(owner, kind)
+
+    def __set__(self, owner: Any, value: object) -> None:
+        vars(owner)[self._name] = value
+
+    @property
+    def _name(self) -> str:
+        return getattr(self.fget, "__name__", "")
 
 
 def view_of(entity: EntityHandle, component: type[Component]) -> ComponentView:

@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from footlight.api.behaviour import KeyAttribute
+from footlight.api.behaviour import KeyAttribute, describes
 from footlight.api.entity import (
     ComponentField,
     EntityHandle,
@@ -146,25 +146,24 @@ class SharedNameAttribute(ComponentAttribute, KeyAttribute):
         return own[self.key] if self.key in own else super().read(entity)
 
     def write(self, entity: EntityHandle, value: object) -> None:
+        given = None if value is False else value
         if (behaviour := entity.__behaviour__) is None:
-            return super().write(entity, value)
+            return super().write(entity, given)
         kind = self._type(entity)
-        describes = isinstance(value, kind | dict | str) or value is True
-        if self.key in behaviour.schema.fields or not (describes or entity.get(kind) is not None):
+        meant = describes(kind, value) or entity.get(kind) is not None
+        if self.key in behaviour.schema.fields or not meant:
             vars(entity)[self.key] = value
             return None
         vars(entity).pop(self.key, None)
-        return super().write(entity, value)
+        return super().write(entity, given)
 
 
-def add_attribute(
-    owner: type[EntityHandle], key: str, view: type[ComponentView], shared_name: bool = False
-) -> None:
+def add_attribute(owner: type[EntityHandle], key: str, view: type[ComponentView]) -> None:
     """Make a component's key an attribute of a wrapper class. Doing that again changes nothing."""
     present = getattr(owner, key, getattr(Object, key, None))
     if present is not None and not isinstance(present, ComponentAttribute):
         raise ValueError(f"entities have a {key!r} already: give the component another key")
     if present is None or view is not ComponentView:
-        plugin = not is_built_in(Component.declared[key])
-        usual = PluginAttribute if plugin else ComponentAttribute
-        setattr(owner, key, (SharedNameAttribute if shared_name else usual)(key, view))
+        kind = Component.declared[key]
+        usual = ComponentAttribute if is_built_in(kind) else PluginAttribute
+        setattr(owner, key, (SharedNameAttribute if kind.shared_name else usual)(key, view))

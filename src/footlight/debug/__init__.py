@@ -8,4 +8,4 @@ from footlight.debug.system import DebugSystem
 
 def setup(engine: Registry) -> None:
     engine.add_system(DebugSystem, name="debug")
-    engine.add_members(Scene, SceneDebug)
+    engine.add_members(Scene, SceneDebug, shared_names=True)

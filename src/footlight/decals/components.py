@@ -18,6 +18,7 @@ class DecalComponent(Component):
     """Projects a picture down the entity's Y axis, onto what lies in a box around it."""
 
     key = "decal"
+    shared_name = True
     icon = "stamp"
     shorthand = "texture"
     presets: ClassVar = {"Decal": {}, "Blob shadow": {**_BLOB, "projector": True}}
@@ -67,6 +68,7 @@ class SavedMark(Record):
 @dataclass(frozen=True)
 class DecalState(SavedState):
     key = "decal"
+    shared_name = True
     age: Annotated[float, Range(0)] = 0.0
     marks: tuple[SavedMark, ...] | None = None
     """None while it has yet to be projected."""

@@ -15,6 +15,6 @@ def setup(engine: Registry) -> None:
     engine.add_gizmo(NavMesh, draw_mesh)
     engine.add_gizmo(NavAgent, draw_route)
     engine.add_system(NavigationSystem, name="navigation", before="physics")
-    engine.add_members(Scene, SceneNavigation)
+    engine.add_members(Scene, SceneNavigation, shared_names=True)
     engine.add_members(BodyHandle, BodyWalking)
     engine.add_value("walk", Walk)

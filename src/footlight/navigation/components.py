@@ -18,6 +18,7 @@ class NavMesh(Component):
     """Whom `scene.navigation` finds paths for. Without one, a scene has these defaults."""
 
     key = "nav_mesh"
+    shared_name = True
     icon = "route"
     presets: ClassVar = {"Navigation mesh": {}}
     radius: Length = 0.35
@@ -38,6 +39,7 @@ class NavAgent(Component):
     """How a character walks to things. It adds that body if there is none."""
 
     key = "nav_agent"
+    shared_name = True
     icon = "person-walking"
     events = ("arrive", "blocked")
     shorthand = "speed"

@@ -22,8 +22,8 @@ from footlight.scene.colliders import Hit
 def setup(engine: Registry) -> None:
     engine.add_component(Body, view=BodyHandle, attribute_of=Object)
     engine.add_component(Body2D, view=Body2DHandle, attribute_of=Object)
-    engine.add_component(Joint, view=JointHandle, shared_name=True)
-    engine.add_component(Vehicle, view=VehicleHandle, attribute_of=Object, shared_name=True)
+    engine.add_component(Joint, view=JointHandle)
+    engine.add_component(Vehicle, view=VehicleHandle, attribute_of=Object)
     engine.add_component(Wheel, attribute_of=None)  # Scripts want `self.wheel` for themselves.
     engine.add_gizmo(Joint, draw_joint)
     engine.add_gizmo(Vehicle, draw_vehicle)

@@ -132,6 +132,7 @@ class FirstPerson(Targeted):
     """Looks around by the mouse or a stick, and has a character walk, run and jump."""
 
     key = "first_person"
+    shared_name = True
     icon = "person-walking"
     presets: ClassVar = {}
     target: EntityRef | None = None
@@ -171,6 +172,7 @@ class CaptureState(SavedState):
     """What the `first_person` rigs last did with the pointer."""
 
     key = "first_person"
+    shared_name = True
     wanted: bool = False
     escaped: bool = False
     """Whether Escape freed it, so that a click captures it again."""

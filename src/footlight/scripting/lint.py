@@ -4,6 +4,7 @@ import dis
 import re
 from collections.abc import Collection, Iterable, Iterator
 
+from footlight.api.behaviour import WORDLIKE_HANDLERS, near_miss
 from footlight.api.entity import TRANSFORM_KEYWORDS, ScriptBase
 from footlight.core.diagnostics import Diagnostic, Location, closest
 from footlight.scene.world import World
@@ -29,11 +30,13 @@ _CHECKED_EVENTS = {
 
 
 def misnamed_handlers(kind: type, texts: Collection[bytes]) -> Iterator[Diagnostic]:
-    """Yield a warning for each method that has another engine's name, and that no text uses."""
-    for handler, names in _OTHER_NAMES.items():
-        for name in () if hasattr(kind, handler) else names.split():
+    """Yield a warning for each method that seems meant as a handler, and that no text uses."""
+    meant = {name: handler for handler, names in _OTHER_NAMES.items() for name in names.split()}
+    for name, method in vars(kind).items():
+        handler = meant.get(name) or near_miss(name, WORDLIKE_HANDLERS)
+        if handler and not hasattr(kind, handler):
             used = re.compile(rf"""[."']{name}\b""".encode()).search
-            if (where := definition_of(vars(kind).get(name))).file and not any(map(used, texts)):
+            if (where := definition_of(method)).file and not any(map(used, texts)):
                 message = f"{kind.__name__}.{name} is no handler, and nothing calls it"
                 yield Diagnostic("warning", where, "ignored", message, f"name it {handler}")
 

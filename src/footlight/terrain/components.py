@@ -136,6 +136,7 @@ class TerrainComponent(Component):
     """Ground from a grid of heights, centred on the entity in x and z."""
 
     key = "terrain"
+    shared_name = True
     icon = "mountain"
     shorthand = "heights"
     presets: ClassVar = {"Terrain": {}, "Flat Terrain": {"heights": "builtin:flat"}}
@@ -167,7 +168,9 @@ class TerrainComponent(Component):
 
 def default_layers(low: float, high: float) -> tuple[TerrainLayer, ...]:
     """Return the layers of a terrain that names none and lies between these heights."""
-    snow = (low + 0.68 * (high - low), 1e9) if high - low > SNOWY_RELIEF else None
+    snow = (
+        (min(max(low + 0.68 * (high - low), -1e9), 1e9), 1e9) if high - low > SNOWY_RELIEF else None
+    )
     return (
         TerrainLayer("grass", "#5e783b"),
         TerrainLayer("dirt", "#786a4b", slope=(34, 90), blend=0.3),

@@ -18,6 +18,8 @@ MAX_LAYERS = 8
 MAX_SIDE = 16385
 CHUNK = 32
 """The cells along a side of a chunk, and the samples along a side of a patch."""
+MAX_SAMPLE = 1e9
+"""Survey data marks its gaps with numbers such as -3.4e38."""
 _PATCH_KEY = re.compile(r"[0-9]{1,4}x[0-9]{1,4}")
 
 
@@ -28,14 +30,18 @@ def full_scale(samples: NDArray[Any]) -> int:
 
 def finite_array(values: object) -> NDArray[Any]:
     """Return a copy as uint8, uint16 or float32, or raise ValueError with the place at fault."""
-    array = np.asarray(resolved(values) if isinstance(values, list) else values)
+    try:
+        array = np.asarray(resolved(values) if isinstance(values, list) else values)
+    except ValueError:
+        raise ValueError("its rows differ in length") from None
     if array.dtype.kind not in "biuf" or array.ndim < 2:
         raise ValueError("it is not rows of numbers")
     with np.errstate(over="ignore"):
         array = array.astype(array.dtype.name if full_scale(array) > 1 else "float32", order="C")
-    if array.dtype.kind == "f" and not (finite := np.isfinite(array)).all():
-        place = np.unravel_index(finite.argmin(), array.shape)
-        raise ValueError(f"it has {array[place]} at row {place[0]}, column {place[1]}")
+    if array.dtype.kind == "f" and not (valid := np.abs(array) <= MAX_SAMPLE).all():
+        place = np.unravel_index(valid.argmin(), array.shape)
+        beyond = f", which is beyond ±{MAX_SAMPLE:g}" if np.isfinite(array[place]) else ""
+        raise ValueError(f"it has {array[place]:g} at row {place[0]}, column {place[1]}{beyond}")
     return array
 
 

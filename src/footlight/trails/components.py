@@ -15,6 +15,7 @@ class TrailComponent(Component):
     """Leaves a ribbon along the entity's path. A list of values runs from its head to its tail."""
 
     key = "trail"
+    shared_name = True
     icon = "meteor"
     presets: ClassVar = {"Trail": {}}
     lifetime: Annotated[float, Range(0.001, 1e6)] = 1.0
@@ -56,6 +57,7 @@ class LingeringTrail(Record):
 @dataclass(frozen=True)
 class TrailState(SavedState):
     key = "trail"
+    shared_name = True
     points: tuple[float, ...] = ()
     """The values of `path.Point`, one point after another, with times counted from the save."""
     lingering: tuple[LingeringTrail, ...] = ()

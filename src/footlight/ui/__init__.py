@@ -12,7 +12,7 @@ def setup(engine: Registry) -> None:
     controls = api.Button, api.Slider, api.Checkbox, api.Dropdown, api.TextInput
     for wrapper in *controls, api.Panel, api.ProgressBar, api.Sprite, api.Picture, api.Text:
         engine.add_component(wrapper.__component__, wrapper=wrapper)
-    engine.add_component(Theme, attribute_of=api.Panel, shared_name=True)
+    engine.add_component(Theme, attribute_of=api.Panel)
     engine.add_members(Scene, api.SceneTheme)
     engine.add_system(UiSystem, name="ui")
     engine.add_value("click", api.ClickHandler)

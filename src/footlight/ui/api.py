@@ -78,6 +78,7 @@ class Widget(Object, component=Element):
     """
 
     __slots__ = ()
+    __shared_names__ = (*Object.__shared_names__, "tooltip", "ui_scale")
     __component__: ClassVar[type[Element]]
     offset: Any
     width: Any
@@ -210,6 +211,7 @@ class Panel(Widget, component=PanelComponent):
     """A box around its children. With a `layout` it lines them up, and it may scroll."""
 
     __slots__ = ()
+    __shared_names__ = (*Widget.__shared_names__, "clip", "columns", "scroll", "scroll_offset")
 
     @property
     def scroll_offset(self) -> Vec2:

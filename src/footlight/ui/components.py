@@ -294,6 +294,7 @@ class SliderComponent(ControlComponent, Gauge):
     """Chooses a number, by dragging or with the arrows."""
 
     key = "slider"
+    shared_name = True
     icon = "sliders"
     events = (*Valued.events, *CONTROL_EVENTS)
     step: Annotated[float, Range(0)] = 0.0
@@ -313,6 +314,7 @@ class ProgressBarComponent(Labelled, Gauge):
     """Shows a number as a bar, such as health or loading."""
 
     key = "progress_bar"
+    shared_name = True
     icon = "bars-progress"
     presets: ClassVar = {"Progress bar": {"value": 0.5}}
     text: str = ""
@@ -323,6 +325,7 @@ class CheckboxComponent(ControlComponent, Labelled, Valued):
     """Switches something on and off."""
 
     key = "checkbox"
+    shared_name = True
     icon = "square-check"
     presets: ClassVar = {"Checkbox": {"text": "Checkbox"}}
     shorthand = "text"
@@ -339,6 +342,7 @@ class DropdownComponent(ControlComponent, Labelled, Frame, Valued):
     """Chooses one of a list of texts."""
 
     key = "dropdown"
+    shared_name = True
     icon = "square-caret-down"
     presets: ClassVar = {"Dropdown": {"options": ["One", "Two", "Three"]}}
     shorthand = "options"
@@ -365,6 +369,7 @@ class TextInputComponent(ControlComponent, Labelled, Frame, Valued):
     """One line of text that the player edits."""
 
     key = "text_input"
+    shared_name = True
     icon = "i-cursor"
     presets: ClassVar = {"Text input": {"placeholder": "Name"}}
     shorthand = "value"

@@ -32,6 +32,7 @@ class Theme(Component):
     """The looks of a scene's interface, or on a panel, of that and its descendants."""
 
     key = "theme"
+    shared_name = True
     icon = "palette"
     shorthand = "accent"
     presets: ClassVar = {"Theme": {}}

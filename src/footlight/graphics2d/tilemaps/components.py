@@ -84,6 +84,7 @@ class TileMapComponent(Flat):
     """A grid of tiles in its entity's XY plane. Its top left corner is the entity's position."""
 
     key = "tilemap"
+    shared_name = True
     icon = "border-all"
     presets: ClassVar = {
         "Tile Map": {"rows": ["#......#", "#......#", "########"], "legend": {"#": 0}}

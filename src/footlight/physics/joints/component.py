@@ -54,6 +54,7 @@ class Joint(Component):
     """Links a body to another, or to the world. Angles and offsets count from where they start."""
 
     key = "joint"
+    shared_name = True
     icon = "link"
     shorthand = "type"
     events = ("joint_break",)
@@ -121,4 +122,5 @@ class Frames(Record):
 @dataclass(frozen=True)
 class JointState(SavedState):
     key = "joint"
+    shared_name = True
     frames: Frames = field(default_factory=Frames)

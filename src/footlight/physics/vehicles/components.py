@@ -15,6 +15,7 @@ class Vehicle(Component):
     """Makes a dynamic body a car. It handles alike whatever it weighs."""
 
     key = "vehicle"
+    shared_name = True
     icon = "car"
     throttle: float = 0.0
     """From -1 to 1. Against the way that it is going, it brakes."""
@@ -50,6 +51,7 @@ class Wheel(Component):
     """A wheel of the vehicle above it. Place it where it is when the car stands still."""
 
     key = "wheel"
+    shared_name = True
     icon = "circle-dot"
     radius: Annotated[float | None, Range(1e-3, 1e6)] = None
     """None: half the height of its mesh."""
@@ -64,6 +66,7 @@ class VehicleState(SavedState):
     """Of a vehicle, or of one of its wheels."""
 
     key = "vehicle"
+    shared_name = True
     angle: float = 0.0
     """In radians: how far the vehicle steers, or the wheel has spun."""
     rest: SavedPose | None = None
