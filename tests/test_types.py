@@ -52,6 +52,7 @@ class Player(fl.Mesh):
         self.play("Run")
         self.tween(y=1).then(self.follow)
         self.scene.raycast(self.position, (0, -1, 0), ignore=self)
+        self.scene.navigation.path(self, (0, 0, 0))
         self.body.run()  # refused
         self.scene.raycats  # refused
 

@@ -58,7 +58,7 @@ class Visitor(fl.Camera):
         keys = self.scene.input
         if keys.pressed("space"):
             self.pipeline = "forward" if self.pipeline == "realistic" else "realistic"
-            self.scene.exposure = EXPOSURES[self.pipeline]
+            self.scene.exposure = EXPOSURES[str(self.pipeline)]
         if keys.pressed("l"):
             bulb = self.scene.find("Bulb", fl.Light)
             bulb.visible = not bulb.visible
@@ -68,10 +68,9 @@ class Visitor(fl.Camera):
 def build():
     scene = fl.Scene(exposure=EXPOSURES["realistic"], sky_intensity=3)
 
-    def put(material, position, size, shape="builtin:cube", **more):
-        return scene.add(
-            fl.Mesh(source=shape, material=material, position=position, scale=size, **more)
-        )
+    def put(material, position, size, shape=None, **more):
+        source = shape or "builtin:cube"
+        return scene.add(fl.Mesh(source, material=material, position=position, scale=size, **more))
 
     def soft(material, position, size, **more):
         put(material, position, 1, cushion(size), **more)

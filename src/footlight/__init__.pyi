@@ -79,7 +79,6 @@ from footlight.graphics2d.text.components import Text3DComponent
 from footlight.graphics2d.tilemaps.api import MapObject as MapObject
 from footlight.graphics2d.tilemaps.components import Tile as _Tile
 from footlight.graphics2d.tilemaps.components import TileMapComponent
-from footlight.navigation.api import Navigation
 from footlight.navigation.walking import Walk
 from footlight.particles.components import ParticlesComponent
 from footlight.physics.api import Contact as Contact
@@ -3528,7 +3527,7 @@ class _TileMapKeywords(Object):
     order: InitVar[float] = ...
     lit: InitVar[bool] = ...
     layer: InitVar[str] = ...
-    source: InitVar[PathLike | TileMapAsset | None] = field(default=..., kw_only=False)
+    source: InitVar[PathLike | TileMapAsset | None] = ...
     tileset: InitVar[PathLike | Image | None] = ...
     tile_size: InitVar[Numbers | float] = ...
     margin: InitVar[int] = ...
@@ -3542,8 +3541,13 @@ class _TileMapKeywords(Object):
     filter: InitVar[Literal["pixels", "smooth"]] = ...
     parallax: InitVar[Numbers] = ...
     edits: InitVar[Any] = ...
+    cells: InitVar[str | os.PathLike[str] | TileMapAsset | ArrayLike | None] = field(
+        default=..., kw_only=False
+    )
 
 class _TileMapMembers:
+    cells: Any
+    """Only a keyword. A script may use the name for itself."""
     def load(self, cells: Any) -> None:
         """Replace the whole map, and its edits, by another file, rows or array."""
     @property
@@ -3629,7 +3633,7 @@ class TileMap(_TileMapMembers, _TileMapKeywords):
     """
     def __init__(
         self,
-        source: PathLike | TileMapAsset | None = None,
+        cells: str | os.PathLike[str] | TileMapAsset | ArrayLike | None = ...,
         *,
         name: str = ...,
         parent: EntityHandle | None = ...,
@@ -3697,6 +3701,7 @@ class TileMap(_TileMapMembers, _TileMapKeywords):
         order: float = 0,
         lit: bool = False,
         layer: str = "default",
+        source: PathLike | TileMapAsset | None = None,
         tileset: PathLike | Image | None = None,
         tile_size: Numbers | float = (16, 16),
         margin: int = 0,
@@ -5951,7 +5956,7 @@ class BodyView:
         """Have a character jump so high, if it stands or just stood; tell whether it did."""
     def walk_to(
         self,
-        target: Object | Numbers,
+        target: EntityHandle | Numbers,
         speed: float | None = None,
         *,
         stop_distance: float | None = None,
@@ -6082,7 +6087,7 @@ class Body2DView:
         """Have a character jump so high, if it stands or just stood; tell whether it did."""
     def walk_to(
         self,
-        target: Object | Numbers,
+        target: EntityHandle | Numbers,
         speed: float | None = None,
         *,
         stop_distance: float | None = None,
@@ -6427,6 +6432,49 @@ class Camera2DView:
     def __bool__(self) -> bool: ...
     def change(self, **values: object) -> None:
         """Set several fields at once."""
+
+@type_check_only
+class Navigation:
+    """Paths over the static bodies. Wherever it takes a point, it takes an entity too."""
+    def path(
+        self, start: EntityHandle | Numbers, goal: EntityHandle | Numbers
+    ) -> list[Vec3] | None:
+        """Return points on the ground from `start` to `goal`, or None if there is no way.
+
+        If `start` is a character, the path suits its size and layers.
+        """
+    def nearest(
+        self,
+        point: EntityHandle | Numbers,
+        distance: float | None = None,
+        *,
+        start: EntityHandle | Numbers | None = None,
+    ) -> Vec3 | None:
+        """Return the nearest place to stand, or None if there is none within `distance`.
+
+        With `start`, it is the nearest that can be reached from there.
+        """
+    def random_point(self, start: EntityHandle | Numbers, distance: float = 10.0) -> Vec3 | None:
+        """Return a place that can be reached from `start` without going farther from it.
+
+        It follows the engine's seed. It is None if `start` is not on the mesh.
+        """
+    def polygons(
+        self, center: EntityHandle | Numbers = (0, 0, 0), distance: float = 50.0
+    ) -> Matrix:
+        """Build the mesh around a point now, and return its rectangles, in shape (n, 4, 3)."""
+    radius: float
+    """How far paths stay from walls and ledges."""
+    height: float
+    """The headroom that paths need."""
+    step_height: float
+    """The highest step that paths go up or down."""
+    max_slope: float
+    """The steepest ground that paths cross, in degrees."""
+    search_range: float
+    """How far beyond its start and its goal a path is looked for."""
+    debug: bool
+    """Whether the mesh near the camera, and the characters' paths, are drawn."""
 
 def next_frame() -> Wait:
     """`await fl.next_frame()` goes on one frame later."""

@@ -238,7 +238,7 @@ scene = fl.Scene()
 scene.add(fl.Mesh())
 assert fl.run(scene, size=(64, 64), frames=1)
 assert (dict(os.environ), gc.isenabled()) == before
-unneeded = "PIL yaml lupa rapier3d pymunk miniaudio".split()
+unneeded = "PIL uharfbuzz yaml lupa rapier3d pymunk miniaudio".split()
 assert not (loaded := sys.modules.keys() & unneeded), loaded
 """
     with virtual_display() as display:

@@ -29,6 +29,7 @@ class Driver:
         for name in CONTROLS.split():
             self._watch(imgui, name)
         self._watch(imgui.internal, "menu_item_ex")
+        self._watch(imgui.internal, "begin_menu_ex")
         push, pop = imgui.push_id, imgui.pop_id
         imgui.push_id = lambda id: (self._scopes.append(str(id)), push(id))
         imgui.pop_id = lambda: (self._scopes.pop(), pop())

@@ -119,6 +119,7 @@ with driving(project) as user:
     effect = editor.engine.scene.find("Particles", fl.Particles)
     user.until(lambda: effect.living > 5)
     user.click("Create")
+    user.click("Interface")
     user.click("Button")
     [button] = editor.selection
     user.click(user.row("Sun"))

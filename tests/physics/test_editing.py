@@ -16,6 +16,16 @@ def create(editor, label, parent):
     return commands.create_preset(editor, *preset, parent)
 
 
+def test_a_joint_made_outside_any_body_gets_one_to_hold(tmp_path):
+    (tmp_path / "main.scene.yaml").write_text(SCENE)
+    with Editor(tmp_path) as editor:
+        alone, within = create(editor, "Fixed Joint", 0), create(editor, "Fixed Joint", 2)
+        assert "body" in editor.tree.components(alone)
+        assert "body" not in editor.tree.components(within)
+        editor.step()
+        assert editor.diagnostics == []
+
+
 def test_they_are_created_drawn_and_played_and_survive_undo(tmp_path):
     (tmp_path / "main.scene.yaml").write_text(SCENE)
     with Editor(tmp_path) as editor:

@@ -15,6 +15,7 @@ from footlight.api.scene import Scene
 from footlight.api.views import ComponentView
 from footlight.core.fields import Record
 from footlight.engine.engine import Engine
+from footlight.navigation.api import Navigation
 from footlight.scene.components import Component
 from tools.apigen.fields import ALIASES
 from tools.apigen.members import Member, Signature
@@ -70,6 +71,8 @@ def write_stub(surface: Surface, notice: str) -> str:
         [
             *(line for described in classes for line in _declare(described)),
             *(line for view in surface.views for line in _view(view)),
+            # It takes entities, which must be the stub's classes and not the source's.
+            *_view(surface.classes[Navigation]),
             *(line for function in surface.functions for line in _member(function)),
         ]
     )
@@ -98,7 +101,7 @@ def _imports(body: str, names: Names) -> Iterator[str]:
     declared = {n.name for n in tree.body if isinstance(n, ast.ClassDef | ast.FunctionDef)}
     for name in sorted({*footlight.__all__} - declared):
         yield f"from {origin('footlight', name)[0]} import {name} as {name}"
-    for name in sorted(_used_names(tree) & names.origins.keys() - {*footlight.__all__}):
+    for name in sorted(_used_names(tree) & names.origins.keys() - {*footlight.__all__} - declared):
         (module, original), *others = sorted(names.origins[name])
         if others and module.startswith("footlight"):
             raise ValueError(f"the public API uses two things that are called {name}")

@@ -218,9 +218,13 @@ class Surface:
                         members[name] = member
                 keywords[name] = member
         if (constructor := wrapper.constructor) is not None:
-            for text in (p for p in constructor.signatures[0].parameters if p.startswith("on_")):
+            for place, text in enumerate(constructor.signatures[0].parameters[1:]):
                 name, _, takes = text.removesuffix(" = None").partition(": ")
-                keywords[name] = Member(name, constructor.doc, accepts=takes)
+                # A typed first parameter that is no field stands for several, as `TileMap`'s does.
+                is_main = place == 0 and takes not in ("", "Any") and name not in keywords
+                if is_main or name.startswith("on_"):
+                    keywords[name] = Member(name, constructor.doc, accepts=takes)
+                    wrapper.main = name if is_main else wrapper.main
             wrapper.constructor = None
         for key, attribute in vars(kind).items():
             if isinstance(attribute, ComponentAttribute) and key in DEFAULTS.components:

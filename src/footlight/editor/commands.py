@@ -37,6 +37,8 @@ from footlight.editor.session import Editor
 from footlight.editor.transforms import local_matrix_edits, rounded, world_matrix_edits
 from footlight.editor.tree import TOP, CommandError, Components, new_token
 from footlight.engine.previews import component_for
+from footlight.physics.components import Body, Body2D
+from footlight.physics.joints.component import Joint
 from footlight.scene.components import Component, Enabled, Transform
 
 PREFAB_FOLDER = "prefabs"
@@ -67,11 +69,19 @@ def presets(editor: Editor) -> list[tuple[type[Component], str]]:
 def create_preset(
     editor: Editor, kind: type[Component], label: str, parent: int = TOP, at: Numbers = (0, 0, 0)
 ) -> int:
-    """Like `create`, for one of the `presets`."""
+    """Like `create`, for one of the `presets`. A joint outside any body gets a cube to hold."""
     values, fields = (kind.presets or {}).get(label, {}), schema_of(kind).fields
     made = kind().changed(**values)
     data = {name: fields[name].kind.encode(getattr(made, name)) for name in values}
-    return create(editor, label, {} if kind is Transform else {kind.key: data}, parent, at)
+    components: dict[str, Any] = {} if kind is Transform else {kind.key: data}
+    if kind is Joint and not _in_body(editor, parent):
+        components = {"mesh": "builtin:cube", "body": "dynamic", **components}
+    return create(editor, label, components, parent, at)
+
+
+def _in_body(editor: Editor, id: int) -> bool:
+    above = () if id == TOP else (id, *editor.tree.ancestors(id))
+    return any({Body.key, Body2D.key} & editor.tree.components(each).keys() for each in above)
 
 
 def place(

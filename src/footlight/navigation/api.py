@@ -26,7 +26,9 @@ class Navigation:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
 
-    def path(self, start: Object | Numbers, goal: Object | Numbers) -> list[Vec3] | None:
+    def path(
+        self, start: EntityHandle | Numbers, goal: EntityHandle | Numbers
+    ) -> list[Vec3] | None:
         """Return points on the ground from `start` to `goal`, or None if there is no way.
 
         If `start` is a character, the path suits its size and layers.
@@ -40,10 +42,10 @@ class Navigation:
 
     def nearest(
         self,
-        point: Object | Numbers,
+        point: EntityHandle | Numbers,
         distance: float | None = None,
         *,
-        start: Object | Numbers | None = None,
+        start: EntityHandle | Numbers | None = None,
     ) -> Vec3 | None:
         """Return the nearest place to stand, or None if there is none within `distance`.
 
@@ -66,7 +68,7 @@ class Navigation:
         )
         return found if found is not None and found.distance(wanted) <= distance else None
 
-    def random_point(self, start: Object | Numbers, distance: float = 10.0) -> Vec3 | None:
+    def random_point(self, start: EntityHandle | Numbers, distance: float = 10.0) -> Vec3 | None:
         """Return a place that can be reached from `start` without going farther from it.
 
         It follows the engine's seed. It is None if `start` is not on the mesh.
@@ -76,7 +78,9 @@ class Navigation:
         first = self._on(level, mesh, "start", start)
         return None if first is None else mesh.random_point(first, distance, self._scene.random)
 
-    def polygons(self, center: Object | Numbers = (0, 0, 0), distance: float = 50.0) -> Matrix:
+    def polygons(
+        self, center: EntityHandle | Numbers = (0, 0, 0), distance: float = 50.0
+    ) -> Matrix:
         """Build the mesh around a point now, and return its rectangles, in shape (n, 4, 3)."""
         level, mesh = self._mesh(center)
         middle = self._point(level, "center", center)

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from footlight.api.entity import EntityHandle
 from footlight.api.gizmos import Gizmos
-from footlight.api.objects import Object
 from footlight.api.views import ComponentView
 from footlight.core.data import EntityRef
 from footlight.core.vectors import Numbers, Vec3
@@ -62,7 +61,7 @@ class BodyWalking(BodyHandle):
 
     def walk_to(
         self,
-        target: Object | Numbers,
+        target: EntityHandle | Numbers,
         speed: float | None = None,
         *,
         stop_distance: float | None = None,

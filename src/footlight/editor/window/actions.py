@@ -7,6 +7,7 @@ from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
 from footlight.editor import commands
+from footlight.editor.sections import title_of
 from footlight.editor.starting import NEW_SCENE
 from footlight.editor.tree import TOP
 from footlight.editor.window import dialogs, gui, theme
@@ -17,6 +18,7 @@ from footlight.editor.window.viewport import TOOLS, Viewport
 from footlight.scene.components import Component
 
 _MODIFIERS = {"Ctrl": imgui.Key.mod_ctrl, "Shift": imgui.Key.mod_shift}
+_FEATURE_TITLES = {"graphics2d": "2D", "ui": "Interface"}
 MENUS = {
     "File": "New Scene|Open Scene…||Save|Save As…|Reload from Disk||Quit",
     "Edit": "Undo|Redo||Cut|Copy|Paste|Duplicate|Rename|Delete||Select All|Make Prefab…",
@@ -65,15 +67,30 @@ class Actions:
                 self._shell.defer(action.run)
 
     def create_menu(self, parent: int) -> None:
-        world, previous = self._editor.live.world, None
-        for number, (kind, label) in enumerate(commands.presets(self._editor)):
-            # A component with several presets is a group; others are grouped by their module.
-            group = kind if len(kind.presets or ()) > 1 else kind.__module__
-            if number and group != previous:
+        """List the scene's own presets, and then each feature's, in a submenu if it has several."""
+        features: dict[str, list[tuple[type[Component], str]]] = {}
+        for kind, label in commands.presets(self._editor):
+            package = kind.__module__.removeprefix("footlight.").partition(".")[0]
+            features.setdefault(package, []).append((kind, label))
+        for package, presets in features.items():
+            if package == "scene":
+                self._preset_items(presets, parent)
                 imgui.separator()
-            previous = group
-            if gui.item(f"{gui.plain(label)}##{number}", theme.icon_of([kind.key], world)[0]):
+            elif len(presets) == 1:
+                self._preset_items(presets, parent)
+            else:
+                title = _FEATURE_TITLES.get(package) or title_of(package)
+                if imgui.internal.begin_menu_ex(f"{title}##{package}", self._icon(presets[0][0])):
+                    self._preset_items(presets, parent)
+                    imgui.end_menu()
+
+    def _preset_items(self, presets: list[tuple[type[Component], str]], parent: int) -> None:
+        for kind, label in presets:
+            if gui.item(f"{gui.plain(label)}##{kind.key}", self._icon(kind)):
                 self._shell.defer(self._create, kind, label, parent)
+
+    def _icon(self, kind: type[Component]) -> str:
+        return theme.icon_of([kind.key], self._editor.live.world)[0]
 
     def context_menu(self) -> None:
         selection = self._editor.selection
@@ -109,7 +126,7 @@ class Actions:
             action.run()
 
     def _create(self, kind: type[Component], label: str, parent: int) -> None:
-        usual = {"camera": 2, "light": 2, "mesh": 0.5}.get(kind.key, 0)
+        usual = {"camera": 2, "light": 2, "mesh": 0.5, "joint": 2}.get(kind.key, 0)
         lift = {"Plane": 0, "Capsule": 1}.get(label, usual)
         in_world = parent == TOP and not is_element_type(kind)
         at = self._viewport.ground() + (0, lift, 0) if in_world else (0, 0, 0)

@@ -1,14 +1,16 @@
 """Glyphs as signed distance fields, which are sharp at any size, packed into pages."""
 
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from footlight.assets.image import Image
 from footlight.core.matrices import Floats
 from footlight.graphics2d.materials import FIELD_RANGE
-from footlight.text.faces import Face, Pixels
+
+if TYPE_CHECKING:
+    from footlight.text.faces import Face, Pixels
 
 EM = 48
 """In texels."""
@@ -29,7 +31,7 @@ class Glyph(NamedTuple):
     colored: bool
 
 
-class DistanceAtlas(dict[tuple[Face, int], Glyph | None]):
+class DistanceAtlas(dict[tuple["Face", int], Glyph | None]):
     """By face and id. A glyph is made when it is first asked for; a blank one is None."""
 
     def __init__(self) -> None:
@@ -41,7 +43,7 @@ class DistanceAtlas(dict[tuple[Face, int], Glyph | None]):
         while self._changed:
             Image.update(*self._changed.popitem())
 
-    def __missing__(self, key: tuple[Face, int]) -> Glyph | None:
+    def __missing__(self, key: tuple["Face", int]) -> Glyph | None:
         face, id = key
         self[key] = glyph = (box := face.bounds(id)) and self._add(face, id, box)
         return glyph
@@ -51,7 +53,7 @@ class DistanceAtlas(dict[tuple[Face, int], Glyph | None]):
         self._image = Image.from_array(self._pixels)
         self._x = self._y = self._shelf = 0
 
-    def _add(self, face: Face, id: int, box: tuple[float, ...]) -> Glyph:
+    def _add(self, face: "Face", id: int, box: tuple[float, ...]) -> Glyph:
         em = min(EM, PAGE_SIDE / 2 / max(box[2] - box[0], box[3] - box[1]))
         left, top = (math.floor(side * em) - _PADDING for side in box[:2])
         right, bottom = (math.ceil(side * em) + _PADDING for side in box[2:])
@@ -83,7 +85,7 @@ class DistanceAtlas(dict[tuple[Face, int], Glyph | None]):
         )
 
 
-def _signed_distances(coverage: Pixels) -> Floats:
+def _signed_distances(coverage: "Pixels") -> Floats:
     """Return, in texels, how far inside the outline each texel's centre is."""
     level = coverage.astype(np.float32) - 127.5
     squares = np.minimum(_to_crossings(level), _to_crossings(level.T).T)

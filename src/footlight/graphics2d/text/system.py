@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,7 +18,9 @@ from footlight.graphics2d.quads import FlatSystem, QuadSystem
 from footlight.graphics2d.text.atlas import EM, DistanceAtlas, Glyph
 from footlight.graphics2d.text.components import Text3DComponent
 from footlight.scene.world import World
-from footlight.text.typesetting import TextBlock, Typesetter, cell_width
+
+if TYPE_CHECKING:
+    from footlight.text.typesetting import TextBlock, Typesetter
 
 _BUILT_IN_FONT = Font()
 _ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
@@ -32,7 +35,9 @@ class TextSystem(FlatSystem):
         super().__init__(world, library)
 
     @cached_property
-    def _typesetter(self) -> Typesetter:
+    def _typesetter(self) -> "Typesetter":
+        from footlight.text.typesetting import Typesetter  # It loads HarfBuzz and Pillow.
+
         return Typesetter()
 
     @cached_property
@@ -125,7 +130,9 @@ class TextSystem(FlatSystem):
         )
         quads.set((self, row), b"".join(groups), b"".join(b"".join(packed) for _, packed in parts))
 
-    def _glyphs(self, c: Text3DComponent, block: TextBlock) -> Iterator[tuple[Glyph, float, float]]:
+    def _glyphs(
+        self, c: Text3DComponent, block: "TextBlock"
+    ) -> Iterator[tuple[Glyph, float, float]]:
         """Yield each glyph with its pen, from the top left and relative to the font size."""
         for number, line in enumerate(block.lines):
             left = (block.width - line.width) * _ALIGNMENTS[c.align]
@@ -136,7 +143,9 @@ class TextSystem(FlatSystem):
                         yield glyph, left + x, baseline + y
 
 
-def _image_glyph(block: TextBlock, character: str) -> Glyph | None:
+def _image_glyph(block: "TextBlock", character: str) -> Glyph | None:
+    from footlight.text.typesetting import cell_width
+
     if (image := block.font.image) is None or character not in block.font.cells:
         return None
     sides = image.width, image.height

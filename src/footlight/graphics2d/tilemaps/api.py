@@ -2,6 +2,7 @@
 
 import math
 import operator
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 from footlight.api.gizmos import Gizmos
 from footlight.api.objects import Object
 from footlight.assets.image import Image
-from footlight.assets.tilemap import FLIP_X, FLIP_Y, TILE_BITS, TRANSPOSE, Cells, Point
+from footlight.assets.tilemap import (
+    FLIP_X,
+    FLIP_Y,
+    TILE_BITS,
+    TRANSPOSE,
+    Cells,
+    Point,
+    TileMapAsset,
+)
 from footlight.core.diagnostics import suggest
 from footlight.core.fields import with_values
 from footlight.core.kinds import ValidationError
@@ -62,8 +71,12 @@ class TileMap(Object, component=TileMapComponent):
 
     __slots__ = ()
 
-    def __init__(self, cells: Any = None, /, **keywords: Any) -> None:
-        """The first argument is its `source`, `rows` or `tiles`."""
+    def __init__(
+        self,
+        cells: str | os.PathLike[str] | TileMapAsset | ArrayLike | None = None,
+        **keywords: Any,
+    ) -> None:
+        """Its `source`, `rows` or `tiles`."""
         super().__init__(**keywords, **_named(cells))
 
     def load(self, cells: Any) -> None:
