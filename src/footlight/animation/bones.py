@@ -90,7 +90,7 @@ class Bones(System):
             return None
         model, prefab = animated_model(world, parent)
         node = model.skeleton.numbers.get(bone.node)
-        if node is None or row in self._faults.by_row:
+        if node is None or row in self._faults.by_key:
             self._faults.set(row, unknown_node(bone.node, running_model(world, parent), bone.where))
         if node is None or not world.store.placed(row):
             return None

@@ -169,7 +169,7 @@ class NavigationSystem(System):
         body, steering = self.world.get(row, Body), self._steering
         if steering and (row in steering.indices or (body and body.type == "character")):
             self._steering = None
-        if row in self._faults.by_row:
+        if row in self._faults.by_key:
             self._changed_agents[row] = None
 
     def _forget(self, row: int) -> None:

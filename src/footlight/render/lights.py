@@ -26,6 +26,7 @@ from footlight.render.sources import (
     UNITS,
 )
 from footlight.scene.components import LightComponent
+from footlight.scene.standing_faults import StandingFaults
 from footlight.scene.view import View
 from footlight.scene.world import ROOT, World
 
@@ -63,7 +64,7 @@ class LightBuffers:
     def __init__(
         self, device: GpuDevice, report: Diagnostics, panorama: Callable[[], PanoramaLight | None]
     ) -> None:
-        self._device, self._report, self._panorama = device, report, panorama
+        self._device, self._panorama = device, panorama
         self._heap = Heap(device, TEXEL_BYTES)
         self._heap.bind_buffer_texture(UNITS["fl_lights"], RGBA32I)
         self._environment_block = UniformBuffer(device, *BLOCKS["fl_Environment"])
@@ -82,7 +83,7 @@ class LightBuffers:
         self.version = 0
         """Grows whenever a light or the environment changes."""
         self._sky_light: SkyLight
-        self._overflow: list[Diagnostic] = []
+        self._faults = StandingFaults(report)
 
     def gather(self, world: World, view: View, origin: Vec3) -> ViewLighting:
         """Return a view's lights, and make them those that shaders read."""
@@ -97,7 +98,7 @@ class LightBuffers:
             self._update(table, origin)
         self._update_sky(table, origin)
         in_view = np.frombuffer(cull_lights(table.records, view.view_projection, origin), np.int32)
-        if self._overflow:
+        if self._faults.by_key:
             in_view = in_view[in_view < self._max_lights]
         shown = LightList(table, self._shown)
         return ViewLighting(LightList(table, in_view), shown, self._sky_light)
@@ -196,13 +197,11 @@ class LightBuffers:
         self._lights_block.replace((block + self._grids).ljust(BLOCKS["fl_Lights"][1], b"\0"))
 
     def _report_overflow(self, table: LightTable) -> None:
-        lost = np.count_nonzero(table.records["type"][self._max_lights :])
-        if bool(lost) != bool(self._overflow):
-            self._report.retract(self._overflow)
-            with self._report.capture() as self._overflow:
-                if lost:
-                    message = (
-                        f"this driver has room for {self._max_lights:,} lights, "
-                        "and those added after them give no light"
-                    )
-                    self._report.error(NOWHERE, "limit", message, fix="use fewer lights")
+        fault = None
+        if table.records["type"][self._max_lights :].any():
+            message = (
+                f"this driver has room for {self._max_lights:,} lights, "
+                "and those added after them give no light"
+            )
+            fault = Diagnostic("error", NOWHERE, "limit", message, "use fewer lights")
+        self._faults.set("overflow", fault)

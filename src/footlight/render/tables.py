@@ -9,6 +9,7 @@ from footlight.gpu.buffers import Heap, UniformBuffer
 from footlight.gpu.device import GpuDevice
 from footlight.gpu.gl import RGBA32I, floats
 from footlight.render.sources import BLOCKS, TEXEL_BYTES, UNITS
+from footlight.scene.standing_faults import StandingFaults
 
 STARTS = "offsets", "bases", "colors", "inputs", "previous_offsets", "previous_bases", "palette"
 """The tables that shaders find through the block `fl_Tables`, in its order."""
@@ -28,13 +29,13 @@ class GpuTables:
     """Texels are read as integers, so that no driver flushes one as a denormal float."""
 
     def __init__(self, device: GpuDevice, report: Diagnostics) -> None:
-        self._device, self._report = device, report
+        self._device = device
         self.heap = Heap(device, TEXEL_BYTES)
         self.heap.bind_buffer_texture(UNITS["fl_tables"], RGBA32I)
         self._block = UniformBuffer(device, *BLOCKS["fl_Tables"])
         self._starts = dict.fromkeys(STARTS, 0)
         self._previous_origin = Vec3()
-        self._overflow: list[Diagnostic] = []
+        self._faults = StandingFaults(report)
 
     def allocate(self, count: int) -> TableRange:
         return TableRange(self.heap, count)
@@ -55,16 +56,12 @@ class GpuTables:
 
     def check_limit(self) -> None:
         """Report an error for as long as the tables overflow the driver's buffer texture."""
-        limit, report = self._device.max_buffer_texels, self._report
-        overflows = self.heap.ranges.end > limit
-        if self._overflow and not overflows:
-            report.retract(self._overflow)
-            self._overflow = []
-        elif overflows and not self._overflow:
+        limit, fault = self._device.max_buffer_texels, None
+        if self.heap.ranges.end > limit:
             message = (
                 f"the entities, poses and morph targets pass this driver's limit of {limit:,} "
                 "texels in a buffer texture, so some models may be drawn wrongly"
             )
             fix = "use fewer entities or morph targets, or animate fewer joints at once"
-            with report.capture() as self._overflow:
-                report.error(NOWHERE, "limit", message, fix=fix)
+            fault = Diagnostic("error", NOWHERE, "limit", message, fix)
+        self._faults.set("overflow", fault)

@@ -103,7 +103,7 @@ class FirstPersonSystem(System):
         """Bring `_players` up to date, and return the rigs by row."""
         world, cameras = self.world, self.world.table(CameraComponent).rows
         rigs, self._players = world.enabled_rows(FirstPerson), {}
-        for row in self._faults.by_row.keys() - rigs.keys():
+        for row in self._faults.by_key.keys() - rigs.keys():
             self._faults.set(row, None)
         for row, rig in rigs.items():
             below = (each for each in world.store.descendants(row) if each in cameras)

@@ -4,21 +4,23 @@ from footlight.core.diagnostics import Diagnostic, Diagnostics
 
 
 class StandingFaults:
-    """At most one for each row."""
+    """At most one for each key, such as a row."""
 
     def __init__(self, report: Diagnostics) -> None:
         self._report = report
-        self.by_row: dict[int, Diagnostic] = {}
+        self.by_key: dict[object, Diagnostic] = {}
 
-    def set(self, row: int, fault: Diagnostic | None) -> None:
-        if (old := self.by_row.pop(row, None)) is not None and old == fault:
-            self.by_row[row] = old
+    def set(self, key: object, fault: Diagnostic | None) -> None:
+        if (old := self.by_key.get(key)) == fault:
             return
-        if fault is not None:
-            self._report.add(self.by_row.setdefault(row, fault))
+        if fault is None:
+            del self.by_key[key]
+        else:
+            self.by_key[key] = fault
+            self._report.add(fault)
         if old is not None:
             self._report.retract([old])
 
     def clear(self) -> None:
-        for row in list(self.by_row):
-            self.set(row, None)
+        for key in list(self.by_key):
+            self.set(key, None)

@@ -11,6 +11,7 @@ from footlight.assets.render_texture import RenderTexture
 from footlight.core.diagnostics import Diagnostic, Location, caller
 from footlight.core.fields import schema_of
 from footlight.scene.renderables import CHECKERS, PLACEHOLDER
+from footlight.scene.standing_faults import StandingFaults
 from footlight.text.typesetting import Typesetter
 from footlight.ui.components import ELEMENTS, Element, Key, Labelled, TextComponent
 
@@ -35,7 +36,7 @@ class Resources:
         """The cameras' render textures by name. These have the true sizes."""
         self._handles: dict[Key, dict[str, CacheHandle[Any]]] = {}
         self._locations: dict[Key, Location] = {}
-        self.warnings: dict[Key, Diagnostic] = {}
+        self.warnings = StandingFaults(library.report)
 
     def acquire(self, key: Key, element: Element) -> None:
         """Load the assets that an element names, replacing those held under that key."""
@@ -57,12 +58,8 @@ class Resources:
 
     def warn(self, key: Key, code: str = "", message: str = "", fix: str = "") -> None:
         """Replace the warning about an element, or with no code withdraw it."""
-        old = self.warnings.pop(key, None)
-        if code:
-            self.warnings[key] = Diagnostic("warning", self._locations[key], code, message, fix)
-            self.library.report.add(self.warnings[key])
-        if old is not None:
-            self.library.report.retract([old])
+        warning = Diagnostic("warning", self._locations[key], code, message, fix) if code else None
+        self.warnings.set(key, warning)
 
     def _asset(self, key: Key, element: Element, field: str, missing: T) -> T | None:
         value: T | str | None = getattr(element, field)

@@ -243,7 +243,7 @@ class Tessellator:
         elif missing:
             message = f"the font has no letter for {missing[:12]!r}"
             resources.warn(box.key, "missing-glyph", message, "set a font that has it")
-        elif resources.warnings:
+        elif resources.warnings.by_key:
             resources.warn(box.key)
         self.atlas.overflowed = False
 

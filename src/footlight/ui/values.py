@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from footlight.assets.library import Library
 from footlight.core.diagnostics import Diagnostic
+from footlight.scene.standing_faults import StandingFaults
 from footlight.scene.world import World
 from footlight.ui.components import VALUED, Valued
 from footlight.ui.theme import Theme
@@ -25,10 +26,10 @@ class Values:
     """A table's own event may come in the middle of a reload, so changes wait for `update`."""
 
     def __init__(self, world: World, library: Library) -> None:
-        self._world, self._report = world, library.report
+        self._world = world
         self._announced: dict[_Key, object] = {}
         self._pending: dict[_Key, None] = {}
-        self._faults: dict[_Key, Diagnostic] = {}
+        self._faults = StandingFaults(library.report)
         for kind in *VALUED, Theme:
             world.table(kind).changed.add(partial(self._changed, kind), self)
             for row in world.table(kind).rows:
@@ -37,7 +38,7 @@ class Values:
     def close(self) -> None:
         for kind in *VALUED, Theme:
             self._world.table(kind).changed.remove(self)
-        self._report.retract(self._faults.values())
+        self._faults.clear()
 
     def set(self, box: "Box", value: object) -> None:
         """Give an element the value that the player chose."""
@@ -62,12 +63,7 @@ class Values:
         pending, self._pending = self._pending, {}
         for key in pending:
             self.announce(key)
-            old, new = self._faults.pop(key, None), fault_of(self._world.get(*key))
-            if new is not None:
-                self._faults[key] = new
-                self._report.add(new)
-            if old is not None:
-                self._report.retract([old])
+            self._faults.set(key, fault_of(self._world.get(*key)))
 
     def _changed(self, kind: type[Any], row: int) -> None:
         self._pending[row, kind] = None
