@@ -71,3 +71,19 @@ def test_parallax_scrolls_at_its_share():
     shown = drawn(stage(far, level, at=(2, 0))).any(axis=2)
     assert np.flatnonzero(shown[8]).tolist() == [2, 3, 4, 5]
     assert shown[:4, :4].all()
+
+
+@pytest.mark.parametrize("z", [0, -0.1])
+def test_particles_and_trails_show_before_a_backdrop_unless_they_begin_behind_it(z):
+    backdrop = fl.TileMap(np.zeros((9, 9), int), color="blue", position=(-4.5, 4.5, 0), order=5)
+    away = {"direction": (0, 0, -1), "spread": 0, "speed": 3, "gravity": (0, 0, 0)}
+    white = fl.Image.from_array([[255]])
+    sparks = fl.Particles(count=1, size=1, color="red", texture=white, position=(-1, 0, z), **away)
+    comet = fl.Trail(color="lime", width=1, position=(1, -1, z))
+    with fl.Engine(stage(backdrop, sparks, comet)) as game:
+        game.step(15)
+        for _ in range(4):
+            game.step()
+            comet.y += 0.5
+        picture = game.render(16, 16)[..., :3]
+        assert (picture[8, 4].argmax(), picture[8, 12].argmax()) == ((2, 2) if z else (0, 1))

@@ -139,7 +139,7 @@ class Camera2DSystem(System):
         lens = with_values(view.camera, {"size": view.size[1] / scale, "tone_map": curve})
         position = Vec3(eye[0], eye[1], view.eye.z or DEFAULT_Z)
         made = View.look_to(lens, position, view.forward, view.size, view.matrix[1, :3].tolist())
-        return replace(made, corner=view.corner, id=view.id)
+        return replace(made, corner=view.corner, id=view.id, flat=True)
 
 
 def _follow(

@@ -20,6 +20,8 @@ ROUNDING = 0.487
 """Added before rounding down to a pixel. Things often lie on half pixels, so it is not 0.5."""
 PLANE_THICKNESS = 1 / 8192
 """Parallel planes that are closer than this are taken as one."""
+FLAT_DEPTH_BIAS = 1 / 256
+"""How far back a 2D view draws quads, so that particles and trails in their plane show."""
 
 
 class Group(NamedTuple):
@@ -66,7 +68,7 @@ def place(
     matrices[:, 0, 3] += eye[0] * (1 - groups["parallax_x"])
     matrices[:, 1, 3] += eye[1] * (1 - groups["parallax_y"])
     heights = matrices[:, 1, 3].copy()
-    matrices[:, :, 3] -= eye
+    matrices[:, :, 3] -= eye - np.array(view.forward) * (FLAT_DEPTH_BIAS * view.flat)
     scales = np.sqrt(np.einsum("nij,nij->nj", matrices[:, :, :2], matrices[:, :, :2]))
     shown = shown & _in_frustum(matrices[:, :, 3], groups["radius"], np.maximum(*scales.T), view)
     if not shown.all():

@@ -58,11 +58,13 @@ def instance_data(simulation: ParticleSimulation, view: View) -> list[Floats]:
             if effect.sorted:
                 depths[block] = forward @ columns[3:12:4]
         order = None
-        if effect.sorted:
+        if effect.sorted or view.flat:
             origins = _affines([instance.transform for instance in instances])[:, 3]
             places = (to_world[:, :3] * origins).sum(axis=1) + to_world[:, 3]
-            centres = (forward @ (places.T - view.eye).T).astype(np.float32)
-            order = _back_to_front(depths, centres.take(owners))
+            centres = (forward @ (places.T - view.eye).T).astype(np.float32).take(owners)
+            order = _back_to_front(depths, centres) if effect.sorted else None
+        if view.flat:  # Those that fly away from the eye would go behind the backdrop.
+            rows[:, 3:12:4] += np.outer(centres - rows[:, 3:12:4] @ forward, forward)
     if instances[1:]:
         by_owner = np.argsort(owners if order is None else owners.take(order), kind="stable")
         order = by_owner if order is None else order.take(by_owner)

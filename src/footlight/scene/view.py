@@ -33,6 +33,8 @@ class View:
     """Whether it draws over what is below it, with no background."""
     mirrored: bool = False
     """Whether its picture is to be flipped left to right."""
+    flat: bool = False
+    """Whether it is a 2D view, in which depth only says what is in front."""
     view_projection: Matrix = field(init=False)
 
     def __post_init__(self) -> None:
