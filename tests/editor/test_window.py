@@ -71,6 +71,34 @@ with driving(sys.argv[1]) as user:
     assert abs(moved.x - 0.7) < 0.05 and moved.y == moved.z == 0, moved
 """
 
+FLAT = """
+import sys
+sys.path.insert(0, sys.argv[2])
+from driver import driving
+from footlight import Vec3
+
+with driving(sys.argv[1]) as user:
+    viewport, hero = user.app.workspace.viewport, Vec3(300, -40, 0)
+    user.frames(3)
+    assert viewport.view.forward == (0, 0, -1) and viewport.ground() == hero
+    user.click(user.seen(hero))
+    assert user.editor.selection == (1,)
+    user.drag(user.seen(hero + (-5, 3, 0)), user.seen(hero + (-2, 1, 0)))
+    assert viewport.camera.pivot.distance(hero + (-3, 2, 0)) < 0.5, viewport.camera
+    user.click("2D view")
+    assert viewport.view.camera.size is None
+"""
+
+
+def test_a_2d_scene_opens_face_on_at_its_camera_and_a_drag_pans(python, project):
+    (project / "main.scene.yaml").write_text(
+        "entities:\n- {id: 1, transform: {position: [300, -40, 0]}, sprite3d: {}}\n"
+        "- {transform: {}, camera: {}, camera2d: {target: {entity: 1}}}\n"
+    )
+    result = python("-c", FLAT, project, Path(__file__).parent)
+    assert result.returncode == 0, result.stderr
+
+
 HASTY = """
 import sys
 sys.path.insert(0, sys.argv[2])

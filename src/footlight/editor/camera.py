@@ -9,6 +9,9 @@ from footlight.scene.view import View, framing_distance
 
 DEGREES_PER_PIXEL = 0.3
 FOV = 50.0
+HEIGHT_PER_DISTANCE = 2 * math.tan(math.radians(FOV) / 2)
+FLAT_RANGE = 500.0
+"""How far the 2D view sees before and behind its pivot."""
 
 
 @dataclass
@@ -19,10 +22,12 @@ class ViewportCamera:
     distance: float = 10.0
     yaw: float = 30.0
     pitch: float = -25.0
+    flat: bool = False
+    """The 2D view: orthographic and along -Z. It pans where it would turn."""
 
     @property
     def rotation(self) -> Quat:
-        return Quat.from_euler(self.pitch, self.yaw)
+        return Quat() if self.flat else Quat.from_euler(self.pitch, self.yaw)
 
     @property
     def forward(self) -> Vec3:
@@ -30,7 +35,7 @@ class ViewportCamera:
 
     @property
     def position(self) -> Vec3:
-        return self.pivot - self.forward * self.distance
+        return self.pivot - self.forward * (FLAT_RANGE if self.flat else self.distance)
 
     def orbit(self, across: float, down: float) -> None:
         self.yaw -= across * DEGREES_PER_PIXEL
@@ -44,7 +49,7 @@ class ViewportCamera:
 
     def pan(self, across: float, down: float, height: float) -> None:
         """Slide so that what is at the pivot's depth follows the mouse."""
-        per_pixel = 2 * self.distance * math.tan(math.radians(FOV) / 2) / height
+        per_pixel = self.distance * HEIGHT_PER_DISTANCE / height
         self.pivot += self.rotation * Vec3(-across, down, 0) * per_pixel
 
     def fly(self, right: float, up: float, ahead: float) -> None:
@@ -59,6 +64,11 @@ class ViewportCamera:
         self.pivot = (low + high) / 2
         self.distance = framing_distance(high - low, self.forward, FOV, aspect) * 1.1
 
+    def match(self, view: View) -> None:
+        """Show what a game's 2D camera does, with a margin."""
+        self.flat, self.pivot = True, view.eye.replace(z=0)
+        self.distance = (view.camera.size or 1) * 1.25 / HEIGHT_PER_DISTANCE
+
     def view(
         self,
         size: tuple[int, int],
@@ -69,4 +79,8 @@ class ViewportCamera:
         near, far = self.distance / 100, max(self.distance * 100, 500)
         camera = replace(like or CameraComponent(), fov=FOV, near=near, far=far, size=None)
         camera = replace(camera, layers=layers, target=self.pivot)
-        return View.look_to(camera, self.position, self.forward, size)
+        if self.flat:
+            height = self.distance * HEIGHT_PER_DISTANCE
+            curve = "none" if camera.tone_map == "default" else camera.tone_map
+            camera = replace(camera, size=height, near=0.1, far=2 * FLAT_RANGE, tone_map=curve)
+        return replace(View.look_to(camera, self.position, self.forward, size), flat=self.flat)

@@ -69,10 +69,12 @@ class Viewport:
         self._shown = None
 
     def begin(self) -> None:
-        """Show a scene that was just opened: whole, or near its camera if fog would hide it."""
+        """Show a scene that was just opened: whole, or near its camera if it is 2D or foggy."""
         self.camera, world = ViewportCamera(), self._editor.live.world
         self.frame([TOP])
-        if (fog := world.environment.fog) is not None:
+        if (view := self._editor.engine.view(*self._editor.engine.scene.size)).flat:
+            self.camera.match(view)
+        elif (fog := world.environment.fog) is not None:
             clear = (
                 (fog.start + fog.end) / 6 if fog.mode == "linear" else 0.3 / (fog.density or 1e-9)
             )
@@ -98,17 +100,20 @@ class Viewport:
         """Return where to place an entity dropped at a pixel, by default the centre.
 
         That is on the bounding box of the entity there, or else on the ground if it is near.
+        In a 2D view it is at z = 0.
         """
         world, (width, height) = self._editor.live.world, self._size
         x, y = width / 2 if x is None else x, height / 2 if y is None else y
         start, way = self.view.ray(x, y)
+        step = self.gizmo.steps["Move"] if self.gizmo.snapping else 0.1
+        if self.view.flat:
+            return Vec3(round(start.x / step) * step, round(start.y / step) * step, 0)
         reach = -start.y / way.y if way.y * start.y < 0 else np.inf
         reach = reach if reach < 4 * self.camera.distance else self.camera.distance
         if (row := self._row_at(x, y)) and (box := bounds(world, [row])):
             entering = ((np.array(box) - start) / np.where(way, way, 1e-12)).min(axis=0).max()
             reach = entering if entering > 0 else reach
         point = start + way * float(reach)
-        step = self.gizmo.steps["Move"] if self.gizmo.snapping else 0.1
         return Vec3(round(point.x / step) * step, round(point.y, 3), round(point.z / step) * step)
 
     def forward_input(self, events: Iterable[InputEvent]) -> None:
@@ -218,7 +223,11 @@ class Viewport:
             "##step", gizmo.steps[gizmo.tool], 0.05, 0.001, 1000, shape, clamped
         )[1]
         gui.tip("The step to snap by")
-        gui.right_aligned(imgui.get_frame_height() * 5.5 + gui.em(1.1))
+        gui.right_aligned(imgui.get_frame_height() * 6.6 + gui.em(1.25))
+        self.camera.flat ^= gui.icon_button(
+            fa.ICON_FA_VECTOR_SQUARE, "2D view", on=self.camera.flat
+        )
+        imgui.same_line(0, 2)
         if gui.icon_button(fa.ICON_FA_CROSSHAIRS, "Frame the selection (F)"):
             self.frame(self._editor.selection or [TOP])
         imgui.same_line(0, 2)
@@ -244,13 +253,13 @@ class Viewport:
         if self._button is None:
             return
         across, down = io.mouse_delta.x, io.mouse_delta.y
-        if self._button == RIGHT:
+        if self._button == RIGHT and not camera.flat:
             camera.look(across, down)
             pace = min(io.delta_time, MAX_STEP_SECONDS) * (2.5 if io.key_shift else 0.8)
             pairs = (key.d, key.a), (key.e, key.q), (key.w, key.s)
             camera.fly(*((imgui.is_key_down(a) - imgui.is_key_down(b)) * pace for a, b in pairs))
         elif imgui.is_mouse_dragging(self._button):
-            if self._button == MIDDLE or io.key_shift:
+            if self._button == MIDDLE or io.key_shift or camera.flat:
                 camera.pan(across, down, height)
             else:
                 camera.orbit(across, down)

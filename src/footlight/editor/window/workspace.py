@@ -49,7 +49,7 @@ class Workspace:
             ),
             "Reset Layout": MenuItem(lambda: setattr(self, "_resetting", True)),
         }
-        self._editor.notice = "Drag to orbit, scroll to zoom, right-drag to fly. F1 has more."
+        self._editor.notice = "Drag to move the view, and scroll to zoom. F1 has more."
         self._resetting = False
         self._document: object = None
         self._playing = False
