@@ -1217,6 +1217,7 @@ class Theme(Component):
         font: PathLike | Font | None = None,
         size: float = 22,
         reference_size: Numbers | float = (),
+        whole_scale: bool = False,
     ) -> None: ...
     accent: _Converting[Color, ColorLike] = ...
     """Of buttons, filled tracks, checked boxes and selections."""
@@ -1240,6 +1241,8 @@ class Theme(Component):
     """The font size of controls, which their own sizes follow."""
     reference_size: _Converting[tuple[float, ...], Numbers | float] = ...
     """A window's width and height. In a window of another size, the interface scales to fit."""
+    whole_scale: _Converting[bool, bool] = ...
+    """Whether that enlarges by whole numbers only, as a 2D camera does. For pixel art."""
 
 class TweenComponent(Component):
     """Animates the entity from its initial values to the given ones."""
@@ -6293,6 +6296,8 @@ class ThemeView:
         """A window's width and height. In a window of another size, the interface scales to fit."""
     @reference_size.setter
     def reference_size(self, value: Numbers | float) -> None: ...
+    whole_scale: bool
+    """Whether that enlarges by whole numbers only, as a 2D camera does. For pixel art."""
     entity: EntityHandle
     """The entity that has the component."""
     def __bool__(self) -> bool: ...

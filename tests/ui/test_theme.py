@@ -53,6 +53,14 @@ def test_a_reference_size_scales_as_a_larger_framebuffer_does(screen):
     assert panel.rect.right == 1000 - 32 and panel.rect.width == 240
 
 
+@pytest.mark.parametrize(("height", "scale"), [(299, 2), (300, 3), (50, 0.5)])
+def test_pixel_art_is_enlarged_by_whole_numbers(screen, height, scale):
+    panel = screen.add(fl.Panel(width=40))
+    screen.scene.theme.change(reference_size=(200, 100), whole_scale=True)
+    screen.game.runtime.size = 1000, height
+    assert panel.rect.width == 40 * scale
+
+
 def test_scenes_share_a_theme_as_a_prefab_that_reloads(screen):
     screen.font("own.ttf")
     write(screen.folder, {"look.prefab.yaml": "entities: [{theme: {size: 10, font: own.ttf}}]"})

@@ -58,6 +58,8 @@ class Theme(Component):
     """The font size of controls, which their own sizes follow."""
     reference_size: Annotated[tuple[float, ...], Range(1, 100_000)] = ()
     """A window's width and height. In a window of another size, the interface scales to fit."""
+    whole_scale: bool = False
+    """Whether that enlarges by whole numbers only, as a 2D camera does. For pixel art."""
 
     def fault(self) -> tuple[str, str] | None:
         """Return a message and a fix, if it cannot be used as it is."""
@@ -176,4 +178,5 @@ class Themes:
         """Return the window's units for each of the interface's."""
         if len(reference := self.of_scene.theme.reference_size) != 2 or not all(window):
             return 1.0
-        return min(window[0] / reference[0], window[1] / reference[1])
+        zoom = min(window[0] / reference[0], window[1] / reference[1])
+        return zoom // 1 if self.of_scene.theme.whole_scale and zoom >= 1 else zoom
