@@ -120,7 +120,7 @@ scene.play_sound("a.ogg", pich=2)  # refused
 def package(name, files):
     """Return the files within a package, and importing each other through it."""
     name, stems = re.sub(r"\W", "_", name), "|".join(Path(file).stem for file in files)
-    sibling = re.compile(rf"^from ({stems}) import", re.M)
+    sibling = re.compile(rf"^from (?:scripts\.)?({stems}) import", re.M)
     return {f"{name}/__init__.py": ""} | {
         f"{name}/{Path(file).name}": sibling.sub(rf"from {name}.\1 import", text)
         for file, text in files.items()
