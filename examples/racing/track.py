@@ -41,7 +41,8 @@ class Track(fl.Terrain):
         names, pixels = self.layer_at(x, z), np.zeros((*x.shape, 3))
         for layer in self.layers:
             pixels[names == layer.name] = fl.Color(layer.color)[:3]
-        pixels *= (0.2 + self.normal_at(x, z) @ (-0.6, 0.75, 0.5)).clip(0.5, 1.2)[..., None]
+        sunlight = np.dot(self.normal_at(x, z), (-0.6, 0.75, 0.5))
+        pixels *= (0.2 + sunlight).clip(0.5, 1.2)[..., None]
         pixels[self.height_at(x, z) < self.scene.find("Lake").y] = 0.3, 0.58, 0.74
         image = fl.Image.from_array((pixels.clip(0, 1) * 255).astype(np.uint8))
         chart.material = fl.Material(texture=image, shading="unlit")

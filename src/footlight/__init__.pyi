@@ -2084,9 +2084,8 @@ class _ObjectMembers:
         """Its position in the world."""
     @world_position.setter
     def world_position(self, value: Sequence[float] | NDArray[Any]) -> None: ...
-    @property
-    def world_orientation(self) -> Quat:
-        """The rotation that takes -Z to `forward` and Y to `up`."""
+    world_orientation: Quat
+    """The rotation that takes -Z to `forward` and Y to `up`."""
     @property
     def forward(self) -> Vec3:
         """The way its own -Z points in the world."""

@@ -53,6 +53,7 @@ def test_a_script_flies_a_kinematic_body(game, scene, key, hertz):
 @given(frames)
 @example([1 / 20])
 @example([1 / 144])
+@example([0.0390625, 0.0078125])
 def test_a_lift_carries_a_box_without_throwing_it(key, by, lengths):
     scene, speeds = fl.Scene(), []
     lift = scene.add(fl.Mesh(scale=(9, 1, 9), **{key: "kinematic"}))
@@ -64,7 +65,7 @@ def test_a_lift_carries_a_box_without_throwing_it(key, by, lengths):
         play(game, lengths, 1)
         assert game.diagnostics == []
         assert box.y - lift.world_position.y == approx(1, abs=0.2)
-    assert np.max(speeds, axis=0)[1] < 2.5
+    assert np.max(speeds, axis=0)[1] < 2.3
     assert speeds[-1] == approx((1, 2), rel=0.06)
 
 

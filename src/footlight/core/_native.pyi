@@ -218,6 +218,8 @@ class Placed(Handle):
     @property
     def world_orientation(self) -> Quat:
         """The rotation that takes -Z to `forward` and Y to `up`."""
+    @world_orientation.setter
+    def world_orientation(self, orientation: Quat) -> None: ...
     @property
     def forward(self) -> Vec3:
         """The way its own -Z points in the world."""

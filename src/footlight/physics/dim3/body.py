@@ -227,6 +227,7 @@ class RapierBody(PhysicsBody):
         if sweep and self.component.type == "kinematic":
             rigid.set_next_kinematic_translation(pose[:3])
             rigid.set_next_kinematic_rotation(pose[3:])
+            space.kinematic_moved = True
             return
         rigid.translation, rigid.rotation = pose[:3], pose[3:]
         if sweep:
@@ -334,7 +335,7 @@ class RapierBody(PhysicsBody):
                 linear = self.linear_velocity() if self._driven else Vec3()
             if angular is None:
                 angular = self.angular_velocity() if self._driven else Vec3()
-            self._driven = bool(linear or angular)
+            self._driven, self.space.kinematic_moved = bool(linear or angular), True
             by_velocity = rp.RigidBodyType.KINEMATIC_VELOCITY_BASED
             rigid.body_type = by_velocity if self._driven else _TYPES["kinematic"]
         if linear is not None:

@@ -65,6 +65,8 @@ class RapierSpace(Space):
         """The row of each collider's body."""
         self.forced: set[RapierBody] = set()
         self.trigger_moved = False
+        self.kinematic_moved = False
+        """Whether a kinematic body has been given a move or a velocity for the coming step."""
         self.stale = False
         """Whether a collider has changed since queries were last brought up to date."""
         self.triggers_stale = False
@@ -221,6 +223,9 @@ class RapierSpace(Space):
         for character in walking:
             character.before_step(dt, gravity)
         self._filter_results.clear()
+        # Otherwise a platform that starts off aslant tips its load up. It slows the solver.
+        world.integration_parameters.friction_in_bias_pass = self.kinematic_moved
+        self.kinematic_moved = False
         world.step()
         self.stale = self.triggers_stale = False
         while self.forced:
