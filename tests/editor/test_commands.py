@@ -286,3 +286,13 @@ def test_the_outline_shows_open_branches_or_matches(editor):
     assert outline.rows(editor.tree) is rows
     outline.search = "3 COIN"
     assert [row.id for row in outline.rows(editor.tree)] == [8]
+
+
+@pytest.mark.parametrize(
+    ("label", "key"), [("First Person", "first_person"), ("2D Camera", "camera2d")]
+)
+def test_a_rig_is_created_with_its_camera(editor, label, key):
+    [preset] = [each for each in commands.presets(editor) if each[1] == label]
+    id = commands.create_preset(editor, *preset)
+    assert list(editor.tree.components(id)) == ["transform", "camera", key]
+    assert not editor.diagnostics

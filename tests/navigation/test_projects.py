@@ -127,7 +127,7 @@ def test_check_locates_faults(tmp_path):
 
 def test_the_editor_draws_the_mesh_and_an_agents_way(folder):
     with Editor(folder) as editor:
-        [preset] = [it for it in commands.presets(editor) if it[1] == "Navigation mesh"]
+        [preset] = [it for it in commands.presets(editor) if it[1] == "Navigation Mesh"]
         corners = np.array(
             [line for line, _ in editor.gizmos(commands.create_preset(editor, *preset, 0)).lines]
         )

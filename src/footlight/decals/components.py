@@ -21,7 +21,7 @@ class DecalComponent(Component):
     shared_name = True
     icon = "stamp"
     shorthand = "texture"
-    presets: ClassVar = {"Decal": {}, "Blob shadow": {**_BLOB, "projector": True}}
+    presets: ClassVar = {"Decal": {}, "Blob Shadow": {**_BLOB, "projector": True}}
     texture: Picture = None
     """Its top is toward the entity's -Z. With none, the decal is plain `color`."""
     color: Color = WHITE

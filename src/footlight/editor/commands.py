@@ -73,7 +73,8 @@ def create_preset(
     values, fields = (kind.presets or {}).get(label, {}), schema_of(kind).fields
     made = kind().changed(**values)
     data = {name: fields[name].kind.encode(getattr(made, name)) for name in values}
-    components: dict[str, Any] = {} if kind is Transform else {kind.key: data}
+    components: dict[str, Any] = {key: {} for key in kind.created_with}
+    components |= {} if kind is Transform else {kind.key: data}
     if kind is Joint and not _in_body(editor, parent):
         components = {"mesh": "builtin:cube", "body": "dynamic", **components}
     return create(editor, label, components, parent, at)

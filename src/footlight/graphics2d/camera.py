@@ -30,7 +30,8 @@ class Camera2D(Component):
 
     key = "camera2d"
     icon = "video"
-    presets: ClassVar = {}
+    presets: ClassVar = {"2D Camera": {}}
+    created_with = ("camera",)
     shorthand = "height"
     height: Annotated[int, Range(1, 16384)] = 180
     """The reference height: how many of the art's pixels it shows from top to bottom, at least."""

@@ -20,7 +20,7 @@ class NavMesh(Component):
     key = "nav_mesh"
     shared_name = True
     icon = "route"
-    presets: ClassVar = {"Navigation mesh": {}}
+    presets: ClassVar = {"Navigation Mesh": {}}
     radius: Length = 0.35
     """How far paths stay from walls and ledges."""
     height: Length = 1.8
@@ -43,7 +43,7 @@ class NavAgent(Component):
     icon = "person-walking"
     events = ("arrive", "blocked")
     shorthand = "speed"
-    presets: ClassVar = {"Navigation agent": {}}
+    presets: ClassVar = {"Navigation Agent": {}}
     target: EntityRef | None = None
     """The entity that it follows, from the start or from when this is set."""
     speed: Annotated[float, Range(0, 1000)] = 3.5

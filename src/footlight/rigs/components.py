@@ -134,7 +134,8 @@ class FirstPerson(Targeted):
     key = "first_person"
     shared_name = True
     icon = "person-walking"
-    presets: ClassVar = {}
+    presets: ClassVar = {"First Person": {}}
+    created_with = ("camera",)
     target: EntityRef | None = None
     """The character. None is this entity or its ancestor. One with no body is given one."""
     speed: Annotated[float, Range(0)] = 4.5

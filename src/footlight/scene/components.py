@@ -63,6 +63,8 @@ class Component(Record):
     """The name of a Font Awesome icon for the editor, such as `dove`."""
     presets: ClassVar[Mapping[str, Mapping[str, object]] | None] = None
     """The editor's Create menu: each entry's label and fields. None is one with the defaults."""
+    created_with: ClassVar[tuple[str, ...]] = ()
+    """The keys of the other components that those entries add, such as `camera`."""
     shared_name: ClassVar[bool] = False
     """Whether a script may use the key for a value of its own, as in `self.vehicle = car`."""
     declared: ClassVar[MutableMapping[str, type["Component"]]] = WeakValueDictionary()

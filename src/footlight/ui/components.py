@@ -316,7 +316,7 @@ class ProgressBarComponent(Labelled, Gauge):
     key = "progress_bar"
     shared_name = True
     icon = "bars-progress"
-    presets: ClassVar = {"Progress bar": {"value": 0.5}}
+    presets: ClassVar = {"Progress Bar": {"value": 0.5}}
     text: str = ""
     """Shown over the bar."""
 
@@ -371,7 +371,7 @@ class TextInputComponent(ControlComponent, Labelled, Frame, Valued):
     key = "text_input"
     shared_name = True
     icon = "i-cursor"
-    presets: ClassVar = {"Text input": {"placeholder": "Name"}}
+    presets: ClassVar = {"Text Input": {"placeholder": "Name"}}
     shorthand = "value"
     events = (*SliderComponent.events, "submit")
     value: str = ""

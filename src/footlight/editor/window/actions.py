@@ -127,7 +127,7 @@ class Actions:
 
     def _create(self, kind: type[Component], label: str, parent: int) -> None:
         usual = {"camera": 2, "light": 2, "mesh": 0.5, "joint": 2}.get(kind.key, 0)
-        lift = {"Plane": 0, "Capsule": 1}.get(label, usual)
+        lift = {"Plane": 0, "Capsule": 1, "First Person": 1.6}.get(label, usual)
         in_world = parent == TOP and not is_element_type(kind)
         at = self._viewport.ground() + (0, lift, 0) if in_world else (0, 0, 0)
         commands.create_preset(self._editor, kind, label, parent, at)
