@@ -410,14 +410,27 @@ def in_forward(game):
     return game.render(*SIZE)[..., :3] / 255
 
 
-@pytest.mark.parametrize("kind", ["sprite", "text", "texture"])
+@pytest.mark.parametrize("kind", ["sprite", "text", "texture", "limb"])
 @pytest.mark.parametrize("camera_speed", [0, 0.02])
 def test_what_moves_with_no_motion_vector_is_not_smeared(kind, camera_speed):
     material = unlit("white", texture=noise(8))
+
+    def limb():
+        corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
+        skinned = {"joints": np.zeros((4, 4)), "weights": np.tile([1, 0, 0, 0], (4, 1))}
+        mesh = fl.MeshData(corners, [0, 1, 2, 0, 2, 3], uvs=corners[:, :2], attributes=skinned)
+        keys = np.array([(0, 0, 0), (-4, 0, 0)], np.float32)
+        back = Clip("back", 1, (Track(0, "position", np.array([0, 1], np.float32), keys),))
+        parts = (Part(mesh, skin=Skin((0,), np.eye(4)[None])),)
+        figure = fl.Mesh(Model(parts, Skeleton((Joint(),), (back,))), material=material, y=-0.5)
+        figure.play("back")
+        return figure
+
     thing = {
         "sprite": lambda: fl.Sprite3D(noise(), filter="smooth", scale=2, x=-1),
         "text": lambda: fl.Text3D("Guard", size=0.8, x=-1),
         "texture": lambda: fl.Mesh(source="builtin:quad", material=material, scale=1.5),
+        "limb": limb,
     }[kind]()
     scene = scene_of(thing, eye=(0, 0, 2), target=None)
 

@@ -2,8 +2,8 @@
 
 from footlight.assets.pipeline import DEPTH
 from footlight.gpu.device import GpuDevice
-from footlight.gpu.textures import Framebuffer, GpuTexture
-from footlight.realistic.buffers import FULL, HALF, DoubleBuffer, Size
+from footlight.gpu.textures import Framebuffer
+from footlight.realistic.buffers import FULL, HALF, DoubleBuffer, GBuffer, Size
 from footlight.realistic.programs import Programs
 from footlight.render.frame import Frame
 from footlight.render.targets import LINEAR
@@ -32,7 +32,7 @@ class TemporalAntialiasing:
         """Call it before translucent things are drawn."""
         frame.picture.copy_to(self._opaque)
 
-    def resolve(self, frame: Frame, programs: Programs, motion: GpuTexture) -> None:
+    def resolve(self, frame: Frame, programs: Programs, gbuffer: GBuffer) -> None:
         """Replace the picture with its mean over frames, and take the jitter away."""
         color, depth = frame.picture.resolve(0), frame.buffer(DEPTH)
         assert color is not None
@@ -41,10 +41,12 @@ class TemporalAntialiasing:
         self._history.swap()
         programs.begin()
         light, statistics, early, late = self._history.before.colors
+        _, motion, normals = gbuffer.now.colors
         uniforms = {"still": frame.repeats is not None, "phase": self._phase}
         programs.draw(
             "taa", self._history.now, uniforms, color=color, depth=depth, motion=motion,
-            opaque=self._opaque.colors[0], previous_light=light, previous_statistics=statistics,
+            normals=normals, opaque=self._opaque.colors[0],
+            previous_light=light, previous_statistics=statistics,
             early_phases=early, late_phases=late,
         )  # fmt: skip
         frame.picture = frame.pool.get("realistic", "anti-aliased", LINEAR, self.size)

@@ -38,13 +38,13 @@ UNITS = {
     name: unit
     for unit, names in enumerate(
         (
-            ["guide"], ["motion"], ["normals", "depth"], ["images", "original"],
+            ["guide"], ["motion"], ["normals"], ["images", "original"],
             ["previous_guide", "early_phases"], ["previous_motion", "late_phases"],
             ["previous_samples", "opaque_visibility"],
             ["previous_light"], ["previous_statistics"], ["statistics", "opaque"],
             ["source", "color"],
             ["samples", "reflections"], ["sky_samples", "visibilities"], ["replayed", "diffuse"],
-            ["gradients", "previous_visibility"], ["change", "diffuse_guide"],
+            ["gradients", "previous_visibility"], ["change", "diffuse_guide", "depth"],
         )
     )
     for name in names

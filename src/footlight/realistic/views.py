@@ -118,7 +118,7 @@ class ViewPasses:
     def antialias(self, frame: Frame) -> None:
         if frame.features.indirect and (light := self._light) and self._programs:
             if self._taa is not None:
-                self._taa.resolve(frame, self._programs, light.gbuffer.now.colors[1])
+                self._taa.resolve(frame, self._programs, light.gbuffer)
             if light.translucent and frame.camera.stack:
                 light.opaque.bind(light.diffuse.result)
 

@@ -362,7 +362,7 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
     varyings += ("{0} vec3 v_position, v_normal;", "flat {0} vec4 v_tint;")
     varyings.append("flat {0} ivec3 v_numbers;  // the texels of its material and inputs; its row")
     varyings += ["flat {0} vec4 v_uv_bounds;"] * ("PIXEL_ART" in defines)
-    varyings += ["{0} vec3 v_displacement;  // to where it was a frame ago"] * (
+    varyings += ["{0} vec4 v_displacement;  // to its last place; w: if posed"] * (
         "PREPASS" in defines
     )
     inputs = (f"in {_INPUT_TYPES.get(name, 'vec4')} a_{name};" for name in program_key.attributes)

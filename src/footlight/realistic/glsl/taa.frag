@@ -3,9 +3,10 @@
 //
 // Sprites, text, particles, limbs and scrolling textures move with no motion vector. Where a pixel has
 // stood still for a cycle of the jitter, that shows as a difference from the last cycle. Elsewhere
-// the history is short, and is dropped wherever translucent things make the detail (a reactive mask).
+// the history is short, and is dropped on animated models and wherever translucent things make the
+// detail (a reactive mask).
 
-uniform sampler2D color, opaque, depth, motion, previous_light, previous_statistics, early_phases, late_phases;
+uniform sampler2D color, opaque, depth, motion, normals, previous_light, previous_statistics, early_phases, late_phases;
 uniform int phase;   // of the jitter, from 0 to 7; -1 for none
 uniform bool still;  // whether it is certain that only the jitter has changed
 layout(location = 0) out vec4 result;
@@ -51,6 +52,7 @@ void main() {
         }
         float contrast = luminance(high.rgb - low.rgb + 0.1 * high.rgb) + 1e-6;
         reactive = smoothstep(0.1, 0.4, luminance(most_added - least_added) / contrast);
+        reactive = max(reactive, texelFetch(normals, ivec2(nearest.xy * vec2(size)), 0).w);
         // The nearest neighbour's motion carries a silhouette's blended edge along with it.
         float z = nearest.z * 2.0 - 1.0, away = perspective > 0.0 ? depth_terms.y / min(z + depth_terms.x, -1e-9) : (depth_terms.y - z) / depth_terms.x;
         vec3 point = (from_clip * vec4((nearest.xy * 2.0 - 1.0) * clip_w(away), away, 1.0)).xyz;

@@ -5,6 +5,7 @@ struct fl_Instance {
     mat4 world;           // relative to the origin
     mat4 previous_world;  // in the world
     mat4x3 motion;        // from the model to a point's displacement, back to the last frame
+    bool posed;           // whether an animation moves it too, which `motion` leaves out
     vec4 color;
     int row, frame;
     int joints, weights, morphs;  // texels
@@ -31,6 +32,7 @@ fl_Instance fl_load_instance() {
     int material = part.x, node = part.y, rest_pose = part.z;
     ivec3 numbers, previous_numbers;
     instance.world = fl_object_matrix(fl_bases, fl_offsets, instance.row, numbers);
+    instance.posed = numbers.x >= 0;
     fl_material_texel = material;
     fl_inputs_texel = fl_inputs + numbers.y;
 #ifdef EXPANDED

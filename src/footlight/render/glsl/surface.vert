@@ -90,7 +90,7 @@ void main() {
 #endif
     v_numbers = ivec3(fl_material_texel, fl_inputs_texel, instance.row);
 #ifdef PREPASS
-    v_displacement = instance.motion * in_model;
+    v_displacement = vec4(instance.motion * in_model, instance.posed);
 #endif
     v_position = position;
     v_normal = normal;
