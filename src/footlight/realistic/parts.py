@@ -203,7 +203,7 @@ class PartTable:
         if material is None:
             return None
         linear_colors = material.linear_vertex_colors
-        key, version = (part.mesh, part.run, part.skin, linear_colors), part.mesh.version
+        key, version = (part.mesh, part.triangles, part.skin, linear_colors), part.mesh.version
         begun = self._begun.setdefault(renderable, {})
         if (mesh := begun.get(key) or self._meshes.get((key, version))) is None:
             frozen = replace(part, mesh=copy(part.mesh))  # A script may change it meanwhile.
