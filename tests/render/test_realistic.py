@@ -551,3 +551,18 @@ def test_rays_keep_up_with_a_large_mesh_that_changes_in_every_frame(monkeypatch,
         monkeypatch.setattr(game.library.workers, "submit", submit)
         assert max(level(0) for _ in range(4)) < 0.05
         assert_close([level(500) for _ in range(8)][-1], to_display(0.5))
+
+
+def test_a_view_tells_whether_more_frames_would_improve_it(monkeypatch):
+    monkeypatch.setattr("footlight.realistic.views.SETTLED_PATHS_PER_PIXEL", 8)
+    with fl.Engine(scene_of(box := fl.Mesh(material=unlit("red")))) as game:
+
+        def settled_after(count):
+            frames(game, count)
+            return game.renderer.views.settled
+
+        assert (settled_after(2), settled_after(8)) == (False, True)
+        box.x = 0.1
+        assert not settled_after(1)
+        game.pipeline = "forward"
+        assert settled_after(1)

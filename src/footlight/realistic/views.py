@@ -88,10 +88,12 @@ class ViewPasses:
         """Gather the light that opaque surfaces read, and jitter the passes that follow."""
         self._programs = programs = self._tracer.programs(frame)
         if programs is None:
+            frame.settled = False
             return
         view, scene = frame.camera, self._tracer.scene(frame)
-        seen = scene.version, frame.services.lights.version, view.size, frame.layers
-        seen += view.view_projection.tobytes(), scene.parts.has_hooks and frame.draw_context.time
+        time = frame.draw_context.time if scene.parts.has_hooks else None
+        versions = scene.version, frame.services.lights.version
+        seen = versions, time, view.size, frame.layers, view.view_projection.tobytes()
         changing, self._seen = seen != self._seen, seen
         if frame.repeats is None:
             light = self._advance(frame, scene, programs, changing)
@@ -136,6 +138,7 @@ class ViewPasses:
         if light.diffuse.batches - self._changed_at < self._batches_to_settle(layout):
             programs.begin(scene.parts.images.texture(programs))
             light.diffuse.gather(programs, changing)
+            frame.settled = False
             light.diffuse.denoise(programs)
             light.cast_rays(programs, range(light.diffuse.batches, light.diffuse.batches + 1))
         return light

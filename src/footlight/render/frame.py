@@ -78,7 +78,7 @@ class Frame:
         self.repeats: int | None = None
         """How often the view has been drawn for a picture that must settle; None in any other."""
         self.settled = True
-        """Set it to False to have such a picture drawn again."""
+        """Set it to False to have such a picture, or the editor's, drawn again."""
         origin = self.resume()
         lighting = services.lights.gather(world, camera, origin)
         self.geometry.planner.count_lights(lighting.shown)

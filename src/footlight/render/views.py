@@ -35,10 +35,13 @@ class ViewRenderer:
         self.histories = Histories(services.device)
         self.statistics = Statistics()
         self.drawn: list[DrawnView] = []
+        self.settled = True
+        """Whether drawing the last frame again would leave its picture as it is."""
         self._settle = False
 
     def begin_frame(self, world: World, shot: int | None, settle: bool) -> None:
         self.statistics, self.drawn, self._settle = Statistics(), [], settle
+        self.settled = True
         self.histories.begin_frame(world, shot)
 
     def draw(
@@ -62,6 +65,7 @@ class ViewRenderer:
                 break
             frame.release()
             self.statistics, self.drawn = deepcopy(before[0]), before[1].copy()
+        self.settled &= frame.settled
         return frame
 
     def draw_over(

@@ -31,6 +31,7 @@ TOOLS = {
     "Scale": (fa.ICON_FA_MAXIMIZE, "R"),
 }
 MAX_STEP_SECONDS = 0.15
+MAX_REFINEMENTS = 120
 SLOW_SECONDS, SLOW_PAUSE_FACTOR = 0.07, 3
 LEFT, RIGHT, MIDDLE = range(3)
 
@@ -53,6 +54,8 @@ class Viewport:
         self._button: int | None = None
         """The mouse button that went down here, and moves the camera."""
         self._shown: object = None
+        self._refinements = 0
+        """How many more frames a picture that has not settled may be given."""
         self._outlined: object = None
         self._held: set[str] = set()
 
@@ -194,12 +197,15 @@ class Viewport:
         # Where a frame takes long, drawing all the time would leave the panels hard to use.
         if waited < 2 * frame and frame > SLOW_SECONDS:
             self._preview_due = now + SLOW_PAUSE_FACTOR * frame
-        idle = now >= self._preview_due and not len(imgui.get_current_context().input_events_queue)
-        if self._previewing and self._shell.has_focus and idle:
+        if self._previewing and self._shell.has_focus and self._idle():
             self._previewed = now
             if self._editor.preview(min(waited, MAX_STEP_SECONDS)):
                 self._shell.busy = True
                 self.redraw()
+
+    def _idle(self) -> bool:
+        waiting = len(imgui.get_current_context().input_events_queue)
+        return time.perf_counter() >= self._preview_due and not waiting
 
     def _tools(self) -> None:
         gizmo = self.gizmo
@@ -289,7 +295,9 @@ class Viewport:
             self._elements.shown,
             outlining,
         )
-        if wanted != self._shown:
+        self._shell.busy |= bool(self._refinements)
+        if wanted != self._shown or (self._refinements and self._idle()):
+            left = self._refinements - 1 if wanted == self._shown else MAX_REFINEMENTS
             self._shown = wanted
             if outlining != self._outlined:
                 self._outlined = outlining
@@ -307,6 +315,7 @@ class Viewport:
                 engine.submit(size if self.through_camera else self.view)
             finally:
                 world.render.overlays = overlays
+            self._refinements = 0 if engine.renderer.views.settled else left
             self._drawn()
         assert engine.renderer.output is not None
         return engine.renderer.output.colors[0].name
