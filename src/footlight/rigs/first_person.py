@@ -136,7 +136,7 @@ class FirstPersonSystem(System):
     def _add_body(self, row: int, eye: int, rig: FirstPerson) -> None:
         """Make an entity a character. With no mesh to fit, it is as tall as a person."""
         world, entity = self.world, self._entity(row)
-        if "body" not in world.component_types or not world.store.placed(row):
+        if "body" not in entity.scene.registry.components or not world.store.placed(row):
             return
         body = world.component_types["body"](where=rig.where).changed(type="character")
         if row == eye:

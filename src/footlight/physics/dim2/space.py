@@ -137,7 +137,7 @@ class PymunkSpace(Space):
             if held[0].any() or held[1].any():  # They stood still, but keep their velocities.
                 velocity, spin = motions.velocity.copy(), motions.spin.copy()
                 velocity[disabled], spin[disabled] = held
-                store.batch.write(velocity, spin, *map(np.zeros_like, forces))
+                store.batch.write(velocity, spin, np.zeros_like(velocity), np.zeros_like(spin))
             landings = ((character, character.after_step(motions)) for character in walking)
             self._landings = [(it, speed) for it, speed in landings if speed is not None]
             self._write_poses(motions, poses)
