@@ -32,7 +32,7 @@ entities:
         prefab:
           source: gate.prefab.yaml
           overrides:
-            Banner: {mesh: {material: {texture: models/flag.png, filter: pixels}}, transform: {scale: [19.2, 2.4, 0.8]}}
+            Banner: {mesh: {material: {color: white, emissive: black, texture: models/flag.png, filter: pixels}}, transform: {scale: [19.2, 2.4, 0.8]}}
             Words: {removed: true}
         children:
           - {name: Line, transform: {}, decal: {texture: models/flag.png, size: [14, 1.75]}}
@@ -59,11 +59,11 @@ entities:
         Eye/Card/Place: {text: {color: "#6db8ff"}}
         Eye/Keys/Text: {text: {text: "Arrows drive\nRight Shift slides\nBackspace recovers"}}
 
-  - {name: Chart, transform: {scale: 310}, mesh: {source: "builtin:plane", layer: map}}
+  - {name: Chart, transform: {position: [0, -80, 0], scale: 310}, mesh: {source: "builtin:plane", layer: map, material: {color: "#66893a"}}}
   - name: Map camera
     transform: {position: [0, 110, 0], rotation: [-90, 0, 0]}
     camera: {size: 310, layers: [map], pipeline: classic, output: {name: map, width: 256, height: 256}}
-  - {name: Theme, theme: {reference_size: [1280, 720], accent: "#ffc22e", panel_color: "#161c2cd8"}}
+  - {name: Theme, theme: {reference_size: [1280, 720], accent: "#46598a", panel_color: "#161c2cd8"}}
   - {name: Divider, transform: {}, picture: {color: "#161c2c", width: 100%, height: 4}}
   - name: Map
     transform: {}

@@ -21,8 +21,8 @@ entities:
         transform: {position: [0, 0.25, 1.3]}
         particles: {source: "builtin:smoke", emitting: false, rate: 80, shape: box, extent: [2.2, 0.1, 0.4], lifetime: [0.6, 1.2], speed: [0.5, 1.6], size: [0.8, 1.3], growth: [1, 3.5], color: ["#ead8b470", "#f0e4cc00"]}
       - {name: Tyres, transform: {}, sound: {source: sounds/gravel.wav, loop: true, volume: 0}}
-      # Only the map's camera has this layer.
-      - {name: Marker, transform: {position: [0, 40, 0], rotation: [-90, 0, 0], scale: [22, 30, 22]}, mesh: {source: "builtin:cone", layer: map, color: "#ff4a30", cast_shadows: false, material: {shading: unlit}}}
+      # Only the map's camera has this layer. It is underground to be out of the way in the editor.
+      - {name: Marker, transform: {position: [0, -25, 0], rotation: [-90, 0, 0], scale: [22, 30, 22]}, mesh: {source: "builtin:cone", layer: map, color: "#ff4a30", cast_shadows: false, material: {shading: unlit}}}
   # It hangs over the next gate, in a layer that only this player sees.
   - {name: Arrow, transform: {position: [0, 9.5, 0], rotation: [180, 0, 0], scale: 2.2}, mesh: {source: "builtin:cone", layer: red, color: "#ff4a30", cast_shadows: false, material: {shading: unlit}}}
   - name: Eye
@@ -45,6 +45,6 @@ entities:
       - {name: Notice, transform: {}, text: {size: 72, bold: true, outline: 3, offset: [0, -70]}}
       - name: Keys
         transform: {}
-        panel: {anchor: top_right, padding: 10, solid: false}
+        panel: {anchor: top_left, offset: [225, 0], padding: 10, solid: false}
         children:
-          - {name: Text, transform: {}, text: {text: "WASD drive\nSpace slides\nR recovers", size: 17, align: right}}
+          - {name: Text, transform: {}, text: {text: "WASD drive\nSpace slides\nR recovers", size: 17, align: left}}

@@ -14,6 +14,7 @@ class Race(fl.Object):
 
     async def on_start(self) -> None:
         self.cars = self.scene.find_all(Car)
+        """The leader first."""
         self.menu, self.over = self.scene.find("Menu"), False
         self.listen(self.menu.find("Resume").event("click"), self.toggle_pause)
         self.listen(self.menu.find("Restart").event("click"), self.restart)
@@ -37,7 +38,8 @@ class Race(fl.Object):
         self.show_results()
 
     def on_update(self, dt: float) -> None:
-        for place, car in zip(PLACES, self.standings(), strict=True):
+        self.cars.sort(key=lambda car: (0, car.time) if self.finished(car) else (1, -car.progress))
+        for place, car in zip(PLACES, self.cars, strict=True):
             car.label("Place").text = place
             car.label("Lap").text = f"LAP {min(len(car.lap_times) + 1, self.laps)} / {self.laps}"
             if car.driving and self.finished(car):
@@ -52,11 +54,6 @@ class Race(fl.Object):
     def finished(self, car: Car) -> bool:
         return len(car.lap_times) >= self.laps
 
-    def standings(self) -> list[Car]:
-        return sorted(
-            self.cars, key=lambda c: (0, c.time) if self.finished(c) else (1, -c.progress)
-        )
-
     def signal(self, text: str, pitch: float) -> None:
         self.scene.play_sound("sounds/beep.wav", pitch=pitch, volume=0.6)
         for car in self.cars:
@@ -70,13 +67,13 @@ class Race(fl.Object):
         self.scene.switch("main.scene.yaml")
 
     def show_results(self) -> None:
-        standings, table = self.standings(), self.menu.find("Results")
-        for place, car in zip(PLACES, standings, strict=True):
+        table = self.menu.find("Results")
+        for place, car in zip(PLACES, self.cars, strict=True):
             total = clock(car.time) if self.finished(car) else "-"
             best = clock(min(car.lap_times)) if car.lap_times else "-"
             for text in place, car.seat.name, total, best:
                 self.scene.add(fl.Text(text, color=car.label("Place").color), table)
-        self.menu.find("Title", fl.Text).text = f"{standings[0].seat.name} wins"
+        self.menu.find("Title", fl.Text).text = f"{self.cars[0].seat.name} wins"
         self.menu.find("Resume").enabled = False
         self.over = self.menu.enabled = table.enabled = True
         self.menu.find("Restart", fl.Button).focused = True
