@@ -38,12 +38,12 @@ class Race(fl.Object):
         self.show_results()
 
     def on_update(self, dt: float) -> None:
-        self.cars.sort(key=lambda car: (0, car.time) if self.finished(car) else (1, -car.progress))
+        self.cars.sort(key=self.rank)
         for place, car in zip(PLACES, self.cars, strict=True):
             car.label("Place").text = place
             car.label("Lap").text = f"LAP {min(len(car.lap_times) + 1, self.laps)} / {self.laps}"
             if car.driving and self.finished(car):
-                car.driving = False
+                car.driving, car.time = False, sum(car.lap_times)
                 car.announce("You win!" if place == PLACES[0] else "Finished", seconds=3)
                 self.scene.play_sound("sounds/beep.wav", pitch=2)
 
@@ -53,6 +53,9 @@ class Race(fl.Object):
 
     def finished(self, car: Car) -> bool:
         return len(car.lap_times) >= self.laps
+
+    def rank(self, car: Car) -> tuple[int, float]:
+        return (0, sum(car.lap_times)) if self.finished(car) else (1, -car.progress)
 
     def signal(self, text: str, pitch: float) -> None:
         self.scene.play_sound("sounds/beep.wav", pitch=pitch, volume=0.6)
