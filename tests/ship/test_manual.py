@@ -22,8 +22,8 @@ def codes_in_source():
     for node in nodes:
         if isinstance(node, ast.FunctionDef):
             names = [argument.arg for argument in node.args.args if argument.arg != "self"]
-            # A key's code is a number, and no diagnostic's.
-            if "code" in names and "code: int" not in ast.unparse(node.args):
+            # A key's code and a function's code are no diagnostic's.
+            if "code" in names and "code: str" in ast.unparse(node.args):
                 positions.setdefault(node.name, set()).add(names.index("code"))
     codes = set()
     for call in (node for node in nodes if isinstance(node, ast.Call)):
