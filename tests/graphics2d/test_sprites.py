@@ -119,6 +119,22 @@ def test_each_is_picked_by_its_own_visible_pixels():
         assert game.buffers(16, 16).entity[8, 10] == 0
 
 
+@pytest.mark.parametrize("oblique", [False, True])
+def test_of_those_in_one_plane_the_one_that_shows_is_picked(oblique):
+    level = fl.TileMap(np.zeros((9, 9), int), position=(-4.5, 4.5, 0))
+    things = [sprite(ART), sprite(ART[::-1]), level]
+    with fl.Engine(stage(*things), size=(16, 16)) as game:
+        if oblique:
+            game.scene.camera.destroy()
+            game.scene.add(fl.Camera(position=(2, 1, 3), target=(0, 0, 0)))
+        for order, front in enumerate(things * 2, 1):
+            front.order = order
+            assert game.pick(8, 8) == front
+            assert (game.buffers(16, 16).entity[6:10, 6:10] == front.id).all()
+        wall = game.scene.add(fl.Mesh(z=0.1))
+        assert game.pick(8, 8) == wall
+
+
 def test_many_are_drawn_together_and_frames_replan_nothing():
     image, scene = fl.Image.from_array(ART), stage()
     for n in range(500):

@@ -2,6 +2,7 @@
 
 Solid texels write depth among the opaque things, and all texels are blended later with no depth
 writes. So quads hide each other correctly in any order, and those in one plane never z-fight.
+Picking draws them in the order of blending, so it finds the one that shows.
 """
 
 from dataclasses import replace
@@ -10,10 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from footlight.assets.image import Image
-from footlight.assets.material import OPAQUE, PREPASS, MaterialAsset, Pass, Surface
+from footlight.assets.material import OPAQUE, PICK, PREPASS, MaterialAsset, Pass, Surface
 from footlight.assets.program import ShaderSource
 from footlight.assets.texture import Texture
-from footlight.core.render_state import ALPHA, RenderState, Sampler
+from footlight.core.render_state import ALPHA, REPLACE, RenderState, Sampler
 
 FIELD_RANGE = 16
 """The texels between the distances that a field's least and greatest values stand for."""
@@ -52,12 +53,15 @@ def quad_material(style: Style) -> MaterialAsset:
         Surface("unlit", alpha_test=("greater_equal", 1.0), hook=_hook(field, True)),
         RenderState(cull="none", color_write=""),
     )
+    pick = Pass(
+        replace(color.surface, alpha_test=("greater", 0.0)), replace(color.state, blend=REPLACE)
+    )
     solid = {OPAQUE: (depth,)}
     if style.lit:  # Or they would take the bounced light of what is behind them.
         solid[PREPASS] = (Pass(replace(depth.surface, two_sided=True), RenderState(cull="none")),)
     return MaterialAsset(
         (color,),
-        {} if style.on_top else dict(solid),
+        {PICK: (pick,), **({} if style.on_top else solid)},
         textures=(texture,),
         priority=ON_TOP_PRIORITY * style.on_top,
         cast_shadows=style.cast_shadows,

@@ -95,6 +95,7 @@ def select_passes(
         if selection.context in level.contexts:
             sort = selection.context == TRANSLUCENT
         sort = variant == "color" and (sort if level.sort is None else level.sort)
+        sort |= variant == "pick" and not passes[0].state.depth_write
         for number, material_pass in enumerate(passes):
             if selection.state:
                 material_pass = replace(
