@@ -131,6 +131,16 @@ def test_a_press_just_before_landing_jumps_again(game):
     player.until(lambda: hero.y > floor + 3)
 
 
+def test_down_and_jump_drop_through_a_plank(game):
+    player = Player(game)
+    player.hero.position = 26.5, -6, 0
+    player.wait(0.2)
+    game.input.hold("down")
+    player.press("space")
+    player.wait(0.6)
+    assert player.hero.y == pytest.approx(-8.25, abs=0.05)
+
+
 def test_water_leads_back_to_the_checkpoint_until_the_hearts_are_gone(game):
     player = Player(game)
     player.hero.position = 55.5, -4, 0

@@ -51,9 +51,9 @@ class Grid:
         cell = 10.0 ** math.floor(math.log10(distance / 4))
         x, y, z = (round(along / cell / 10) * cell * 10 for along in target)
         if view.flat:
-            self._centre, rows = Vec3(x, y, 0), (cell, 0, 0, 0, 0, 0, -cell, 0, 0, cell, 0, 0)
+            self._centre, axes = Vec3(x, y, 0), (1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0)
         else:
             # A little above the ground, to avoid z-fighting with a floor.
             self._centre = Vec3(x, distance / 2000, z)
-            rows = cell, 0, 0, 0, 0, cell, 0, 0, 0, 0, cell, 0
-        return np.array([(*rows, 1, 1, 1, 1, 0)], np.float32)
+            axes = 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0
+        return np.array([(*np.multiply(axes, cell), 1, 1, 1, 1, 0)], np.float32)
