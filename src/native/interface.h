@@ -143,8 +143,10 @@ static inline void to_pixels(const BoxLayout *layout, double scale, double m[6],
     for (int i = 0; i < 2; i++) {
         double *start = m + 3 * i + 2;
         *start *= scale, size[i] = layout->size[i] * scale;
-        /* Whole pixels keep edges sharp, and leave no gap between neighbours. */
-        if (upright) size[i] = rint(*start + size[i]) - rint(*start), *start = rint(*start);
+        /* Whole pixels keep edges sharp, and leave no gap between neighbours. Halves all
+           round up: to even, a box between two of them would gain or lose a pixel. */
+        const double first = floor(*start + 0.5);
+        if (upright) size[i] = floor(*start + size[i] + 0.5) - first, *start = first;
     }
 }
 

@@ -78,3 +78,10 @@ def test_a_disabled_button_is_legible_whatever_the_accent(screen):
     under_blue = screen.picture()
     screen.scene.theme = fl.Theme(accent="yellow")
     assert (screen.picture() == under_blue).all()
+
+
+@pytest.mark.parametrize("side", [3, 5, 7])
+def test_a_centred_square_whose_edges_lie_on_half_pixels_keeps_its_size(screen, side):
+    screen.add(fl.Picture(width=side, height=side, offset=(0, 1)))
+    left, top, right, bottom = screen.ink()
+    assert (right - left, bottom - top) == (side, side)
