@@ -1,53 +1,57 @@
 format: 1
-environment: {exposure: 1.15, sky_intensity: 1.25}
+environment: {exposure: 1.3, sky_intensity: 1.25}
 entities:
   - {name: Sun, transform: {}, light: {type: directional, direction: [1, -0.6, -0.42], color: "#ffedd2", intensity: 1.5}}
-  - {name: Lawn, transform: {position: [0, -0.55, 0], scale: [300, 1, 300]}, mesh: {material: {color: "#5d7444", roughness: 1}}, body: {type: static}}
+  - {name: Lawn, transform: {position: [0, -0.55, -3], scale: [52, 1, 44]}, mesh: {material: {color: "#5d7444", roughness: 1}}, body: {type: static}}
   - name: Park
     transform: {}
     children:
+      - {name: Hedge, transform: {position: [-25.5, 0.9, -3], scale: [1, 1.9, 44]}, mesh: {material: {color: "#3d6b35", roughness: 0.8}}}
+      - {name: Hedge, transform: {position: [25.5, 0.9, -3], scale: [1, 1.9, 44]}, mesh: {material: {color: "#3d6b35", roughness: 0.8}}}
+      - {name: Hedge, transform: {position: [0, 0.9, -24.5], scale: [50, 1.9, 1]}, mesh: {material: {color: "#3d6b35", roughness: 0.8}}}
+      - {name: Hedge, transform: {position: [0, 0.9, 18.5], scale: [50, 1.9, 1]}, mesh: {material: {color: "#3d6b35", roughness: 0.8}}}
       - name: Tree
-        transform: {position: [-27, -0.05, -5]}
-        children:
-          - {name: Trunk, transform: {position: [0, 1.2, 0], scale: [0.4, 2.4, 0.4]}, mesh: {source: "builtin:cylinder", material: {color: "#4e2e1c", roughness: 0.4}}}
-          - {name: Crown, transform: {position: [0, 4.1, 0], scale: [4, 5, 4]}, mesh: {source: "builtin:sphere", material: {color: "#3d6b35", roughness: 0.8}}}
-      - name: Tree
-        transform: {position: [-25, -0.05, 4]}
+        transform: {position: [-23, -0.05, -5]}
         children:
           - {name: Trunk, transform: {position: [0, 1.2, 0], scale: [0.4, 2.4, 0.4]}, mesh: {source: "builtin:cylinder", material: {color: "#4e2e1c", roughness: 0.4}}}
           - {name: Crown, transform: {position: [0, 3.6, 0], scale: [3.2, 4, 3.2]}, mesh: {source: "builtin:sphere", material: {color: "#3d6b35", roughness: 0.8}}}
       - name: Tree
-        transform: {position: [-28, -0.05, -14]}
+        transform: {position: [-22, -0.05, 4]}
         children:
           - {name: Trunk, transform: {position: [0, 1.2, 0], scale: [0.4, 2.4, 0.4]}, mesh: {source: "builtin:cylinder", material: {color: "#4e2e1c", roughness: 0.4}}}
-          - {name: Crown, transform: {position: [0, 4.6, 0], scale: [4.8, 6, 4.8]}, mesh: {source: "builtin:sphere", material: {color: "#3d6b35", roughness: 0.8}}}
+          - {name: Crown, transform: {position: [0, 3.35, 0], scale: [2.8, 3.5, 2.8]}, mesh: {source: "builtin:sphere", material: {color: "#3d6b35", roughness: 0.8}}}
+      - name: Tree
+        transform: {position: [-23, -0.05, -14]}
+        children:
+          - {name: Trunk, transform: {position: [0, 1.2, 0], scale: [0.4, 2.4, 0.4]}, mesh: {source: "builtin:cylinder", material: {color: "#4e2e1c", roughness: 0.4}}}
+          - {name: Crown, transform: {position: [0, 4.1, 0], scale: [4, 5, 4]}, mesh: {source: "builtin:sphere", material: {color: "#3d6b35", roughness: 0.8}}}
       - name: Tree
         transform: {position: [6, -0.05, -20]}
         children:
           - {name: Trunk, transform: {position: [0, 1.2, 0], scale: [0.4, 2.4, 0.4]}, mesh: {source: "builtin:cylinder", material: {color: "#4e2e1c", roughness: 0.4}}}
           - {name: Crown, transform: {position: [0, 4.1, 0], scale: [4, 5, 4]}, mesh: {source: "builtin:sphere", material: {color: "#3d6b35", roughness: 0.8}}}
       - name: Tree
-        transform: {position: [13, -0.05, -22]}
+        transform: {position: [13, -0.05, -21]}
         children:
           - {name: Trunk, transform: {position: [0, 1.2, 0], scale: [0.4, 2.4, 0.4]}, mesh: {source: "builtin:cylinder", material: {color: "#4e2e1c", roughness: 0.4}}}
           - {name: Crown, transform: {position: [0, 4.6, 0], scale: [4.8, 6, 4.8]}, mesh: {source: "builtin:sphere", material: {color: "#3d6b35", roughness: 0.8}}}
       - name: Tree
-        transform: {position: [-5, -0.05, 16]}
+        transform: {position: [-5, -0.05, 15]}
+        children:
+          - {name: Trunk, transform: {position: [0, 1.2, 0], scale: [0.4, 2.4, 0.4]}, mesh: {source: "builtin:cylinder", material: {color: "#4e2e1c", roughness: 0.4}}}
+          - {name: Crown, transform: {position: [0, 3.6, 0], scale: [3.2, 4, 3.2]}, mesh: {source: "builtin:sphere", material: {color: "#3d6b35", roughness: 0.8}}}
+      - name: Tree
+        transform: {position: [4, -0.05, 16]}
         children:
           - {name: Trunk, transform: {position: [0, 1.2, 0], scale: [0.4, 2.4, 0.4]}, mesh: {source: "builtin:cylinder", material: {color: "#4e2e1c", roughness: 0.4}}}
           - {name: Crown, transform: {position: [0, 4.1, 0], scale: [4, 5, 4]}, mesh: {source: "builtin:sphere", material: {color: "#3d6b35", roughness: 0.8}}}
-      - name: Tree
-        transform: {position: [4, -0.05, 19]}
-        children:
-          - {name: Trunk, transform: {position: [0, 1.2, 0], scale: [0.4, 2.4, 0.4]}, mesh: {source: "builtin:cylinder", material: {color: "#4e2e1c", roughness: 0.4}}}
-          - {name: Crown, transform: {position: [0, 4.6, 0], scale: [4.8, 6, 4.8]}, mesh: {source: "builtin:sphere", material: {color: "#3d6b35", roughness: 0.8}}}
       - name: Tree
         transform: {position: [11, -0.05, 14]}
         children:
           - {name: Trunk, transform: {position: [0, 1.2, 0], scale: [0.4, 2.4, 0.4]}, mesh: {source: "builtin:cylinder", material: {color: "#4e2e1c", roughness: 0.4}}}
           - {name: Crown, transform: {position: [0, 3.6, 0], scale: [3.2, 4, 3.2]}, mesh: {source: "builtin:sphere", material: {color: "#3d6b35", roughness: 0.8}}}
       - name: Tree
-        transform: {position: [18, -0.05, 17]}
+        transform: {position: [18, -0.05, 15]}
         children:
           - {name: Trunk, transform: {position: [0, 1.2, 0], scale: [0.4, 2.4, 0.4]}, mesh: {source: "builtin:cylinder", material: {color: "#4e2e1c", roughness: 0.4}}}
           - {name: Crown, transform: {position: [0, 4.1, 0], scale: [4, 5, 4]}, mesh: {source: "builtin:sphere", material: {color: "#3d6b35", roughness: 0.8}}}
@@ -204,9 +208,8 @@ entities:
         children:
           - {name: Goal, transform: {}, text: {text: "", size: 22, anchor: left}}
           - {name: Health, transform: {}, progress_bar: {value: 100, max: 100, width: 280, height: 12, color: "#ff5a6e"}}
-      - {name: Notice, transform: {}, text: {text: "", anchor: top, offset: [0, 60], size: 30, outline: 2}}
   - name: Menu
-    transform: {}
+    transform: {visible: false}
     panel: {anchor: left, margin: 0, height: 100%, width: 480, radius: 0, border: 0}
     scripts: [{path: museum.py, class: Menu}]
     children:
@@ -248,3 +251,4 @@ entities:
               - {name: Label, transform: {}, text: {text: "Sounds", anchor: left, size: 22}}
               - {name: effects, transform: {}, slider: {value: 1, width: 200}}
           - {name: Back, transform: {}, button: {text: Back, width: 300, autofocus: true}}
+  - {name: Notice, transform: {}, text: {text: "", anchor: top, offset: [0, 60], size: 30, outline: 2}}

@@ -1,5 +1,6 @@
 """Take a museum's three gems and get out, past sentries that only paint can stop."""
 
+from collections.abc import Callable
 from functools import partial
 
 import footlight as fl
@@ -15,14 +16,15 @@ class Player(fl.Camera):
     def on_start(self) -> None:
         self.menu = self.scene.find("Menu", Menu)
         self.total = len(self.scene.find_all(Gem))
-        self.next_shot = 0.0
+        self.seconds = self.next_shot = 0.0
         self.show_status()
 
     def on_update(self, dt: float) -> None:
-        input, time = self.scene.input, self.scene.time
+        self.seconds += dt
+        input = self.scene.input
         firing = input.pressed("fire") or input.down("fire")
-        if firing and input.mouse_locked and time >= self.next_shot:
-            self.next_shot = time + 0.25
+        if firing and input.mouse_locked and self.seconds >= self.next_shot:
+            self.next_shot = self.seconds + 0.25
             self.shoot()
 
     def shoot(self) -> None:
@@ -62,14 +64,12 @@ class Player(fl.Camera):
     def on_trigger_enter(self, other: fl.Object) -> None:
         if other.name == "Street":
             self.scene.play_sound("gem.wav", pitch=0.75, unscaled=True)
-            self.menu.end("You got away", f"All the gems, in {self.scene.time:.0f} seconds.")
+            self.menu.end("You got away", f"All the gems, in {self.seconds:.0f} seconds.")
 
     def show_status(self) -> None:
         self.scene.find("Health").value = self.health
-        goal = f"Gems: {self.gems} of {self.total}"
-        self.scene.find("Goal").text = (
-            goal if self.gems < self.total else "Leave by the front doors"
-        )
+        count, done = f"Gems: {self.gems} of {self.total}", self.gems == self.total
+        self.scene.find("Goal").text = "Leave by the front doors" if done else count
 
 
 class Gem(fl.Object):
@@ -141,8 +141,8 @@ class Menu(fl.Panel):
     over: bool = False
 
     def on_start(self) -> None:
-        scene = self.scene
-        for name, action in {
+        scene, self.player = self.scene, self.scene.find("Player", Player)
+        actions: dict[str, Callable[[], None]] = {
             "Play": partial(self.show, shown=False),
             "Save": self.save,
             "Load": self.load,
@@ -150,7 +150,8 @@ class Menu(fl.Panel):
             "Options": partial(self.show, shown=True, options=True),
             "Back": partial(self.show, shown=True),
             "Quit": scene.quit,
-        }.items():
+        }
+        for name, action in actions.items():
             self.listen(self.find(name).event("click"), action)
         self.options = {c.name: c for c in self.find("Controls").children if c.name != "Label"}
         for name, control in self.options.items():
@@ -167,13 +168,13 @@ class Menu(fl.Panel):
     def on_action(self, action: str) -> None:
         if action == "toggle_menu":
             self.show(self.over or not self.visible or self.find("Settings").enabled)
-        elif action == "quick_save" and not self.over:
+        elif action == "quick_save" and not self.scene.paused:
             self.save()
         elif action == "quick_load" and self.scene.saved_games():
             self.load()
 
     def show(self, shown: bool, options: bool = False) -> None:
-        scene, begun = self.scene, self.scene.time > 0
+        scene, begun = self.scene, self.player.seconds > 0
         scene.paused = self.visible = shown
         scene.find("Hud").visible = scene.find("Gun").visible = not shown
         self.find("Main").enabled, self.find("Settings").enabled = not options, options
@@ -192,7 +193,7 @@ class Menu(fl.Panel):
     def notify(self, text: str) -> None:
         notice = self.scene.find("Notice")
         notice.text, notice.opacity = text, 1
-        notice.tween(opacity=0, seconds=3, easing="in_quart")
+        notice.tween(opacity=0, seconds=3, easing="in_quart", unscaled=True)
 
     def save(self) -> None:
         self.show(False)
@@ -218,7 +219,7 @@ class Menu(fl.Panel):
         self.apply_options()
 
     def apply_options(self) -> None:
-        scene, player = self.scene, self.scene.find("Player", Player)
+        scene, player = self.scene, self.player
         chosen = {name: control.value for name, control in self.options.items()}
         scene.window.fullscreen = chosen["fullscreen"]
         player.pipeline, player.fov = chosen["pipeline"], chosen["fov"]

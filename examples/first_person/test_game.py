@@ -49,6 +49,7 @@ def play(game, goal, done):
             game.input.release("move")
             game.input.release("fire")
             return
+        assert not scene.paused, scene.find("Heading").text
         seen = [sentry for sentry in standing(game) if sentry.sees_player()]
         path = scene.navigation.path(player, goal) or [goal]
         corner = next((p for p in path[1:] if player.distance(p.replace(y=player.y)) > 0.3), goal)
@@ -76,7 +77,7 @@ def test_taking_the_gems_and_leaving_wins(game):
 
 def test_the_front_doors_stay_shut_without_the_gems(game):
     click(game, "Play")
-    play(game, fl.Vec3(0.3, 0, 8), lambda: game.scene.time > 3)
+    play(game, fl.Vec3(0.3, 0, 8), lambda: game.scene.find("Player").seconds > 4)
     assert 3 < game.scene.find("Player").z < 4
 
 
@@ -86,8 +87,8 @@ def test_sentries_hunt_through_the_rooms_and_the_last_save_undoes_it(game):
     click(game, "Save")
     hunter = next(s for s in standing(game) if s.alarm == 1 and s.world_position.x > -4)
     take(game, game.scene.find("Gem"))
-    for _ in range(60):
-        game.step(60)
+    while not game.scene.paused and game.scene.time < 60:
+        game.step(30)
     assert game.scene.find("Heading").text == "Caught!" and hunter.distance(game.scene.camera) < 4
     click(game, "Load")
     player = game.scene.find("Player")
@@ -120,3 +121,14 @@ def test_options_outlast_an_older_save_and_a_restart(game):
         assert (player.pipeline, player.fov, player.first_person.invert) == ("forward", 68, True)
         press(game, "escape")
         click(game, "Restart")
+        assert game.scene.find("Play").text == "Play"
+        click(game, "Play")
+
+
+def test_a_damaged_save_is_told_of_and_the_game_goes_on(game):
+    click(game, "Play")
+    press(game, "f5")
+    [file] = (game.scene.user_folder / "saves").iterdir()
+    file.write_bytes(file.read_bytes()[:999])
+    press(game, "f9")
+    assert "cut off" in game.scene.find("Notice").text and not game.scene.paused
