@@ -36,6 +36,7 @@ Py_ssize_t get_records(PyObject *source, Py_buffer *view, size_t size, bool writ
 static PyMethodDef functions[] = {
     {"change_input", METHOD(change_input), METH_FASTCALL, NULL},
     {"convert", METHOD(convert), METH_FASTCALL, NULL},
+    {"fill_view_matrix", fill_view_matrix, METH_VARARGS, NULL},
     {"place_lights", place_lights, METH_VARARGS, NULL},
     {"cull_lights", cull_lights, METH_VARARGS, NULL},
     {"build_clusters", build_clusters, METH_O, NULL},

@@ -80,6 +80,8 @@ void quat_turn(const double q[4], const double v[3], double out[3]);
 void quat_facing(const double forward[3], double out[4]);
 bool quat_normalise(double q[4]);
 
+PyObject *fill_view_matrix(PyObject *module, PyObject *args);
+
 /* tuples.c: the arithmetic of Quat and Color. */
 extern PyMethodDef tuple_functions[];
 

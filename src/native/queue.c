@@ -302,12 +302,17 @@ static bool open_batch(Build *build, PyObject *given, Py_ssize_t *opened) {
 static PyObject *queue_build(Queue *queue, PyObject *args) {
     Build build = {queue};
     Py_buffer palette;
-    PyObject *batches, *screen = NULL;
-    double *e = build.eye;
-    float *f = build.forward, *t = build.tolerance;
-    if (!PyArg_ParseTuple(args, "O!(ddd)(fff)(ff)iy*O!|O!", PlanType, &build.plan, e, e + 1, e + 2, f, f + 1, f + 2,
-                          t, t + 1, &build.order, &palette, &PyTuple_Type, &batches, &PyTuple_Type, &screen))
+    PyObject *given[3], *batches, *screen = NULL;
+    double forward[3], tolerance[2];
+    if (!PyArg_ParseTuple(args, "O!OOOiy*O!|O", PlanType, &build.plan, given, given + 1, given + 2, &build.order, &palette,
+                          &PyTuple_Type, &batches, &screen))
         return NULL;
+    if (!read_numbers(given[0], build.eye, 3, "eye") || !read_numbers(given[1], forward, 3, "forward") ||
+        !read_numbers(given[2], tolerance, 2, "tolerance"))
+        return PyBuffer_Release(&palette), NULL;
+    for (int i = 0; i < 3; i++) build.forward[i] = (float)forward[i];
+    for (int i = 0; i < 2; i++) build.tolerance[i] = (float)tolerance[i];
+    if (screen == Py_None) screen = NULL;
     build.palette = palette.buf, build.palette_rows = palette.len / (12 * sizeof(float));
     Py_ssize_t room = 1;
     const InstanceRun *runs;

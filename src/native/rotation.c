@@ -81,3 +81,30 @@ bool quat_normalise(double q[4]) {
     for (int i = 0; i < 4; i++) q[i] /= length;
     return true;
 }
+
+static double cross_length(const double a[3], const double b[3], double out[3]) {
+    for (int i = 0; i < 3; i++) out[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
+    return sqrt(out[0] * out[0] + out[1] * out[1] + out[2] * out[2]);
+}
+
+PyObject *fill_view_matrix(PyObject *module, PyObject *args) {
+    PyObject *target, *given[3];
+    double eye[3], up[3], m[4][4] = {[3][3] = 1}, *x = m[0], *y = m[1], *z = m[2];
+    Py_buffer view;
+    if (!PyArg_UnpackTuple(args, "fill_view_matrix", 4, 4, &target, given, given + 1, given + 2) ||
+        !read_numbers(given[0], eye, 3, "eye") || !read_numbers(given[1], z, 3, "forward") || !read_numbers(given[2], up, 3, "up"))
+        return NULL;
+    double length = -sqrt(z[0] * z[0] + z[1] * z[1] + z[2] * z[2]);
+    for (int i = 0; i < 3; i++) z[i] = length ? z[i] / length : i == 2;
+    /* Looking straight along `up` leaves the roll open; the later axes then settle it. */
+    const double ups[3][3] = {{up[0], up[1], up[2]}, {0, 0, z[1] > 0 ? -1 : 1}, {0, 1, 0}};
+    for (int i = 0; i < 3 && !((length = cross_length(ups[i], z, x)) > 1e-9);) i++;
+    for (int i = 0; i < 3; i++) x[i] /= length;
+    cross_length(z, x, y);
+    for (int i = 0; i < 3; i++) m[i][3] = -(m[i][0] * eye[0] + m[i][1] * eye[1] + m[i][2] * eye[2]);
+    const Py_ssize_t count = get_records(target, &view, sizeof m, true);
+    if (count < 0) return NULL;
+    if (count) memcpy(view.buf, m, sizeof m);
+    PyBuffer_Release(&view);
+    Py_RETURN_NONE;
+}

@@ -22,6 +22,9 @@ def convert(rule: tuple[Any, ...] | None, value: object, /) -> Any:
 def change_input(mesh: Handle, thread: int, rows: object, name: str, value: object, /) -> bool:
     """Set an input to plain numbers if that leaves its layout as it is; tell whether it does."""
 
+def fill_view_matrix(
+    out: NDArray[Any], eye: _Numbers, forward: _Numbers, up: _Numbers, /
+) -> None: ...
 def color_lerp(start: _Numbers, end: _Numbers, t: float, /) -> Color: ...
 def quat_about(axis: _Numbers, degrees: float, /) -> Quat: ...
 def quat_facing(forward: _Numbers, /) -> Quat: ...
@@ -586,7 +589,7 @@ class Queue:
             | tuple[int, int, Sequence[float], _Buffer, bytes],
             ...,
         ],
-        screen: tuple[NDArray[Any], tuple[int, int]] = ...,
+        screen: tuple[NDArray[Any], tuple[int, int]] | None = None,
         /,
     ) -> int:
         """Make the draws and return their count.

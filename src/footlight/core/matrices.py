@@ -1,16 +1,15 @@
 """4×4 matrices as NumPy arrays that act on column vectors: `matrix @ point`."""
 
 import math
-import struct
 from collections.abc import Sequence
-from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from footlight.core._native import fill_view_matrix
+
 Matrix = NDArray[np.float64]
 Floats = NDArray[np.float32]
-_SIXTEEN = struct.Struct("16d")
 CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 """Those of the unit cube."""
 
@@ -135,23 +134,5 @@ def orthographic(
 
 def look_to(eye: Sequence[float], forward: Sequence[float], up: Sequence[float]) -> Matrix:
     """Return the view matrix of an eye that looks along `forward`, which need not be unit."""
-    zx, zy, zz = forward
-    length = -math.hypot(zx, zy, zz)
-    zx, zy, zz = (zx / length, zy / length, zz / length) if length else (0.0, 0.0, 1.0)
-    # Looking straight along `up` leaves the roll open; the later axes then settle it.
-    for ux, uy, uz in (up, (0.0, 0.0, -1.0 if zy > 0 else 1.0), (0.0, 1.0, 0.0)):
-        xx, xy, xz = uy * zz - uz * zy, uz * zx - ux * zz, ux * zy - uy * zx
-        if (length := math.hypot(xx, xy, xz)) > 1e-9:
-            break
-    xx, xy, xz = xx / length, xy / length, xz / length
-    yx, yy, yz = zy * xz - zz * xy, zz * xx - zx * xz, zx * xy - zy * xx
-    ex, ey, ez = eye
-    matrix: Any = np.empty((4, 4))
-    _SIXTEEN.pack_into(  # Twice as quick as `np.array`.
-        matrix, 0,
-        xx, xy, xz, -(xx * ex + xy * ey + xz * ez),
-        yx, yy, yz, -(yx * ex + yy * ey + yz * ez),
-        zx, zy, zz, -(zx * ex + zy * ey + zz * ez),
-        0.0, 0.0, 0.0, 1.0,
-    )  # fmt: skip
-    return cast("Matrix", matrix)
+    fill_view_matrix(matrix := np.empty((4, 4)), eye, forward, up)
+    return matrix

@@ -29,7 +29,7 @@ class ShadowMap(NamedTuple):
     far: float
 
 
-@dataclass
+@dataclass(slots=True)
 class DrawContext:
     world: World
     camera: View

@@ -140,7 +140,7 @@ class DrawPlanner:
 
         While streaming, it may be one for other frame features, until the right one is ready.
         """
-        plan = self._plan_for(selection)
+        plan = self._plans.get(selection) or self._plan_for(selection)
         if plan.pending and plan.used < self.frame - 1 and self._deferring:
             family = _family(selection)
             others = [other for other in self.in_use if _family(other.selection) == family]

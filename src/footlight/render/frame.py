@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -46,6 +47,11 @@ class Services:
     """For what the added passes of all views share."""
 
 
+@cache
+def _features(panorama: bool, fog: bool, few_lights: bool, clear: bool) -> FrameFeatures:
+    return FrameFeatures(panorama=panorama, fog=fog, few_lights=few_lights, clear_background=clear)
+
+
 class Frame:
     """One view as it is being drawn. Render passes and pipeline commands are given it."""
 
@@ -85,11 +91,9 @@ class Frame:
         self.draw_context = DrawContext(
             world, camera, camera, camera.size, lighting, self._buffer, origin, statistics
         )
-        self.features = FrameFeatures(
-            panorama=services.sky.panorama is not None,
-            fog=world.environment.fog is not None,
-            few_lights=lighting.few,
-            clear_background=world.environment.has_clear_background,
+        environment, panorama = world.environment, services.sky.panorama is not None
+        self.features = _features(
+            panorama, environment.fog is not None, lighting.few, environment.has_clear_background
         )
         self.layers = self.caster_layers = camera.camera.layers
         self.targets: dict[str, Framebuffer] = {}
@@ -174,7 +178,8 @@ class Frame:
         Only what also lies in the clip volume of `within` is drawn, or only these `rows`.
         `skip_near_plane` keeps what is nearer than the near plane.
         """
-        if self.draws_any(selection := self._layered(selection)):
+        if self.geometry.draws_any(selection := self._layered(selection)):
+            self.geometry_found = True
             self.geometry.draw(
                 self.draw_context, selection, order,
                 view=view, within=within, skip_near_plane=skip_near_plane, rows=rows,

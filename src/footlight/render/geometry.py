@@ -201,7 +201,9 @@ class GeometryRenderer:
             batches = _of_rows(batches, rows)
         if ctx.flipped:
             view = replace(view, projection=FLIP @ view.projection)
-        self._submit(ctx, self.planner, selection, view, order, batches, walk)
+        screen = (view.view_projection, ctx.size) if walk else None
+        if count := self._build(ctx, self.planner, selection, order, batches, screen):
+            self._walk(ctx, self.planner, view, count, walk)
 
     def draw_meshes(
         self,
@@ -218,7 +220,8 @@ class GeometryRenderer:
         # A quad over the screen is nowhere near the camera, and must keep its own precision.
         origin, ctx.origin = ctx.origin, Vec3()
         try:
-            self._submit(ctx, self.immediate.planner, selection, view, "none", batches)
+            if count := self._build(ctx, self.immediate.planner, selection, "none", batches):
+                self._walk(ctx, self.immediate.planner, view, count, None)
         finally:
             ctx.origin = origin
 
@@ -266,20 +269,6 @@ class GeometryRenderer:
             self._batches = tuple(batches)
         return self._batches
 
-    def _submit(
-        self,
-        ctx: DrawContext,
-        planner: DrawPlanner,
-        selection: PassSelection,
-        view: View,
-        order: Order,
-        batches: InstanceBatches,
-        walk: Walk | None = None,
-    ) -> None:
-        screen = [(view.view_projection, ctx.size)] if walk else []
-        if count := self._build(ctx, planner, selection, order, batches, *screen):
-            self._walk(ctx, planner, view, count, walk)
-
     def _build(
         self,
         ctx: DrawContext,
@@ -287,12 +276,14 @@ class GeometryRenderer:
         selection: PassSelection,
         order: Order,
         batches: InstanceBatches,
-        *screen: tuple[Matrix, tuple[int, int]],
+        screen: tuple[Matrix, tuple[int, int]] | None = None,
     ) -> int:
         plan, queue, camera = planner.cached_plan(selection).plan, planner.queue, ctx.camera
         forward = (0, 0, 0) if camera.camera.size is None else camera.forward
-        seen_from, palette = (camera.eye, forward, _tolerance(camera)), self.meshes.palette.rows
-        return queue.build(plan, *seen_from, ORDERS[order], palette, batches, *screen)
+        tolerance, palette = _tolerance(camera), self.meshes.palette.rows
+        return queue.build(
+            plan, camera.eye, forward, tolerance, ORDERS[order], palette, batches, screen
+        )
 
     def _walk(
         self, ctx: DrawContext, planner: DrawPlanner, view: View, count: int, walk: Walk | None
@@ -300,7 +291,8 @@ class GeometryRenderer:
         if planner is self.planner:
             self.objects.upload()
         self.upload_view(ctx, view)
-        self.passes.update(ctx.time, self.binder.shared_inputs(ctx))
+        if self.passes.hooked or self.passes.animated:
+            self.passes.update(ctx.time, self.binder.shared_inputs(ctx))
 
         def bind(token: int, instance: bytes, iteration: int) -> int:
             return self.binder.bind(ctx, planner.tokens[token], instance, iteration)

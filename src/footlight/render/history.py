@@ -1,7 +1,7 @@
 """What each view keeps from frame to frame, and for how long."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from footlight.gpu.depth_layers import DepthLayers
@@ -32,12 +32,6 @@ class ViewHistory:
     drawn_at: int = 0
 
 
-class _Key(NamedTuple):
-    shot: int | None
-    camera: int
-    viewer: int
-
-
 class Histories:
     """The histories of one world's views.
 
@@ -49,7 +43,8 @@ class Histories:
         self._device = device
         self.common = RenderTargetPool(device)
         """The targets that belong to no one view."""
-        self._histories: dict[_Key, ViewHistory] = {}
+        self._histories: dict[tuple[int | None, int, int], ViewHistory] = {}
+        """By the ids of the shot, the camera and the viewer."""
         self._shots: list[int] = []
         self._shot: int | None = None
         self._clock = 0
@@ -65,16 +60,17 @@ class Histories:
             self.common.created.clear()
             self._shots = [*(other for other in self._shots if other != shot), shot][-MAX_SHOTS:]
         for key, history in list(self._histories.items()):
+            taken_by, camera, _ = key
             if (
                 history.drawn_at < self._clock - IDLE_FRAMES
-                or (key.camera and key.camera not in world.rows)
-                or (key.shot is not None and key.shot not in self._shots)
+                or (camera and camera not in world.rows)
+                or (taken_by is not None and taken_by not in self._shots)
             ):
                 del self._histories[key]
 
     def begin_view(self, view: View, viewer: int = 0) -> ViewHistory:
         """Return a view's history. A mirror has one for each camera that looks into it."""
-        key = _Key(self._shot, view.id, viewer)
+        key = self._shot, view.id, viewer
         history = self._histories.get(key)
         if history is None:
             pool = RenderTargetPool(self._device, self.common)

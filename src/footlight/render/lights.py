@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,8 @@ from footlight.scene.view import View
 from footlight.scene.world import ROOT, World
 
 
-class ViewLighting(NamedTuple):
+@dataclass(slots=True)
+class ViewLighting:
     """It holds until the next view's lights are gathered."""
 
     lights: LightList

@@ -28,7 +28,8 @@ def lower_pipeline(pipeline: Pipeline, table: StepTable, linear: bool) -> list[R
         if linear:
             frame.features = frame.features._replace(linear=True)
         _enter(frame, pipeline, {OUTPUT: frame.scene})
-        frame.draw_below()
+        if frame.below is not None:
+            frame.draw_below()
 
     stages = _stages(pipeline, table, (COLOR, DEPTH))
     return [RenderPass.unlisted(begin, pipeline.name), *stages, RenderPass.unlisted(_leave)]
@@ -84,8 +85,9 @@ def _next_picture(frame: Frame) -> Framebuffer:
 
 
 def _enter(frame: Frame, pipeline: Pipeline, given: dict[str, Framebuffer]) -> None:
-    pool, size = frame.pool, frame.camera.size
-    own = {name: pool.get(pipeline.name, name, t, size) for name, t in pipeline.targets.items()}
+    own = {}
+    for name, target in pipeline.targets.items():
+        own[name] = frame.pool.get(pipeline.name, name, target, frame.camera.size)
     frame.targets = own | given
     frame.bind_target(OUTPUT)
 

@@ -11,6 +11,7 @@ from footlight.scene.view import View
 COLUMNS = "offsets", "bases", "colors", "inputs"
 """By their numbers in `Store.changes`."""
 ROW_TEXELS = {"offsets": 1, "bases": 3, "colors": 1, "previous_offsets": 1, "previous_bases": 3}
+_PREVIOUS = {"offsets": "previous_offsets", "bases": "previous_bases"}
 ORIGIN_RANGE = 512.0
 """How far a camera goes from the origin before that moves. Floats there are 0.00006 apart."""
 ORIGIN_RANGE_PIXELS = 50_000
@@ -59,7 +60,7 @@ class ObjectTable:
             heap.bind_staging()
             self._device.walker.stage(self._store, column, first, count)
             heap.write_staged(self._ranges[name := COLUMNS[column]].first + first, count)
-            if f"previous_{name}" in ROW_TEXELS:
+            if name in _PREVIOUS:
                 self._moved.add((name, first, count))
         self._uploaded_origin = self.origin
         if grown:
@@ -81,7 +82,7 @@ class ObjectTable:
 
     def _keep_previous(self) -> None:
         for name, first, count in self._moved:
-            source, target = self._ranges[name], self._ranges[f"previous_{name}"]
+            source, target = self._ranges[name], self._ranges[_PREVIOUS[name]]
             self._tables.heap.copy(source.first + first, target.first + first, count)
         self._moved.clear()
         if self._previous_origin != self._uploaded_origin:

@@ -11,7 +11,7 @@ from footlight.assets import pipeline as steps
 from footlight.assets.material import REFRACTION, TRANSLUCENT, MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.core.matrices import Matrix, orthographic
-from footlight.core.vectors import BLACK
+from footlight.core.vectors import BLACK, Color
 from footlight.render.clear_background import WHERE_DRAWN, premultiplied
 from footlight.render.depth_peeling import draw_translucent
 from footlight.render.frame import Frame
@@ -31,6 +31,7 @@ _IDENTITY = np.eye(4)
 _UNIT_SQUARE = orthographic(0, 1, 0, 1, -1, 1)
 _UNCULLED = (("cull", "none"), ("depth_test", "always"))
 _NO_DEPTH = (*_UNCULLED, ("depth_write", False))
+_selection = lru_cache(256)(PassSelection)
 
 
 def switch_target(frame: Frame, step: steps.SwitchTarget) -> None:
@@ -47,11 +48,14 @@ def unbind_buffers(frame: Frame, step: steps.UnbindBuffers) -> None:
     frame.draw_context.bound_textures = {}
 
 
+@lru_cache(16)
+def _clear_color(background: Color | None, linear: bool) -> tuple[float, ...]:
+    color = background or BLACK
+    return premultiplied(color.linear() if linear else color)
+
+
 def clear(frame: Frame, step: steps.Clear) -> None:
-    background = frame.world.environment.background or BLACK
-    color = step.color or premultiplied(
-        background.linear() if frame.features.linear else background
-    )
+    color = step.color or _clear_color(frame.world.environment.background, frame.features.linear)
     target, buffers = frame.targets[frame.target], step.buffers
     # An overlay view's background is the picture below it.
     if frame.below is not None and frame.target == steps.OUTPUT:
@@ -73,8 +77,10 @@ def set_stencil(frame: Frame, step: steps.SetStencil) -> None:
 def draw_geometry(frame: Frame, step: steps.DrawGeometry) -> None:
     frame.geometry_requested = True
     if step.fallback or step.context in frame.contexts:
-        conditions = step.category, step.fallback, step.priorities, step.detail
-        selection = PassSelection(step.context, frame.features, *conditions, layers=frame.layers)
+        selection = _selection(
+            step.context, frame.features, step.category, step.fallback, step.priorities,
+            step.detail, layers=frame.layers,
+        )  # fmt: skip
         if step.context == TRANSLUCENT and REFRACTION in frame.contexts:
             draw_refraction(frame, selection)
         # Pipelines in display space emulate other engines, which sort whole objects.
@@ -97,8 +103,8 @@ def draw_overlays(frame: Frame, step: steps.DrawOverlays) -> None:
     immediate, shapes, renderables = frame.geometry.immediate, [], []
     for overlay in frame.overlays:
         renderable = immediate.renderable(overlay.mesh, overlay.material, step.where)
-        contexts = renderable.materials[0].contexts if renderable.materials else ()
-        if frame.overlay_contexts.isdisjoint(contexts):
+        materials = renderable.materials
+        if not materials or frame.overlay_contexts.isdisjoint(materials[0].contexts):
             shapes.append((overlay.mesh, overlay.material))
             renderables.append(renderable)
     frame.overlay_contexts.add(step.context)

@@ -1,6 +1,7 @@
 """The framebuffers of one view, made on first use and dropped when its frames stop using them."""
 
 from dataclasses import replace
+from functools import lru_cache
 from weakref import WeakValueDictionary
 
 from footlight.assets.pipeline import MAX_TARGET_SIDE, Target
@@ -11,6 +12,14 @@ from footlight.gpu.textures import Framebuffer, GpuTexture
 IDLE_FRAMES = 8
 DISPLAY = Target()
 LINEAR = Target(("RGBA16F",))
+
+
+@lru_cache(256)
+def _size(
+    size: tuple[int, int], scale: tuple[float, float], view_size: tuple[int, int]
+) -> tuple[int, int]:
+    width, height = Target(size=size, scale=scale).sides(view_size)
+    return min(width, MAX_TARGET_SIDE), min(height, MAX_TARGET_SIDE)
 
 
 class RenderTargetPool:
@@ -54,8 +63,7 @@ class RenderTargetPool:
                 buffers = self.used[f"{owner}/{name}"] = common.get(owner, name, target, view_size)
                 self.created |= common.created & {buffers}
                 return buffers
-        width, height = target.sides(view_size)
-        size = min(width, MAX_TARGET_SIDE), min(height, MAX_TARGET_SIDE)
+        size = _size(target.size, target.scale, view_size)
         key = owner, name, target.colors, target.depth, target.samples, target.depth_pool, size
         if key in self._buffers:
             buffers = self._buffers[key][0]

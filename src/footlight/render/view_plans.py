@@ -51,7 +51,7 @@ class RenderOptions:
     outline: Outline = field(default_factory=Outline)
 
 
-class _Recipe(NamedTuple):
+class Recipe(NamedTuple):
     """Everything that a view's passes depend on."""
 
     pipeline: Pipeline
@@ -68,7 +68,7 @@ class _Recipe(NamedTuple):
 
 @dataclass(eq=False)
 class ViewPlan:
-    recipe: _Recipe
+    recipe: Recipe
     passes: list[RenderPass]
     blank_warning: object = None
     """The owner of the warning that the pipeline draws nothing, while that stands."""
@@ -95,17 +95,26 @@ class ViewPlanner:
         self._steps = steps.STEPS | light_loops.STEPS
         self._steps |= {DrawShadows: lambda frame, _: shadows.draw(frame), Command: command}
 
-    def plan(self, frame: Frame, *, in_window: bool = False, base: Frame | None = None) -> ViewPlan:
-        """Return a frame's plan. `base` is the frame that an overlay view is drawn within."""
-        view = frame.camera
-        over_linear = None if frame.below is None else base is not None and base.features.linear
-        recipe = self._recipe(view, over_linear, in_window)
-        if base is not None:
-            # The others work on the whole picture, so the base view runs them.
-            recipe = recipe._replace(effects=tuple(filter(uses_depth, recipe.effects)))
+    def recipe(self, view: View, *, in_window: bool = False, linear: bool | None = None) -> Recipe:
+        """For an overlay view, `linear` tells whether the picture below it is."""
+        options, overlay = self._options, linear is not None
+        main, effects = self._pipelines(view, None if overlay else options.pipeline)
+        stacked = None
+        if view.stack:
+            stacked = tuple(e for above in view.stack for e in self._pipelines(above, None)[1])
+        added = () if overlay else options.added
+        shaders: tuple[PassShader, ...] = ()
+        for each in added:
+            if isinstance(each.draw, str):
+                shaders += (self._services.shaders.get(each.draw, each.where),)
+        outlined = in_window and bool(options.outline.rows)
+        return Recipe(main, effects, stacked, linear, outlined, added, shaders)
+
+    def plan(self, frame: Frame, recipe: Recipe) -> ViewPlan:
+        """Return a frame's plan, which is the last frame's while the recipe stays the same."""
         plan = self._plans.get(frame.history)
         if plan is None or plan.recipe != recipe:
-            plan = self._plans[frame.history] = self._build(recipe, view.camera.mirror)
+            plan = self._plans[frame.history] = self._build(recipe, frame.camera.camera.mirror)
         return plan
 
     def draws_sky(self, view: View) -> bool:
@@ -129,23 +138,6 @@ class ViewPlanner:
             warning = Diagnostic("warning", pipeline.where, "ignored", message, fix)
             report_while(plan.blank_warning, self._library.report, [warning])
 
-    def _recipe(self, view: View, over_linear: bool | None, in_window: bool) -> _Recipe:
-        options, overlay = self._options, over_linear is not None
-        main, effects = self._pipelines(view, None if overlay else options.pipeline)
-        stacked = None
-        if view.stack:
-            stacked = tuple(e for above in view.stack for e in self._pipelines(above, None)[1])
-        added = () if overlay else options.added
-        shaders, outlined = (
-            self._shaders(added) if added else (),
-            in_window and bool(options.outline.rows),
-        )
-        return _Recipe(main, effects, stacked, over_linear, outlined, added, shaders)
-
-    def _shaders(self, added: tuple[AddedPass, ...]) -> tuple[PassShader, ...]:
-        get = self._services.shaders.get
-        return tuple(get(each.draw, each.where) for each in added if isinstance(each.draw, str))
-
     def _pipelines(self, view: View, name: str | None) -> tuple[Pipeline, tuple[Pipeline, ...]]:
         get, camera = self._services.assets.get, view.camera
         main = (
@@ -159,7 +151,7 @@ class ViewPlanner:
         found = (get(Pipeline, *each) for effects in named for each in effects)
         return main, tuple(filter(None, found))
 
-    def _build(self, recipe: _Recipe, mirror: bool) -> ViewPlan:
+    def _build(self, recipe: Recipe, mirror: bool) -> ViewPlan:
         overlay, faults = recipe.over_linear is not None, list[Diagnostic]()
         linear = recipe.pipeline.linear if recipe.over_linear is None else recipe.over_linear
         passes = lower_pipeline(recipe.pipeline, self._steps, linear)
@@ -181,13 +173,18 @@ class ViewPlanner:
             )  # fmt: skip
         if recipe.stacked_effects is not None:
             passes.insert(_stack_place(passes, passes.index(last_stage)), STACK_PASS)
+        passes = [each for each in passes if each.run is not _nothing]
         report_while(plan := ViewPlan(recipe, passes), self._library.report, faults)
         return plan
 
 
+def _nothing(frame: Frame) -> None:
+    pass
+
+
 def _absent(name: str) -> RenderPass:
     """Return a pass that does nothing, but by which added passes can still be placed."""
-    return RenderPass(name, lambda frame: None, listed=False)
+    return RenderPass(name, _nothing, listed=False)
 
 
 def _stack_place(passes: list[RenderPass], stages_end: int) -> int:

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Sequence
 from copy import deepcopy
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from footlight.gpu.textures import Framebuffer
 from footlight.render.frame import Frame, Services
 from footlight.render.graph import RenderPass
 from footlight.render.history import Histories
+from footlight.render.lowering import uses_depth
 from footlight.render.shadows import ShadowRenderer
 from footlight.render.statistics import StageCost, Statistics
 from footlight.render.targets import RenderTargetPool
@@ -20,7 +21,8 @@ from footlight.scene.world import World
 MAX_REPEATS = 256
 
 
-class DrawnView(NamedTuple):
+@dataclass(slots=True)
+class DrawnView:
     """A view of the last frame, for tools."""
 
     view: View
@@ -57,10 +59,11 @@ class ViewRenderer:
         """Draw a view and return its frame, which has the `picture` and must be released."""
         before = (deepcopy(self.statistics), self.drawn.copy()) if self._settle else None
         for repeats in range(MAX_REPEATS):
-            frame = self._frame(world, view, viewer)
+            recipe = self._planner.recipe(view, in_window=in_window)
+            frame = self._frame(world, view, recipe.pipeline.draws_sky, viewer)
             frame.overlays, frame.last_overlays = overlays, last_overlays
             frame.repeats = repeats if before else None
-            self._run(frame, self._planner.plan(frame, in_window=in_window))
+            self._run(frame, self._planner.plan(frame, recipe))
             if not before or frame.settled or repeats == MAX_REPEATS - 1:
                 break
             frame.release()
@@ -82,23 +85,26 @@ class ViewRenderer:
             left, top = left - base.camera.corner[0], top - base.camera.corner[1]
         bottom, below = down - top - height, picture.resolve(0)
         assert below is not None
-        frame = self._frame(world, view)
+        recipe = self._planner.recipe(view, linear=base is not None and base.features.linear)
+        frame = self._frame(world, view, self._planner.draws_sky(view))
         frame.overlays = frame.last_overlays = overlays
         frame.below = below, (left / across, bottom / down, width / across, height / down)
         if base is not None:
+            # The other effects work on the whole picture, so the base view runs them.
+            recipe = recipe._replace(effects=tuple(filter(uses_depth, recipe.effects)))
             # The world shades a gun, though the gun casts no shadow on the world.
             frame.caster_layers = (*base.layers, *frame.layers)
             if base.features.indirect:
                 frame.features = frame.features._replace(indirect="mean")
-        self._run(frame, self._planner.plan(frame, base=base))
+        self._run(frame, self._planner.plan(frame, recipe))
         result = frame.picture.resolve(0)
         picture.bind((left, bottom, width, height))
         self._services.fullscreen.draw("copy", result)
         frame.release()
 
-    def _frame(self, world: World, view: View, viewer: int = 0) -> Frame:
+    def _frame(self, world: World, view: View, sky_drawn: bool, viewer: int = 0) -> Frame:
         history = self.histories.begin_view(view, viewer)
-        self._services.lights.sky_drawn = self._planner.draws_sky(view)
+        self._services.lights.sky_drawn = sky_drawn
         frame = Frame(self._services, world, view, history, self.statistics)
         history.previous, history.frames = view, history.frames + 1
         return frame
@@ -125,7 +131,7 @@ class ViewRenderer:
                     probe.end_pass()
         statistics.views += 1
         statistics.visible += frame.draw_context.visible
-        statistics.lights = max(statistics.lights, len(frame.draw_context.lighting.lights))
+        statistics.lights = max(statistics.lights, len(frame.draw_context.lighting.lights.slots))
         if not frame.geometry_found or plan.blank_warning:
             self._planner.report_blank(frame, plan)
 

@@ -245,8 +245,6 @@ class Scheduler(System):
         self.now, self._behind = self.now + dt, 0.0
         if not (self._each_frame or self._waiting):
             return
-        if not (self._each_frame or self._waiting):
-            return
         continuing, self._each_frame = self._each_frame, []
         try:
             self._running = self.now
