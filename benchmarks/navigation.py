@@ -8,6 +8,7 @@ import sys
 from importlib.util import find_spec
 from random import Random
 
+import numpy as np
 from measuring import cpu_seconds, interleaved, steady, verdict
 from play_entities import panda_chase
 from workloads import SIZE
@@ -41,9 +42,18 @@ def level(rooms=True):
     return scene
 
 
-def walking(rooms, hunting):
+def hills():
+    """Return 100 × 100 of terrain, with slopes of up to 25 degrees."""
+    scene, (z, x) = fl.Scene(), np.mgrid[-50:50:129j, -50:50:129j]
+    scene.add(fl.Camera(position=(0, 70, 70), target=(0, 0, 0), pipeline="classic"))
+    heights = 0.5 + np.sin((x - 5) / 6) * np.cos(z / 5) / 2
+    scene.add(fl.Terrain(heights, size=(100, 4, 100), y=-2))
+    return scene
+
+
+def walking(scene, hunting):
     """Each walks to far-off places, or all hunt one who runs. They turn the way that they go."""
-    game = fl.Engine(scene := level(rooms))
+    game = fl.Engine(scene)
     random, navigation = Random(2), scene.navigation
     navigation.polygons()
     places = [navigation.random_point((5, 0, -5), 70) for _ in range(WALKERS + 1)]
@@ -82,8 +92,9 @@ def main():
     print(f"path after a wall is added: {change * 1e3:.1f} ms")
     met = [verdict(f"the whole mesh: {whole:.2f} s", whole < 2)]
     chase = panda_chase() if find_spec("panda3d") else None
-    for name in "open ground", "rooms", "rooms, hunting":
-        frame, walkers = walking("rooms" in name, "hunting" in name)
+    for name in "open ground", "rooms", "rooms, hunting", "terrain":
+        scene = hills() if name == "terrain" else level("rooms" in name)
+        frame, walkers = walking(scene, "hunting" in name)
         ours, *theirs = interleaved([frame, chase] if chase else [frame], rounds=15, times=18)
         moving = sum(walker.body.velocity.length() > 1 for walker in walkers)
         text = f"{name}: {ours * 1e3:.2f} ms with {moving} of {WALKERS} under way"

@@ -16,7 +16,7 @@ from footlight.core._native import FieldAttribute, Handle, Placed
 from footlight.core.data import EntityRef
 from footlight.core.diagnostics import Diagnostics, caller, suggest
 from footlight.core.events import Event
-from footlight.core.fields import NOTHING, from_values, migrate, schema_of, with_values
+from footlight.core.fields import NOTHING, Nested, from_values, migrate, schema_of, with_values
 from footlight.core.kinds import ValidationError
 from footlight.core.matrices import decompose
 from footlight.core.vectors import Quat
@@ -72,7 +72,7 @@ class EntityHandle(Handle, Script, JobOwner):
     """The component that makes it what it is, whose fields are keywords too."""
     _scene: Owner | None
     _first: "EntityHandle | None"
-    _hash: int
+    _hash: int | None
     _parts: dict[str, Any]
     """Until it is added: components by key, `name`, `parent`, and `attached` for its scripts."""
 
@@ -88,7 +88,7 @@ class EntityHandle(Handle, Script, JobOwner):
         super().__init_subclass__(wrapper=component is not None)
 
     def __init__(self, main: Any = None, /, **keywords: Any) -> None:
-        self._scene = self._first = None
+        self._scene = self._first = self._hash = None
         self._parts = {}
         behaviour, primary = self.__behaviour__, self.__component__
         if main is not None:
@@ -112,7 +112,7 @@ class EntityHandle(Handle, Script, JobOwner):
         if primary is not None:
             given = self._parts.get(primary.key)
             made = from_values(primary, own) if given is None else given.changed(**own)
-            self._parts[primary.key] = made if primary is MeshComponent else _placed(made)
+            self._parts[primary.key] = made if primary is MeshComponent else _placed(made, new=True)
 
     def _take_keyword(self, key: str, value: Any) -> None:
         if key == "scripts":
@@ -332,10 +332,10 @@ class EntityHandle(Handle, Script, JobOwner):
     def __hash__(self) -> int:
         """Not by its address, so that a set of entities has one order in every run."""
         first = self._original()
-        if not hasattr(first, "_hash"):  # It is not added yet, and so has no id.
+        if getattr(first, "_hash", None) is None:  # It is not added yet, and so has no id.
             place = tuple(first.position) if isinstance(first, Placed) else ()
             first._hash = hash((crc32(first.name.encode(errors="replace")), *place))
-        return first._hash
+        return cast("int", first._hash)
 
     def _original(self) -> "EntityHandle":
         """Return the first wrapper that its entity had."""
@@ -486,7 +486,7 @@ def bind(wrapper: EntityHandle, scene: Owner, row: int, other: EntityHandle | No
     scene.world.store.bind(wrapper, row)
     wrapper._scene, wrapper._parts = scene, _ADDED
     wrapper._first = None if other is None else other._original()
-    if other is None and not hasattr(wrapper, "_hash"):
+    if other is None and getattr(wrapper, "_hash", None) is None:
         wrapper._hash = scene.world.ids[row]
 
 
@@ -528,15 +528,22 @@ def is_a(value: object, kind: type) -> bool:
 
 def converted(kind: type[C], value: object) -> C:
     """Return a component from what its keyword takes, or raise ValueError."""
-    if isinstance(value, Component) and value.key == kind.key:
-        kind = cast("type[C]", type(value))
+    own = type(value) if isinstance(value, Component) and value.key == kind.key else kind
     try:
-        component: C = kind.kind().convert(value)
+        component: C = (reader := own.kind()).convert(value)
     except ValidationError as invalid:
         raise ValueError(f"{kind.key} {invalid}") from None
-    return _placed(component)
+    return _placed(component, new=component is not value and type(reader) is Nested)
 
 
-def _placed(component: C) -> C:
-    """Return it with the line that made it, for its faults. (A mesh's renderable has its own.)"""
-    return component if component.where.file else with_values(component, {"where": caller(2)})
+def _placed(component: C, *, new: bool) -> C:
+    """Return it with the line that made it, for its faults. (A mesh's renderable has its own.)
+
+    Nobody else has seen one that is `new`, so that needs no copy.
+    """
+    if component.where.file:
+        return component
+    if not (new and schema_of(type(component)).copyable):
+        return with_values(component, {"where": caller(2)})
+    component.__dict__["where"] = caller(2)
+    return component

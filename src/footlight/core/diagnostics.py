@@ -74,9 +74,12 @@ def caller(own: int = 0) -> Location:
     `own` is how many of the calling frames are known to be, which saves looking at them.
     """
     frame: FrameType | None = sys._getframe(own + 1)  # noqa: SLF001
-    while frame and (frame.f_code.co_filename.startswith(PACKAGE_FOLDER) or _is_own(frame)):
+    while frame:
+        file = frame.f_code.co_filename
+        if not (_is_own(frame) if file == "<string>" else file.startswith(PACKAGE_FOLDER)):
+            return Location(file, frame.f_lineno)
         frame = frame.f_back
-    return NOWHERE if frame is None else Location(frame.f_code.co_filename, frame.f_lineno)
+    return NOWHERE
 
 
 def calling_file() -> Path:

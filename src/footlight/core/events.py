@@ -117,3 +117,23 @@ class Event(Generic[P]):
         if not self._calls and len(self.callbacks) > 2 * len(self._places):
             self.callbacks = [self.callbacks[place] for place in self._places.values()]
             self._places = {tag: place for place, tag in enumerate(self._places)}
+
+
+class RowEvent(Event[[int]]):
+    """One of the engine's own, about an entity. It has no `on_error` and no `watcher`."""
+
+    __slots__ = ()
+
+    def send(self, row: int) -> None:
+        """Call it, in half the time that the call operator takes."""
+        callbacks = self.callbacks
+        if len(callbacks) > 1:
+            self._calls += 1
+            try:
+                for callback in islice(callbacks, len(callbacks)):
+                    if callback is not None:
+                        callback(row)
+            finally:
+                self._calls -= 1
+        elif callbacks and (callback := callbacks[0]) is not None:
+            callback(row)

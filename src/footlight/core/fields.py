@@ -106,11 +106,12 @@ def declare(name: str, annotation: object, default: object = MISSING) -> Field:
     kind = kind_of(annotation)
     marks = get_args(annotation)[1:] if get_origin(annotation) is Annotated else ()
     try:
-        return Field(
-            name, kind, kind.zero() if default is MISSING else kind.convert(default), marks
-        )
+        value = kind.zero() if default is MISSING else kind.convert(default)
     except ValidationError as invalid:
         raise ValueError(f"the default of {name} {invalid}") from None
+    # A record that holds the very default needs no check of it.
+    same = type(value) is type(default) is Vec3 and value == default
+    return Field(name, kind, default if same else value, marks)
 
 
 class _ForwardNames(dict[str, object]):
@@ -305,7 +306,7 @@ def with_values(record: R, values: Mapping[str, Any]) -> R:
     kind = type(record)
     if kept := record.kept:
         values = {"kept": {key: item for key, item in kept.items() if key not in values}, **values}
-    if not schema_of(kind).copyable:
+    if not (kind.__schema__ or schema_of(kind)).copyable:
         return replace(record, **values)
     twin = object.__new__(kind)
     object.__setattr__(twin, "__dict__", {**record.__dict__, **values})
@@ -314,7 +315,7 @@ def with_values(record: R, values: Mapping[str, Any]) -> R:
 
 def from_values(kind: type[R], values: Mapping[str, Any]) -> R:
     """Return `kind(**values)`, for values that are of their fields' types already."""
-    schema = schema_of(kind)
+    schema = kind.__schema__ or schema_of(kind)
     if schema.blank is None:
         return kind(**values)
     _fill(record := object.__new__(kind), schema, values)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -55,12 +55,12 @@ class Steering:
     def step(self, due: list[Walker], dt: float) -> None:
         """Set these walkers' statuses and their characters' velocities, and turn all."""
         self._world.store.read("matrix", self._keys, self._matrices)
-        velocities = chain.from_iterable([it.linear_velocity() for it in self.characters])
-        self._crowd["velocity"] = np.fromiter(velocities, float).reshape(-1, 3)[:, ::2]
+        velocities = [it.linear_velocity() for it in self.characters]
+        self._crowd["velocity"].T[:] = [it.x for it in velocities], [it.z for it in velocities]
         self._crowd["feet"] = feet = self._matrices[:, 3::4] + self._offsets
         self._targets, self._budget = {}, NODES_PER_STEP
         # Those that have waited longest for a search come first.
-        due = sorted(due, key=lambda it: (it.cooldown, it.id))
+        due = sorted(due, key=attrgetter("cooldown", "id"))
         indices = [self.indices[walker.row] for walker in due]
         for walker, index, place in zip(due, indices, feet[indices].tolist(), strict=True):
             if index not in self._meshes:

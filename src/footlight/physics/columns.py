@@ -15,11 +15,16 @@ class Columns:
         self._count = 0
         self._allocate({name: np.zeros(16, dtype) for name, dtype in dtypes.items()})
 
+    def declare(self, **dtypes: Any) -> None:
+        """Add columns of zeros."""
+        added = {name: np.zeros(self._capacity, dtype) for name, dtype in dtypes.items()}
+        self._allocate(self.storage | added)
+
     def _allocate(self, columns: dict[str, NDArray[Any]]) -> None:
         self.storage = columns
         """The columns with their spare rows. They are valid until a row is added."""
         self._capacity = min(map(len, columns.values()))
-        self._arrays = tuple(columns.values())
+        self._arrays = tuple(map(memoryview, columns.values()))  # Quicker for C to open.
 
     def __len__(self) -> int:
         return self._count

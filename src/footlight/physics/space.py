@@ -102,6 +102,10 @@ class PhysicsBody(ABC):
         Only kinematic bodies and triggers are swept. Queries find a trigger there at once.
         """
 
+    def turn(self, pose: Pose) -> None:
+        """Teleport it to a pose that differs from its own only in rotation."""
+        self.place(pose, sweep=False)
+
     @property
     def sync_mode(self) -> int:
         return FULL_POSE if self._driven or self.component.type == "dynamic" else PASSIVE

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from footlight.assets.library import Library
 from footlight.core.data import EntityRef
 from footlight.core.diagnostics import Diagnostic
-from footlight.core.events import Event
+from footlight.core.events import Event, RowEvent
 from footlight.core.fields import schema_of, with_values
 from footlight.core.vectors import Vec3
 from footlight.physics.chunks import BodyChunks, ChunkLoader
@@ -48,7 +48,7 @@ class PhysicsSystem(System):
         self._by_row: dict[int, PhysicsBody] = {}
         self.ready: dict[int, PhysicsBody] = {}
         """By row, the bodies that have no change waiting."""
-        self.body_changed: Event[[int]] = Event()
+        self.body_changed = RowEvent()
         """Called with a row whose body is changing or going, or is static and has moved."""
         self.chunks = ChunkLoader()
         self.contacts = ContactTracker(world, self._bodies, self._by_row)
@@ -375,8 +375,10 @@ class PhysicsSystem(System):
             body = bodies[index]
             if (path := self._paths.get(body)) is not None:
                 path.aim(pose, in_step=self._stepping)
-            elif body not in self._followers or body in arrived:
+            elif body in arrived:
                 body.place(pose, sweep=False)
+            elif body not in self._followers:
+                body.turn(pose) if old[:3] == pose[:3] else body.place(pose, sweep=False)
             elif body.kind == TRIGGER and old[:3] == pose[:3]:
                 body.place(pose, sweep=True)  # It only turns, which is never a teleport.
             else:
@@ -497,7 +499,7 @@ class PhysicsSystem(System):
             self._drop_path(body)
 
     def _on_destroying(self, row: int) -> None:
-        if (body := self._by_row.get(row)) is not None:
+        if (body := self._by_row.get(row)) is not None and body.touching:
             self.contacts.end(body)
 
     def _changed(self, row: int) -> None:
@@ -515,8 +517,9 @@ class PhysicsSystem(System):
         same = new is not None and (new.type == kind or _family(new.type) == _family(kind))
         if same and (chunks and chunks.collider) is self._supplied(row):
             return
-        self.body_changed(row)
-        self.chunks.remove(row)
+        self.body_changed.send(row)
+        if chunks is not None:
+            self.chunks.remove(row)
         del self._by_row[row]
         self._followers.discard(body)
         self._paths.pop(body, None)
@@ -526,7 +529,8 @@ class PhysicsSystem(System):
         self._poses.remove(body.index)
         if (last := self._bodies.pop()) is not body:
             self._bodies[body.index], last.index = last, body.index
-        self.contacts.end(body)
+        if body.touching:
+            self.contacts.end(body)
 
     def _remesh(self, row: int) -> None:
         self._pending[row] = True

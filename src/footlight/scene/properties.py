@@ -113,6 +113,7 @@ class PropertyTable(Table[Properties]):
     def __init__(self) -> None:
         super().__init__()
         self.slots: dict[int, dict[str, PropertySlot]] = {}
+        self.holders = self.slots
         self.types: dict[str, type[Property]] = {}
         self._report = Diagnostics()
         self._complete = False

@@ -120,6 +120,7 @@ class ScriptTable(Table[Scripts]):
     def __init__(self) -> None:
         super().__init__()
         self.attached: dict[int, list[Attachment]] = {}
+        self.holders = self.attached
         self.classes: dict[tuple[str, str], type] = {}
         """The classes of scripts that Python attached as objects, by path and class name."""
         self.added: Event[[Attachment]] = Event()

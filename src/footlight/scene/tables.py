@@ -1,11 +1,11 @@
 """Where the components of one type are kept, by row."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 from footlight.assets.inline import Material
 from footlight.core._native import Placed, Store
-from footlight.core.events import Event
+from footlight.core.events import RowEvent
 from footlight.core.fields import schema_of, with_values
 from footlight.core.vectors import WHITE, Color
 from footlight.scene.components import CameraComponent, Component, MeshComponent, Transform
@@ -14,6 +14,7 @@ from footlight.scene.renderables import RenderableCache
 
 C = TypeVar("C", bound=Component)
 _IDENTITY, _PLAIN_MESH = Transform(), MeshComponent()
+_EVERY_ROW = range(1 << 31)
 
 
 class Table(Generic[C]):
@@ -22,9 +23,11 @@ class Table(Generic[C]):
     def __init__(self) -> None:
         self.rows: dict[int, C] = {}
         """Empty in the tables that keep their values in columns."""
-        self.changed: Event[[int]] = Event()
+        self.changed = RowEvent()
         self.in_rows = type(self).get is Table.get
         """Whether `rows` holds its components."""
+        self.holders: Container[int] = self.rows if self.in_rows else _EVERY_ROW
+        """At least the rows that have one."""
         self.has: Callable[[int], object] = (
             self.rows.__contains__ if self.in_rows else lambda row: self.get(row) is not None
         )
@@ -48,7 +51,7 @@ class Table(Generic[C]):
 
     def set(self, row: int, component: C) -> None:
         self.rows[row] = component
-        self.changed(row)
+        self.changed.send(row)
 
     def read(self, row: int, name: str) -> Any:
         """Return one field, or NotImplemented if the row has no such component."""
@@ -62,7 +65,7 @@ class Table(Generic[C]):
 
     def remove(self, row: int) -> None:
         if self.rows.pop(row, None) is not None:
-            self.changed(row)
+            self.changed.send(row)
 
 
 class TransformTable(Table[Transform]):
@@ -103,7 +106,7 @@ class TransformTable(Table[Transform]):
         at.position, at.rotation = component.position, component.rotation
         at.scale, at.visible = component.scale, component.visible
         _keep(self._kept, row, component.kept)
-        self.changed(row)
+        self.changed.send(row)
 
     def read(self, row: int, name: str) -> Any:
         if not self._store.placed(row):
@@ -116,13 +119,13 @@ class TransformTable(Table[Transform]):
             return super().write(row, name, value)
         self._store.bind(self._cursor, row)
         setattr(self._cursor, name, value)
-        self.changed(row)
+        self.changed.send(row)
         return True
 
     def remove(self, row: int) -> None:
         self._store.unplace(row)
         self._kept.pop(row, None)
-        self.changed(row)
+        self.changed.send(row)
 
 
 class CameraTable(Table[CameraComponent]):
@@ -222,14 +225,14 @@ class MeshTable(Table[MeshComponent]):
         self._swap(row, renderable.id, mesh.color)
         self.inputs.set(row, mesh.inputs, layout, material)
         _keep(self.kept, row, mesh.kept)
-        self.changed(row)
+        self.changed.send(row)
 
     def remove(self, row: int) -> None:
         if self._store.renderable(row):
             self._swap(row, 0, WHITE)
             self.inputs.set(row, {}, NO_INPUTS, None)
             self.kept.pop(row, None)
-            self.changed(row)
+            self.changed.send(row)
 
     def _swap(self, row: int, renderable: int, color: Color) -> None:
         if old := self._store.renderable(row):

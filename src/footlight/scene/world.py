@@ -15,7 +15,7 @@ from footlight.assets.library import Library
 from footlight.core._native import Handle, Store
 from footlight.core.data import EntityRef
 from footlight.core.diagnostics import Diagnostic
-from footlight.core.events import ErrorHandler, Event, Watcher
+from footlight.core.events import ErrorHandler, Event, RowEvent, Watcher
 from footlight.core.fields import Record, migrate
 from footlight.core.matrices import Matrix
 from footlight.scene.colliders import Colliders
@@ -41,7 +41,6 @@ from footlight.scene.tables import C, CameraTable, MeshTable, Table, TransformTa
 
 S = TypeVar("S", bound="System")
 ROOT = 0
-_EVERY_ROW = range(1 << 31)
 NOT_RUNNING = "this needs a running scene: do it in on_start, or after fl.Engine(scene)"
 
 
@@ -138,7 +137,7 @@ class _Tables(dict[type[Component], Table[Any]]):
     def add(self, kind: type[Component], table: Table[Any]) -> Table[Any]:
         self.pop(self.types.get(kind.key, kind), None)
         self[kind], self.types[kind.key] = table, kind
-        self._rows = [each.rows if each.in_rows else _EVERY_ROW for each in self.values()]
+        self._rows = [each.holders for each in self.values()]
         return table
 
     def holding(self, row: int) -> Iterator[Table[Any]]:
@@ -201,9 +200,9 @@ class World:
         self.events = Events()
         self.flush: Event[[]] = Event()
         """Called when a batch of new entities is complete, so that their scripts can start."""
-        self.destroying: Event[[int]] = Event()
+        self.destroying = RowEvent()
         """Called with each row of a tree that is being destroyed, while it is still whole."""
-        self.destroyed: Event[[int]] = Event()
+        self.destroyed = RowEvent()
         self.moved: Event[[int, int]] = Event()
         """Called with a row that has moved in the hierarchy, and its former parent."""
         self.toggled: Event[[int]] = Event()
@@ -232,7 +231,8 @@ class World:
         self, name: str = "", parent: int = ROOT, id: int | None = None, place: Handle | None = None
     ) -> int:
         """Return the row of a new entity, which takes its transform from `place`."""
-        self.check_thread()
+        if self.runtime.thread != get_ident():
+            self.check_thread()
         if id is None:
             id = self.new_id(name)
         elif id in self.rows:
@@ -262,7 +262,8 @@ class World:
 
     def destroy(self, row: int) -> None:
         """Remove an entity and its descendants; one asked for meanwhile follows right after."""
-        self.check_thread()
+        if self.runtime.thread != get_ident():
+            self.check_thread()
         self.store.key(row)
         self._destroy_queue.append(self.ids[row])
         if len(self._destroy_queue) == 1:
@@ -302,7 +303,7 @@ class World:
             for row in waiting:
                 if moves == self._moves or row == top or self.descends(row, top):
                     notified.add(row)
-                    self.destroying(row)
+                    self.destroying.send(row)
             if structure == self.structure:
                 break
             tree = [top, *store.descendants(top)]
@@ -318,14 +319,15 @@ class World:
             if self.names[row]:
                 self.rename(row, "")
             self.structure += 1
-            for by_row in (self.unknown, self.render.poses, self._signals):
-                by_row.pop(row, None)
+            self.unknown.pop(row, None)
+            self.render.poses.pop(row, None)
+            self._signals.pop(row, None)
             self.mesh_places.forget(row)
             self.colliders.remove(row)
             self.internal_rows.forget(row)
             del self.rows[self.ids[row]]
             self.store.destroy(row)
-            self.destroyed(row)
+            self.destroyed.send(row)
 
     def rename(self, row: int, name: str) -> None:
         if old := self.names[row]:

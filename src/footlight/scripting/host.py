@@ -247,9 +247,11 @@ class ScriptHost:
             self._resolve(attachment)
 
     def _stop_row(self, row: int) -> None:
-        self._keep_for_finders(row)
-        for attachment in list(self._scene.world.scripts.attached.get(row, ())):
-            self._stop(attachment)
+        if self._finders:
+            self._keep_for_finders(row)
+        if attached := self._scene.world.scripts.attached.get(row):
+            for attachment in list(attached):
+                self._stop(attachment)
 
     def _stop(self, attachment: Attachment) -> None:
         started = attachment in self.started

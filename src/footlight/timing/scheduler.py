@@ -264,5 +264,6 @@ class Scheduler(System):
         self.world.destroying.remove(self._cancel_all)
 
     def _cancel_all(self, row: int) -> None:
-        for job in list(self._owned.get(row, ())):
-            job.cancel()
+        if row in self._owned:
+            for job in list(self._owned[row]):
+                job.cancel()

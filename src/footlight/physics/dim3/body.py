@@ -31,9 +31,9 @@ _TYPES = {
 }
 _SENSES = rp.ActiveCollisionTypes.DYNAMIC_FIXED | rp.ActiveCollisionTypes.KINEMATIC_FIXED
 _STATIC_SOLIDS = rp.QueryFilterFlags.ONLY_FIXED | rp.QueryFilterFlags.EXCLUDE_SENSORS
-_BODY = rp.RigidBody.dynamic().allow_fast_rotation(True)
 _NEW = Body()
-"""The type and the locks that `_BODY` has."""
+"""The type, the locks and the damping that `_BODY` has."""
+_BODY = rp.RigidBody.dynamic().allow_fast_rotation(True).angular_damping(_NEW.angular_damping)
 as_tuple, as_vec3 = vector_to_tuple, vector_from_rapier
 """Rapier is slow to read its own vectors, and to iterate them."""
 
@@ -82,6 +82,8 @@ class RapierBody(PhysicsBody):
         self.collider = world.colliders[self.collider_handle]
         self.surface: rp.SharedShape | None = None
         """Its exposed faces, if some are buried."""
+        self._motion = _NEW.gravity_scale, _NEW.damping, _NEW.angular_damping
+        """What rapier has of these. Each of its setters takes as long as ten lines of Python."""
         self.coarse = False
         """Whether `FittedShape.coarse` stands in for its triangles."""
         self._extras: list[rp.ColliderHandle] = []
@@ -127,10 +129,10 @@ class RapierBody(PhysicsBody):
 
     def _apply_tuning(self) -> None:
         rigid, component = self.rigid, self.component
-        rigid.gravity_scale = component.gravity_scale
         damped = component.type != "kinematic"
-        rigid.linear_damping = component.damping * damped
-        rigid.angular_damping = component.angular_damping * damped
+        damping = component.damping * damped, component.angular_damping * damped
+        if (motion := (component.gravity_scale, *damping)) != self._motion:
+            rigid.gravity_scale, rigid.linear_damping, rigid.angular_damping = self._motion = motion
         for collider in self._colliders():
             self._apply_material(collider)
 

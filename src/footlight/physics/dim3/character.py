@@ -35,6 +35,12 @@ UP, DOWN, STILL = Vec3(0, 1, 0), (0.0, -1.0, 0.0), Vec3()
 UPRIGHT = 0.0, 0.0, 0.0, 1.0
 
 
+def _heading(pose: Any) -> tuple[float, float, float, float]:
+    """Return the part of a pose's rotation that is about the vertical."""
+    half = math.atan2(pose[4], pose[6])
+    return 0.0, math.sin(half), 0.0, math.cos(half)
+
+
 class Character(CharacterBody, RapierBody):
     def __init__(self, row: int, space: "RapierSpace") -> None:
         super().__init__(row, space)
@@ -46,8 +52,9 @@ class Character(CharacterBody, RapierBody):
         self.level_steps = 0
         """For so many steps, navigation knows the static ground around it to be level."""
         self._gliding, self._start_y = False, 0.0
-        self._sole_contact: RapierBody | None = None
-        """The floor, while it glides and nothing else can change its velocity."""
+        self.sole_contact: RapierBody | None = None
+        """The floor, while it glides and nothing else can change its velocity. It then needs
+        no `after_step`."""
         self._heading = UPRIGHT
         self._torso = self._add_extra(rp.SharedShape.ball(1.0), Vec3())
         [self.torso_handle] = self.solid_handles
@@ -98,8 +105,7 @@ class Character(CharacterBody, RapierBody):
         if distance := math.dist(rp.Vec3(*target).to_tuple(), rigid.translation.to_tuple()):
             self.level_steps = 0
             rigid.translation, self.space.stale, self._needs_probe = target, True, True
-        half = math.atan2(pose[4], pose[6])
-        self._heading = 0.0, math.sin(half), 0.0, math.cos(half)
+        self._heading = _heading(pose)
         # Only a centre that is off its axis has to turn with it.
         turn: Any = self._heading if self.feet_offset.x or self.feet_offset.z else UPRIGHT
         if turn != rigid.rotation.to_tuple():
@@ -107,6 +113,12 @@ class Character(CharacterBody, RapierBody):
         self.space.sweeper.teleport(self, target + turn)
         if distance > 2 * self.radius:
             self.ground, self._air_time, self._ground_velocity = None, math.inf, Vec3()
+
+    def turn(self, pose: Any) -> None:
+        if self.feet_offset.x or self.feet_offset.z:
+            self.place(pose, sweep=False)
+        else:
+            self._heading = _heading(pose)
 
     def ray_target(self) -> tuple[float, ...]:
         return ray_target(self.collider.shape, as_vec3(self.collider.translation_wrt_parent))
@@ -136,12 +148,12 @@ class Character(CharacterBody, RapierBody):
         if self.level_steps > 0:
             self.level_steps -= 1
             unchanged = self._velocity is self.target_velocity and len(self.touching) == 1
-            if unchanged and self._sole_contact in self.touching and self.ground:
+            if unchanged and self.sole_contact in self.touching and self.ground:
                 return  # The solver still has that velocity.
             if self._glide(dt):
                 self._gliding = True
                 return
-        self._gliding, self._sole_contact = False, None
+        self._gliding, self.sole_contact = False, None
         component, ground = self.component, self.ground
         level = self._accelerated(dt, self._steep)
         floor = ground and self.space.by_row.get(ground.row)
@@ -174,9 +186,7 @@ class Character(CharacterBody, RapierBody):
         self._requested = self._velocity = wanted
         self.rigid.linvel = as_tuple(wanted)
         self.rigid.wake_up()
-        self._sole_contact = (
-            floor if alone and not (self.joints or self.component.damping) else None
-        )
+        self.sole_contact = floor if alone and not (self.joints or self.component.damping) else None
         return True
 
     def _ride(self, floor: RapierBody, point: Vec3, dt: float, gravity: Vec3) -> None:
@@ -216,8 +226,6 @@ class Character(CharacterBody, RapierBody):
 
     def after_step(self, dt: float) -> float | None:
         """Read back the step's result; return the speed with which it landed, if it has."""
-        if self._sole_contact is not None:
-            return None
         if self._gliding:
             self._velocity = as_vec3(self.rigid.linvel)
             if abs(self._velocity.y) < 1e-4:
@@ -265,10 +273,10 @@ class Character(CharacterBody, RapierBody):
 
     def _probe(self, feet: Vec3, reach: float) -> tuple[float, ContactPoint] | None:
         """Return how far below its feet there is ground that it can stand on, and where."""
+        if self.space.contact_filter is None:
+            return self._cast_down(feet, reach, self._filter)
         only, passed = self._filter, set[int]()
-        while (
-            found := self._cast_down(feet, reach, only)
-        ) and self.space.contact_filter is not None:
+        while found := self._cast_down(feet, reach, only):
             gap, (row, point, normal, _) = found
             if self.space.allows(self.space.by_row[row], self, point, normal, -gap):
                 break
@@ -309,7 +317,9 @@ class Character(CharacterBody, RapierBody):
             other = self.space.by_collider.get(handle.index)
             if other is None or handle not in other.solid_handles:
                 continue
-            for data in (m.data for m in pair.manifolds if m.data.num_active_contacts):
+            for manifold in pair.manifolds:
+                if not (data := manifold.data).num_active_contacts:
+                    continue
                 normal = as_vec3(data.normal) * (-1 if first else 1)
                 if normal.y > (rest.normal.y if rest else 0.05):
                     rest = ContactPoint(other.row, as_vec3(self.rigid.translation), normal, 0.0)

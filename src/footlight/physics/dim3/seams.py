@@ -16,7 +16,6 @@ import numpy as np
 import rapier3d as rp
 
 from footlight.core.matrices import Matrix, compose
-from footlight.physics.broad_phase import Indices
 from footlight.physics.chunks import transform_boxes
 from footlight.physics.columns import Columns
 from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, only_colliders
@@ -37,6 +36,8 @@ LARGE = 2000
 LOOKAHEAD = 0.25
 """Tiles are clipped so far around a moving body, as a share of its width."""
 _SLACK = np.array([[-1.0], [1.0]])
+_ANY = np.ones(6, bool)
+"""A product with it is quicker than `any` along a short axis."""
 
 Pose = tuple[float, ...]
 
@@ -57,9 +58,9 @@ class _Pieces:
 
 
 class Seams:
-    def __init__(self, space: "RapierSpace") -> None:
-        self._space = space
-        self._columns = Columns(clipped=bool, explored=(float, (2, 3)))
+    def __init__(self, space: "RapierSpace", columns: Columns) -> None:
+        self._space, self._columns = space, columns
+        columns.declare(clipped=bool, explored=(float, (2, 3)))
         """A static body is `clipped` if its surface is up to date. All those that reach into a
         moving body's `explored` box are."""
         self._pending: dict[RapierBody, None] = {}
@@ -76,11 +77,7 @@ class Seams:
         self._surfaces: dict[Hashable, rp.SharedShape | None] = {}
         self._pieces: WeakKeyDictionary[FittedShape, _Pieces] = WeakKeyDictionary()
 
-    def add(self) -> None:
-        self._columns.append()
-
     def remove(self, body: RapierBody) -> None:
-        self._columns.swap_remove(body.index)
         self._pending.pop(body, None)
         self._due.pop(body, None)
         self._passable.discard(body)
@@ -110,7 +107,7 @@ class Seams:
         if len(self._pending) <= EAGER:
             self._due |= self._pending
         else:
-            self._due |= dict.fromkeys(bodies[index] for index in self._explore())
+            self._due |= dict.fromkeys(map(bodies.__getitem__, self._explore()))
         if self._due:
             due, self._due = list(self._due), {}
             self._clip(due, bodies)
@@ -128,17 +125,18 @@ class Seams:
             self._due[body] = None
 
     @np.errstate(all="ignore")
-    def _explore(self) -> Indices:
+    def _explore(self) -> list[int]:
         """Return the tiles that are not clipped, and that a moving body has come near."""
         sweeper, explored = self._space.sweeper, self._columns["explored"]
         movers = sweeper.dynamic
         boxes = sweeper.bounds(movers) + _SLACK * 2 * CONTACT_DISTANCE
-        left = ((boxes - explored.take(movers, 0)) * _SLACK > 0).any(axis=(1, 2))
-        if not len(boxes := boxes[left]):
-            return np.empty(0, np.intp)
+        outside = (boxes - explored.take(movers, 0)) * _SLACK > 0
+        if not len(left := np.flatnonzero(outside.reshape(-1, 6).dot(_ANY))):
+            return []
+        boxes = boxes.take(left, 0)
         boxes += _SLACK * LOOKAHEAD * (boxes[:, 1:] - boxes[:, :1])
-        explored[movers[left]] = boxes
-        return np.unique(sweeper.statics_touching(boxes, ~self._columns["clipped"])[1])
+        explored[movers.take(left)] = boxes
+        return sorted(set(sweeper.statics_touching(boxes, ~self._columns["clipped"])[1].tolist()))
 
     def _clip(self, due: list[RapierBody], bodies: Sequence[RapierBody]) -> None:
         sweeper, tiles = self._space.sweeper, [body for body in due if body in self._pending]

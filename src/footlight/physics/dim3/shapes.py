@@ -80,7 +80,7 @@ class FittedShape:
     mass_shape: SharedShape | None = None
     """What gives its mass and inertia, if not `shape`: rapier leaves out a rounded rim."""
 
-    @property
+    @cached_property
     def is_mesh(self) -> bool:
         return self.shape.shape_type == ShapeType.TRIMESH
 

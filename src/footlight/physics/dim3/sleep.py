@@ -16,6 +16,7 @@ SLOW = 0.02
 """Rapier keeps a body awake by itself that moves so far between two samples."""
 CREEP = 1e-4
 """The solver moves resting bodies by less."""
+_ONES = np.ones(7)
 
 
 class SleepGuard:
@@ -25,11 +26,10 @@ class SleepGuard:
     speed is steady, or grows evenly.
     """
 
-    def __init__(self) -> None:
-        self._steps = 0
-        self._columns = Columns(samples=(float, (SAMPLES, 7)))
-        """A ring of each body's poses. Zeros are no pose, since a quaternion has a length."""
-        self.add, self.remove = self._columns.append, self._columns.swap_remove
+    def __init__(self, columns: Columns) -> None:
+        self._steps, self._columns = 0, columns
+        # A ring of each body's poses. Zeros are no pose, since a quaternion has a length.
+        columns.declare(samples=(float, (SAMPLES, 7)))
 
     def watch(self, bodies: Sequence[RapierBody], poses: Matrix, unfixed: Indices | slice) -> None:
         self._steps += 1
@@ -42,11 +42,12 @@ class SleepGuard:
     ) -> None:
         samples, newest = self._columns["samples"], self._steps // INTERVAL
         order = [(newest + 1 + age) % SAMPLES for age in range(SAMPLES)]
-        samples[unfixed, order[-1]] = poses[unfixed]
-        indices = np.arange(len(poses))[unfixed]
-        last = np.square(poses[unfixed] - samples[unfixed, order[-2]])
+        samples[unfixed, order[-1]] = latest = poses[unfixed]
+        last = np.square(latest - samples[unfixed, order[-2]])
         # A quaternion says nothing of how far the surface moves, so any turn counts as slow.
-        indices = indices[(last @ np.ones(7) > 0) & (last[:, :3] @ np.ones(3) < SLOW**2)]
+        if not (slow := last[:, :3].dot(_ONES[:3]) < SLOW**2).any():
+            return
+        indices = np.arange(len(poses))[unfixed][slow & (last.dot(_ONES) > 0)]
         if not len(indices := indices[samples[indices, order[0]].any(axis=1)]):
             return
         moves = np.diff([samples[indices, place] for place in order], axis=0)

@@ -54,7 +54,9 @@ class RapierSpace(Space):
         self.world.integration_parameters.normalized_max_linear_velocity = MAX_SPEED
         self.pipeline = self.world.query_pipeline
         """For queries. It is as fresh as rapier's last step, or the last call of `queries`."""
-        self.sweeper, self._seams, self._drift = Sweeper(self), Seams(self), SleepGuard()
+        self.sweeper = Sweeper(self)
+        self._seams = Seams(self, self.sweeper.columns)
+        self._drift = SleepGuard(self.sweeper.columns)
         self._lod = CollisionLod(self.sweeper)
         self._events = rp.ChannelEventCollector()
         self.world.event_handler = self._events  # type: ignore[assignment]
@@ -98,15 +100,13 @@ class RapierSpace(Space):
         self.by_row[body.row] = self._by_body[body.handle.index] = body
         self._rigids.append(body.rigid)
         self.sweeper.add()
-        self._seams.add()
-        self._drift.add()
         return body
 
     def add_collider(self, body: RapierBody, builder: rp.ColliderBuilder) -> rp.ColliderHandle:
         handle = self.world.add_collider(builder, body.handle)
         if self.contact_filter is not None:
             self.world.colliders[handle].active_hooks = self._hooks
-        self.by_collider[handle.index], self._rows[handle.index] = body, body.row
+        self.by_collider[index := handle.index], self._rows[index] = body, body.row
         return handle
 
     def remove_collider(self, handle: rp.ColliderHandle) -> None:
@@ -115,7 +115,7 @@ class RapierSpace(Space):
 
     def remove(self, body: RapierBody) -> None:
         for handle in body.handles:
-            del self.by_collider[handle.index], self._rows[handle.index]
+            del self.by_collider[index := handle.index], self._rows[index]
         del self.by_row[body.row], self._by_body[body.handle.index]
         if type(body) is Character:
             del self._characters[body]
@@ -126,7 +126,6 @@ class RapierSpace(Space):
         self.sweeper.remove(body)
         self._seams.remove(body)
         self._lod.remove(body)
-        self._drift.remove(body.index)
         if self._passages:
             self._passages = [pair for pair in self._passages if body not in pair]
         if self._unsure:
@@ -240,8 +239,11 @@ class RapierSpace(Space):
             self._drift.watch(bodies, poses, self.sweeper.unfixed)
         # Bringing queries up to date costs by the scene, and the ground has not moved far.
         stale, self.stale = self.stale, False
-        landings = ((character, character.after_step(dt)) for character in walking)
-        self._landings = [(c, speed) for c, speed in landings if speed is not None]
+        self._landings = [
+            (character, speed)
+            for character in walking
+            if not character.sole_contact and (speed := character.after_step(dt)) is not None
+        ]
         self.stale = stale
         return moved
 

@@ -7,6 +7,7 @@ velocity, and the solver makes the impact in the next step.
 """
 
 import math
+import struct
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ from footlight.core._native import RayTree, close_pairs, measure_sweeps
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.physics.broad_phase import Indices, overlapping
+from footlight.physics.chunks import OUTWARD
 from footlight.physics.columns import Columns
 from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, only_colliders
 from footlight.physics.dim3.impacts import (
@@ -41,12 +43,14 @@ SAFE_SHARE = 0.6
 """A move of this share of a body's inner radius cannot take its middle past anything."""
 MAX_ATTEMPTS = 4
 _KIND, _RADIUS, _TRAVEL, _SWING, _WIDTH = 0, 4, 28, 29, 30
-_SETTINGS, _BOX, _START = slice(21), slice(7, 13), slice(21, 28)
+_BOX, _START = slice(7, 13), slice(21, 28)
 """A body's row of the table: kind, layer, mask, thickness, radius, lever, safe, box, its entity's
 row, `ray_target`, start, travel and swing.
 `safe` is how far it may go unswept. In the last step its origin moved by `travel`, and
 its turn moved its surface by `swing`, which is the angle times `lever`. A static body's `box` is
 in the world, and another's is measured from its origin."""
+_pack_settings, _pack_pose = struct.Struct("21d").pack_into, struct.Struct("7d").pack_into
+"""They write part of a row three times as quickly as NumPy does."""
 _FIRST, _SECOND = 1, 2
 """Bits that say which side of a pair a body may be."""
 _SOLID_SIDES, _TRIGGER_SIDES = np.zeros((2, DYNAMIC + 1), np.uint8)
@@ -85,7 +89,8 @@ class Sweeper:
 
     def __init__(self, space: "RapierSpace") -> None:
         self._space = space
-        self._columns = Columns(table=(float, _WIDTH))
+        self.columns = Columns(table=(float, _WIDTH))
+        """It adds and removes the rows; the rest of the space declares its own columns there."""
         self.altered: list[Matrix] = []
         """The boxes in which static bodies have appeared, changed or vanished."""
         self._changed: dict[RapierBody, None] = {}
@@ -100,19 +105,19 @@ class Sweeper:
         self._missed: list[tuple[RapierBody, RapierBody]] = []
         self._end = self._seen = np.empty(0)
         """The poses after the step, and those at which queries find the bodies."""
-        self._table = self._columns.storage["table"]
+        self._table = self.columns.storage["table"]
         self._grouped: _Groups | None = None
 
     def add(self) -> None:
-        self._columns.append()
-        self._table, self._grouped = self._columns.storage["table"], None
+        self.columns.append()
+        self._table, self._grouped = self.columns.storage["table"], None
 
     def remove(self, body: RapierBody) -> None:
         """Drop one; the last takes its index."""
         self._changed.pop(body, None)
         self._measured.pop(body, None)
         self.note_altered(body.index)
-        self._columns.swap_remove(body.index)
+        self.columns.swap_remove(body.index)
         self._grouped = self.moving_tree = None
 
     def note_altered(self, index: int) -> None:
@@ -127,7 +132,8 @@ class Sweeper:
 
     def teleport(self, body: RapierBody, pose: Pose) -> None:
         """Have a body's next sweep start there."""
-        self._table[body.index, _START], self.moving_tree = pose, None
+        _pack_pose(self._table, (body.index * _WIDTH + _START.start) * 8, *pose)
+        self.moving_tree = None
         if body.kind == STATIC:
             self._changed[body] = None
 
@@ -140,8 +146,8 @@ class Sweeper:
     def ray_trees(self) -> tuple[RayTree, RayTree]:
         """Return those of the static bodies and of the moving ones, as they are now."""
         self._measure()
-        self.static_tree = self.static_tree or RayTree(self._columns["table"], True)
-        self.moving_tree = self.moving_tree or RayTree(self._columns["table"], False)
+        self.static_tree = self.static_tree or RayTree(self.columns["table"], True)
+        self.moving_tree = self.moving_tree or RayTree(self.columns["table"], False)
         return self.static_tree, self.moving_tree
 
     def _measure(self) -> None:
@@ -157,7 +163,9 @@ class Sweeper:
                 body.box if kind == STATIC else body.extent,
             )
             self.note_altered(index)
-            self._table[index, _SETTINGS] = (
+            _pack_settings(
+                self._table,
+                index * _WIDTH * 8,
                 kind,
                 *body.layers,
                 thickness,
@@ -186,13 +194,13 @@ class Sweeper:
 
     def _groups(self) -> _Groups:
         if self._grouped is None:
-            self._grouped = _Groups(self._columns["table"])
+            self._grouped = _Groups(self.columns["table"])
         return self._grouped
 
     def bounds(self, indices: Indices) -> Matrix:
         """Return the boxes around bodies as the coming step finds them, however they are turned."""
         rows = self._table.take(indices, 0)[:, None]
-        return np.asarray(rows[..., _START][..., :3] + rows[..., _RADIUS, None] * [[-1], [1]])
+        return np.asarray(rows[..., _START][..., :3] + rows[..., _RADIUS, None] * OUTWARD)
 
     def statics_touching(self, boxes: Matrix, only: Mask | None = None) -> tuple[Indices, Indices]:
         """Return the index of the box and that of the static body, for each pair that overlaps."""
@@ -209,11 +217,11 @@ class Sweeper:
     ) -> list[tuple[RapierBody, RapierBody]]:
         """Correct the poses of bodies that tunnelled; return the contacts that rapier missed."""
         self._bodies, self._end, self._seen, self._missed = bodies, poses, poses, []
-        groups, table = self._groups(), self._columns["table"]
+        groups, table = self._groups(), self.columns["table"]
         moved, near_statics = measure_sweeps(table, poses)
         for index in memoryview(near_statics).cast("q")[::2]:
-            start, end = self._path(bodies[index])
-            self._stop_at_static(bodies[index], start.position, end)
+            start = Vec3(*table[index, _START].tolist()[:3])
+            self._stop_at_static(bodies[index], start, Isometry.of(poses[index].tolist()))
         if moved and groups.solid_pairs:
             self._sweep_solids(groups.solid_sides)
         if moved and groups.trigger_pairs:
@@ -225,7 +233,8 @@ class Sweeper:
     def _sweep_solids(self, sides: NDArray[np.uint8]) -> None:
         # A body that was stopped has a new path, which may lead through something else.
         for attempt in range(MAX_ATTEMPTS):
-            if not (stopped := self._sweep_pairs(self._close_pairs(sides), sliding=not attempt)):
+            pairs = self._close_pairs(sides)
+            if not (pairs and (stopped := self._sweep_pairs(pairs, sliding=not attempt))):
                 break
             sides = sides & np.uint8(_SECOND)
             sides[[body.index for body in stopped]] |= _FIRST
@@ -263,7 +272,7 @@ class Sweeper:
 
     def _close_pairs(self, sides: NDArray[np.uint8]) -> list[tuple[RapierBody, RapierBody]]:
         """Return the pairs, one of each side, that came near and could have tunnelled."""
-        indices = memoryview(close_pairs(self._columns["table"], self._end, sides.tobytes())).cast(
+        indices = memoryview(close_pairs(self.columns["table"], self._end, sides.tobytes())).cast(
             "q"
         )
         bodies = [self._bodies[index] for index in indices]
