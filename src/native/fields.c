@@ -23,15 +23,10 @@ static PyObject *world_of(PyObject *entity) {
     return follow(PyObject_GetAttr(entity, ATTRIBUTE(_scene)), ATTRIBUTE(world));
 }
 
-/* Given `Runtime.thread`. */
-static bool is_own_thread(PyObject *thread) {
-    const unsigned long ident = PyLong_AsUnsignedLong(thread);
-    return !ident || ident == PyThread_get_thread_ident();
-}
-
 static bool in_own_thread(PyObject *world) {
     PyObject *thread = follow(PyObject_GetAttr(world, ATTRIBUTE(runtime)), ATTRIBUTE(thread));
-    const bool own = thread && is_own_thread(thread);
+    const unsigned long ident = thread ? PyLong_AsUnsignedLong(thread) : 0;
+    const bool own = thread && (!ident || ident == PyThread_get_thread_ident());
     Py_XDECREF(thread);
     return own;
 }
@@ -191,13 +186,13 @@ static int field_set(Holder *self, PyObject *entity, PyObject *value) {
 
 /* See `ObjectInputs.rows`, which has values, the first texel and the slots by name. */
 PyObject *change_input(PyObject *module, PyObject *const *args, Py_ssize_t count) {
-    if (count != 5 || !PyObject_TypeCheck(args[0], HandleType)) return PyErr_Format(PyExc_TypeError, "bad arguments");
+    if (count != 3 || !PyObject_TypeCheck(args[0], HandleType)) return PyErr_Format(PyExc_TypeError, "bad arguments");
     const Handle *handle = (Handle *)args[0];
-    PyObject *name = args[3], *value = args[4];
+    PyObject *name = args[1], *value = args[2];
     double v[16];
     const int size = PyUnicode_CheckExact(name) ? plain_input(value, v) : 0, texels = (size + 3) / 4;
-    const bool listed = size && handle_alive(handle) && PyList_CheckExact(args[2]) && handle->row < Py_SIZE(args[2]);
-    PyObject *own = listed && is_own_thread(args[1]) ? PyList_GetItem(args[2], handle->row) : Py_None;
+    PyObject *rows = size && handle_alive(handle) && handle->store->thread == PyThread_get_thread_ident() ? handle->store->input_rows : NULL;
+    PyObject *own = rows && PyList_CheckExact(rows) && handle->row < Py_SIZE(rows) ? PyList_GetItem(rows, handle->row) : Py_None;
     if (!PyTuple_CheckExact(own) || Py_SIZE(own) < 3) return PyErr_Occurred() ? NULL : Py_NewRef(Py_False);
     Py_INCREF(own);
     PyObject *slot = PyDict_GetItemWithError(PyTuple_GetItem(own, 2), name), *values = NULL;

@@ -238,6 +238,8 @@ typedef struct {
     Texel *offset; /* From the origin to the row's place in the world. Kept up only for rows with a mesh. */
     Texel *color;
     Texel *inputs;
+    PyObject *input_rows; /* `ObjectInputs.by_row`. Nothing in it may refer to the store. */
+    unsigned long thread; /* The one that ran the last frame, or 0. */
     Py_ssize_t input_capacity, input_block_capacity;
     uint64_t version, *changed[GPU_COLUMNS]; /* The version in which each block last changed. */
 

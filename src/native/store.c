@@ -1,5 +1,6 @@
 /* Store: the rows of a scene, their hierarchy and their world matrices. */
 #include "native.h"
+#include <structmember.h>
 
 #define MAX_ROWS (1 << 24)
 
@@ -163,6 +164,7 @@ static void store_dealloc(Store *store) {
 #define FREE(column, per) free(store->column);
     COLUMNS(FREE)
     free(store->renderables), free(store->inputs);
+    Py_XDECREF(store->input_rows);
     for (int column = 0; column < GPU_COLUMNS; column++) free(store->changed[column]);
     free_object((PyObject *)store);
 }
@@ -369,8 +371,12 @@ static PyMethodDef methods[] = {
     {NULL},
 };
 
+static PyMemberDef members[] = {
+    {"input_rows", T_OBJECT, offsetof(Store, input_rows)}, {"thread", T_ULONG, offsetof(Store, thread)}, {NULL},
+};
+
 static PyType_Slot slots[] = {
-    {Py_tp_new, store_new}, {Py_tp_dealloc, store_dealloc}, {Py_tp_methods, methods}, {0},
+    {Py_tp_new, store_new}, {Py_tp_dealloc, store_dealloc}, {Py_tp_methods, methods}, {Py_tp_members, members}, {0},
 };
 
 PyType_Spec store_spec = {"footlight.core._native.Store", sizeof(Store), 0, Py_TPFLAGS_DEFAULT, slots};

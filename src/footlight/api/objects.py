@@ -67,11 +67,8 @@ class Mesh(Object, component=MeshComponent):
         self, name: str, value: float | Sequence[float] | str | Image | RenderTexture
     ) -> None:
         """Give one of its materials' inputs a value for this object alone."""
-        if self._scene is not None:
-            world = self._scene.world
-            if change_input(self, world.runtime.thread, world.meshes.inputs.by_row, name, value):
-                return
-        self.inputs = {**self.inputs, name: float(value) if isinstance(value, bool) else value}
+        if not change_input(self, name, value):
+            self.inputs = {**self.inputs, name: float(value) if isinstance(value, bool) else value}
 
 
 class Camera(Object, component=CameraComponent):

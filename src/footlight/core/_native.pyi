@@ -19,7 +19,7 @@ def use_types(quat: type, color: type, /) -> None:
 def convert(rule: tuple[Any, ...] | None, value: object, /) -> Any:
     """Return a value as its field stores it, or NotImplemented if the `kinds.Rule` cannot tell."""
 
-def change_input(mesh: Handle, thread: int, rows: object, name: str, value: object, /) -> bool:
+def change_input(mesh: Handle, name: str, value: object, /) -> bool:
     """Set an input to plain numbers if that leaves its layout as it is; tell whether it does."""
 
 def fill_view_matrix(
@@ -328,6 +328,10 @@ class TiledMesh:
 class Store:
     """Rows count from 1; 0 is the root, and "none". A dead row raises StaleEntityError."""
 
+    input_rows: list[object] | None
+    """`ObjectInputs.by_row`, for `change_input`."""
+    thread: int
+    """The one that ran the last frame, or 0. `change_input` leaves other threads to Python."""
     def create(self, parent: int, place: Handle = ..., /) -> int: ...
     def bind(self, handle: Handle, row: int, /) -> None: ...
     def destroy(self, row: int, /) -> None: ...

@@ -153,7 +153,7 @@ class Engine(Drawing):
         if not 0 <= seconds <= MAX_FRAME_SECONDS:
             raise ValueError(f"a frame lasts from 0 seconds to a day, not {seconds}")
         runtime = self.runtime
-        runtime.thread = get_ident()
+        runtime.thread = self.scene.world.store.thread = get_ident()
         if (probe := runtime.probe) is not None:
             probe.begin_frame(self.scene)
             probe.begin("engine", "update")

@@ -132,7 +132,7 @@ class ViewRenderer:
         statistics.views += 1
         statistics.visible += frame.draw_context.visible
         statistics.lights = max(statistics.lights, len(frame.draw_context.lighting.lights.slots))
-        if not frame.geometry_found or plan.blank_warning:
+        if plan.blank_warning or (not frame.geometry_found and frame.world.renderables.by_id):
             self._planner.report_blank(frame, plan)
 
     def _draw_stack(self, frame: Frame) -> None:

@@ -62,6 +62,7 @@ class ObjectInputs:
         """Each row's values, first texel, slots and size. A lone float stands for its tuple."""
         self.by_row: list[object] = []
         """The same, or None, for `change_input`. Indexing is quicker than hashing."""
+        store.input_rows = self.by_row
 
     def get(self, row: int) -> dict[str, Any]:
         if row not in self.rows:
