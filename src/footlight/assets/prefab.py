@@ -14,7 +14,7 @@ MAX_DEPTH = 100
 _WITHOUT_REFERENCES = frozenset({"transform", "mesh", "light", "camera"})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Never changed, but a frozen one takes three times as long to make.
 class Node:
     """One entity. `components` is shaped as in a scene file: `{"mesh": {"source": ...}}`.
 

@@ -1,6 +1,7 @@
 """Commands on whole entities. Each is one step of undo, and acts on the selection."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -274,11 +275,12 @@ def _detach_edits(editor: Editor, ids: Collection[int]) -> Iterator[Edit]:
 
 def _unused_names(editor: Editor, names: Iterable[str]) -> Iterator[str]:
     used = set(editor.live.world.names)
-    numbers: dict[str, Iterator[int]] = {}
+    numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
+    suffix = re.compile(r" \d+$")
     for name in names:
-        stem = re.sub(r" \d+$", "", name)
+        stem = suffix.sub("", name)
         while name and name in used:
-            name = f"{stem} {next(numbers.setdefault(stem, count(2)))}"
+            name = f"{stem} {next(numbers[stem])}"
         used.add(name)
         yield name
 

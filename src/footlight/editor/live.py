@@ -77,13 +77,15 @@ class LiveTree(EntityTree):
 
     def fill(self, prefab: Prefab, parent: int = TOP) -> None:
         """Append entities whose nodes all have unused ids."""
-        pending = [(node, self.row(parent)) for node in reversed(prefab.entities)]
+        nodes, top = [], self.row(parent)
+        pending = [(node, top) for node in reversed(prefab.entities)]
         while pending:
             node, above = pending.pop()
+            nodes.append(node)
             row = self.world.create(node.name, above, node.id)
             if node.children:
                 pending += [(child, row) for child in reversed(node.children)]
-        for node in prefab.walk():
+        for node in nodes:
             assert node.id is not None
             self._change(node.id, {}, node.components)
         self.world.flush()
@@ -109,8 +111,11 @@ class LiveTree(EntityTree):
 
     def _change(self, id: int, old: Components, new: Mapping[str, object]) -> None:
         world, row, reading = self.world, self.row(id), ReadContext(self._file, self._report)
-        changed = [key for key in new if key not in old or old[key] != new[key]]
-        for key in [""] if id == TOP else [*changed, *(old.keys() - new.keys())]:
+        keys = [""] if id == TOP else list(new)
+        if old and id != TOP:
+            keys = [key for key in keys if key not in old or old[key] != new[key]]
+            keys += old.keys() - new.keys()
+        for key in keys:
             with self._report.capture() as faults:
                 if id == TOP:
                     prefabs.set_settings(world, new, reading)
