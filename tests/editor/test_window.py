@@ -53,6 +53,24 @@ def test_recovered_code_is_shown_and_saved(python, project):
     assert (project / "scripts/spin.py").read_text() == "# draft\n"
 
 
+FIRST_MESH = """
+import sys
+sys.path.insert(0, sys.argv[2])
+from driver import driving
+from footlight.editor import commands
+
+with driving(sys.argv[1]) as user:
+    commands.create(user.editor, "Ring", {"mesh": "builtin:torus"})
+    user.frames(3)
+    assert user.editor.engine.stats.triangles > 100, user.editor.engine.stats
+"""
+
+
+def test_a_new_mesh_shows_without_another_change(python, tmp_path):
+    result = python("-c", FIRST_MESH, tmp_path, Path(__file__).parent)
+    assert result.returncode == 0, result.stderr
+
+
 FAR_AWAY = """
 import sys
 sys.path.insert(0, sys.argv[2])

@@ -133,9 +133,14 @@ class Drawing(Registry):
         self._submit_picture(width, height, None, camera)
         return self.renderer.read_buffers(self.scene.world)
 
-    def submit(self, what: tuple[int, int] | View, *, interface: bool = True) -> None:
-        """Hand the GPU the frame at a size, or one view alone, without waiting for it."""
-        self._submit(what, interface=interface, whole=False)
+    def submit(
+        self, what: tuple[int, int] | View, *, interface: bool = True, whole: bool = False
+    ) -> None:
+        """Hand the GPU the frame at a size, or one view alone, without waiting for it.
+
+        With `whole`, it first waits for whatever is still being loaded.
+        """
+        self._submit(what, interface=interface, whole=whole)
         if self._just_loaded and self.context is not None:
             # What loading made has brought a full collection near, which would come during play.
             self._just_loaded = False

@@ -312,7 +312,8 @@ class Viewport:
             overlays = world.render.overlays
             world.render.overlays = overlays if self._elements.shown or self.playing else {}
             try:
-                engine.submit(size if self.through_camera else self.view)
+                # Unless the game runs, no later frame would add what this one left out.
+                engine.submit(size if self.through_camera else self.view, whole=not editor.running)
             finally:
                 world.render.overlays = overlays
             self._refinements = 0 if engine.renderer.views.settled else left
