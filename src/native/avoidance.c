@@ -89,3 +89,35 @@ bool choose_velocity(Agent *own, const Neighbour *near, int count, double second
     }
     return true;
 }
+
+static void turn_agent(Store *store, int32_t row, const Agent *agent, double face, double share) {
+    const double *v = agent->velocity, circle = 360 * DEGREE;
+    /* One that is only being jostled does not turn. */
+    if (!(dot2(v, agent->intent) > 0.2 * dot2(agent->intent, agent->intent))) return;
+    const Basis *basis = store->basis + row;
+    const double error = remainder(atan2(v[0], v[1]) + face - atan2(basis->x[2], basis->z[2]), circle);
+    if (!(fabs(error) > 0.03)) return;
+    Local *local = store->local + row;
+    quat_multiply(local->rotation, (double[]){0, sin(error * share / 2), 0, cos(error * share / 2)}, local->rotation);
+    quat_normalise(local->rotation);
+    local->euler_stale = true;
+    local_written(store, row);
+}
+
+PyObject *turn_agents(PyObject *module, PyObject *args) {
+    Store *store;
+    Py_buffer keys, crowd, faces;
+    double share;
+    if (!PyArg_ParseTuple(args, "O!y*y*y*d", StoreType, &store, &keys, &crowd, &faces, &share)) return NULL;
+    const Py_ssize_t count = keys.len / 8;
+    const bool good = crowd.len == count * (Py_ssize_t)sizeof(Agent) && faces.len == count * 8 && fabs(share) <= 1;
+    store_update(store);
+    for (Py_ssize_t i = 0; good && i < count; i++) {
+        const uint64_t key = ((const uint64_t *)keys.buf)[i];
+        const uint32_t row = (uint32_t)key;
+        if (store_holds(store, row) && store->generation[row] == key >> 32)
+            turn_agent(store, row, (const Agent *)crowd.buf + i, ((const double *)faces.buf)[i], share);
+    }
+    PyBuffer_Release(&keys), PyBuffer_Release(&crowd), PyBuffer_Release(&faces);
+    return good ? Py_NewRef(Py_None) : PyErr_Format(PyExc_ValueError, "each key needs an agent and a face, and the share is up to 1");
+}

@@ -57,6 +57,7 @@ static PyMethodDef functions[] = {
     {"build_bvh", build_bvh, METH_VARARGS, NULL},
     {"refit_bvh", refit_bvh, METH_VARARGS, NULL},
     {"place_instances", place_instances, METH_VARARGS, NULL},
+    {"turn_agents", turn_agents, METH_VARARGS, NULL},
     {"simplify", simplify, METH_VARARGS, NULL},
     {"read_decimals", METHOD(read_decimals), METH_FASTCALL, NULL},
     {"plainly_equal", METHOD(plainly_equal), METH_FASTCALL, NULL},

@@ -104,7 +104,8 @@ PyObject *build_bvh(PyObject *module, PyObject *args);
 PyObject *refit_bvh(PyObject *module, PyObject *args);
 PyObject *place_instances(PyObject *module, PyObject *args);
 
-/* navmesh.c */
+/* navmesh.c and avoidance.c */
+PyObject *turn_agents(PyObject *module, PyObject *args);
 extern PyType_Spec tiled_mesh_spec;
 
 /* simplify.c */

@@ -368,8 +368,10 @@ static PyObject *mesh_is_level(Mesh *self, PyObject *args) {
             if (!tile) return NULL;
             for (const Polygon *p = tile->polygons; p && p < tile->polygons + tile->count; p++) {
                 if (at[0] < p->low[0] - reach || at[0] > p->high[0] + reach || at[1] < p->low[1] - reach || at[1] > p->high[1] + reach) continue;
-                const double off = fabs(height_on(p, at) - y), slope = fabs(p->slope[0]) + fabs(p->slope[1]);
-                if (off < self->agent.height - 1 && (off > 0.05 || slope > 1e-4)) return Py_NewRef(Py_False);
+                const double rise = height_on(p, at) - y;
+                const bool flat = fabs(p->slope[0]) + fabs(p->slope[1]) <= 1e-4;
+                if (flat && rise > self->agent.step + 2) continue; /* A crate's top: from down here it is a wall. */
+                if (fabs(rise) < self->agent.height - 1 && (fabs(rise) > 0.05 || !flat)) return Py_NewRef(Py_False);
             }
         }
     return Py_NewRef(Py_True);

@@ -25,6 +25,14 @@ def change_input(mesh: Handle, name: str, value: object, /) -> bool:
 def fill_view_matrix(
     out: NDArray[Any], eye: _Numbers, forward: _Numbers, up: _Numbers, /
 ) -> None: ...
+def turn_agents(
+    store: Store, keys: _Buffer, crowd: _Buffer, faces: _Buffer, share: float, /
+) -> None:
+    """Turn entities about their own Y axes by a share of the way to where their agents are going.
+
+    A face is the angle from an entity's front to its +Z; one that is NaN does not turn.
+    """
+
 def color_lerp(start: _Numbers, end: _Numbers, t: float, /) -> Color: ...
 def quat_about(axis: _Numbers, degrees: float, /) -> Quat: ...
 def quat_facing(forward: _Numbers, /) -> Quat: ...

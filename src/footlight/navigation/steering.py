@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from footlight.core._native import turn_agents
 from footlight.core.vectors import Quat, Vec3
 from footlight.navigation.level import Footprint, Level
 from footlight.navigation.mesh import Mesh, flat_distance
@@ -68,7 +69,8 @@ class Steering:
             if (velocity := self._steer(walker, index, Vec3(*place))) is STILL:
                 walker.shared["intent"] = 0
             self.characters[index].target_velocity = velocity
-        self._turn(dt)
+        share = 1 - math.exp(-TURN_RATE * dt)
+        turn_agents(self._world.store, self._keys, self._crowd, self._faces, share)
 
     def _share(self, walker: Walker, index: int) -> None:
         """Make a walker's record a row of the crowd."""
@@ -160,24 +162,6 @@ class Steering:
             ):
                 return True
         return False
-
-    def _turn(self, dt: float) -> None:
-        """Turn the walkers that have a `face` a little, about their own Y axes."""
-        (x, z), (u, w), matrices = (
-            self._crowd["velocity"].T,
-            self._crowd["intent"].T,
-            self._matrices,
-        )
-        errors = np.arctan2(x, z) + self._faces - np.arctan2(matrices[:, 2], matrices[:, 10])
-        errors = (errors + math.pi) % math.tau - math.pi
-        # One that is only being jostled does not turn.
-        turning = (abs(errors) > 0.03) & (x * u + z * w > 0.2 * (u * u + w * w))
-        if len(keys := self._keys[turning]):
-            self._world.store.read("orientation", keys, turns := np.empty((len(keys), 4)))
-            half = errors[turning, None] * ((1 - math.exp(-TURN_RATE * dt)) / 2)
-            quarter_turned = turns[:, [2, 3, 0, 1]] * (1, 1, -1, -1)
-            turns = turns * np.cos(half) + quarter_turned * np.sin(half)
-            self._world.store.write("orientation", keys, np.ascontiguousarray(turns))
 
 
 def _sidestep(stalled: float, character: Any) -> Quat | None:

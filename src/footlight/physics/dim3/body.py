@@ -62,6 +62,11 @@ def query_filter(layers: int, triggers: bool) -> rp.QueryFilter:
     return rp.QueryFilter(flags, groups(EVERY_LAYER, layers))
 
 
+@lru_cache(256)
+def _static_filter(layer: int, mask: int) -> rp.QueryFilter:
+    return rp.QueryFilter(_STATIC_SOLIDS, groups(layer, mask))
+
+
 def _free(locked: tuple[str, ...]) -> tuple[bool, bool, bool]:
     return "x" not in locked, "y" not in locked, "z" not in locked
 
@@ -149,7 +154,7 @@ class RapierBody(PhysicsBody):
     @property
     def static_filter(self) -> rp.QueryFilter:
         """Admits the static bodies that it collides with."""
-        return rp.QueryFilter(_STATIC_SOLIDS, groups(*self.layers))
+        return _static_filter(*self.layers)
 
     @property
     def handles(self) -> list[rp.ColliderHandle]:

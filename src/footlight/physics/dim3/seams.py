@@ -36,8 +36,6 @@ LARGE = 2000
 LOOKAHEAD = 0.25
 """Tiles are clipped so far around a moving body, as a share of its width."""
 _SLACK = np.array([[-1.0], [1.0]])
-_ANY = np.ones(6, bool)
-"""A product with it is quicker than `any` along a short axis."""
 
 Pose = tuple[float, ...]
 
@@ -130,9 +128,12 @@ class Seams:
         sweeper, explored = self._space.sweeper, self._columns["explored"]
         movers = sweeper.dynamic
         boxes = sweeper.bounds(movers) + _SLACK * 2 * CONTACT_DISTANCE
-        outside = (boxes - explored.take(movers, 0)) * _SLACK > 0
-        if not len(left := np.flatnonzero(outside.reshape(-1, 6).dot(_ANY))):
+        excess = (boxes - explored.take(movers, 0)) * _SLACK
+        if not (excess > 0).any():
             return []
+        # Those that are half way out go too, so that most steps of a crowd end above.
+        soon = excess > -LOOKAHEAD / 2 * (boxes[:, 1:] - boxes[:, :1])
+        left = np.flatnonzero(soon.any(axis=(1, 2)))
         boxes = boxes.take(left, 0)
         boxes += _SLACK * LOOKAHEAD * (boxes[:, 1:] - boxes[:, :1])
         explored[movers.take(left)] = boxes
