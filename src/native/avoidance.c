@@ -98,7 +98,7 @@ static void turn_agent(Store *store, int32_t row, const Agent *agent, double fac
     const double error = remainder(atan2(v[0], v[1]) + face - atan2(basis->x[2], basis->z[2]), circle);
     if (!(fabs(error) > 0.03)) return;
     Local *local = store->local + row;
-    quat_multiply(local->rotation, (double[]){0, sin(error * share / 2), 0, cos(error * share / 2)}, local->rotation);
+    quat_multiply((double[]){0, sin(error * share / 2), 0, cos(error * share / 2)}, local->rotation, local->rotation);
     quat_normalise(local->rotation);
     local->euler_stale = true;
     local_written(store, row);

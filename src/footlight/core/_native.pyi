@@ -28,7 +28,7 @@ def fill_view_matrix(
 def turn_agents(
     store: Store, keys: _Buffer, crowd: _Buffer, faces: _Buffer, share: float, /
 ) -> None:
-    """Turn entities about their own Y axes by a share of the way to where their agents are going.
+    """Turn entities about their parents' Y axes, by a share of the way to their agents' headings.
 
     A face is the angle from an entity's front to its +Z; one that is NaN does not turn.
     """
@@ -58,7 +58,7 @@ def build_clusters(table: _Buffer, /) -> tuple[bytes, bytes]:
 def ready_body(entity: Handle, system: type, /) -> Any:
     """Return a live entity's entry in a running system's `ready`; None in any unusual case."""
 
-def move_row(arrays: tuple[NDArray[Any], ...], source: int, target: int, /) -> None:
+def move_row(arrays: tuple[NDArray[Any] | memoryview, ...], source: int, target: int, /) -> None:
     """In each array, copy one row to another, and then set the first to zeros."""
 
 def split_matrix(rows: _Numbers, /) -> tuple[tuple[float, ...], tuple[float, ...]]:

@@ -24,7 +24,7 @@ class Columns:
         self.storage = columns
         """The columns with their spare rows. They are valid until a row is added."""
         self._capacity = min(map(len, columns.values()))
-        self._arrays = tuple(map(memoryview, columns.values()))  # Quicker for C to open.
+        self._arrays = tuple(column.data for column in columns.values())  # Quicker for C to open.
 
     def __len__(self) -> int:
         return self._count

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from footlight.gpu.textures import Framebuffer
 from footlight.render.frame import Frame, Services
@@ -21,8 +21,7 @@ from footlight.scene.world import World
 MAX_REPEATS = 256
 
 
-@dataclass(slots=True)
-class DrawnView:
+class DrawnView(NamedTuple):
     """A view of the last frame, for tools."""
 
     view: View

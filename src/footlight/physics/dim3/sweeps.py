@@ -8,7 +8,7 @@ velocity, and the solver makes the impact in the next step.
 
 import math
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -49,7 +49,8 @@ row, `ray_target`, start, travel and swing.
 `safe` is how far it may go unswept. In the last step its origin moved by `travel`, and
 its turn moved its surface by `swing`, which is the angle times `lever`. A static body's `box` is
 in the world, and another's is measured from its origin."""
-_pack_settings, _pack_pose = struct.Struct("21d").pack_into, struct.Struct("7d").pack_into
+_pack_settings: Callable[..., None] = struct.Struct("21d").pack_into
+_pack_pose: Callable[..., None] = struct.Struct("7d").pack_into
 """They write part of a row three times as quickly as NumPy does."""
 _FIRST, _SECOND = 1, 2
 """Bits that say which side of a pair a body may be."""
