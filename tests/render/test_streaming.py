@@ -397,3 +397,17 @@ def test_the_first_glass_compiles_nothing_on_the_games_thread(compiler):
         add_glass(game.scene)
         until(lambda: np.array_equal(frame(game), wanted))
         assert compiler.on_main == []
+
+
+@pytest.mark.parametrize(("frame", "budget"), [(1 / 60, 0.002), (1, 0.04), (60, 0.1)])
+def test_a_slow_frame_has_a_larger_budget(monkeypatch, frame, budget):
+    clock = [0.0]
+    monkeypatch.setattr(streaming, "perf_counter", lambda: clock[0])
+    work = streaming.Streaming(None)
+    clock[0] = frame
+    work.begin_frame(True)
+    with work.deferred():
+        clock[0] += 0.99 * budget
+        assert work.has_time
+        clock[0] += 0.02 * budget
+        assert not work.has_time

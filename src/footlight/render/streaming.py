@@ -15,6 +15,8 @@ A = TypeVar("A")
 
 BUDGET_SECONDS = 0.002
 """How long a frame works on what it can do without."""
+SLOW_FRAME_SECONDS, MAX_BUDGETS = 0.05, 50
+"""A slower frame gets that much for each such time that the last took, up to so many times."""
 STEP_BYTES = 1 << 19
 """How much is sent to the GPU between two looks at the clock."""
 
@@ -89,7 +91,7 @@ class Streaming:
         """Whether the caller handles `NotReady`. Any other gets what it asks for, and waits."""
         self._library = library
         self._uploads = weakref.WeakValueDictionary[Hashable, Upload[Any]]()
-        self._left, self._deadline = BUDGET_SECONDS, 0.0
+        self._left, self._deadline, self._began = BUDGET_SECONDS, 0.0, perf_counter()
 
     @property
     def has_time(self) -> bool:
@@ -141,4 +143,6 @@ class Streaming:
                             return
 
     def begin_frame(self, enabled: bool) -> None:
-        self.enabled, self._left = enabled, BUDGET_SECONDS
+        began, self._began = self._began, perf_counter()
+        budgets = min(max((self._began - began) / SLOW_FRAME_SECONDS, 1), MAX_BUDGETS)
+        self.enabled, self._left = enabled, BUDGET_SECONDS * budgets
