@@ -1,7 +1,6 @@
 """Ordered lists of tagged callbacks."""
 
 from collections.abc import Callable, Generator, Hashable, Iterator
-from itertools import islice
 from typing import Any, Generic, ParamSpec
 
 P = ParamSpec("P")
@@ -17,7 +16,7 @@ class Event(Generic[P]):
     With `on_error`, an exception goes there and the remaining callbacks still run.
     """
 
-    __slots__ = ("_calls", "_places", "_suspended", "callbacks", "on_error", "watcher")
+    __slots__ = ("_places", "_running", "_suspended", "callbacks", "on_error", "watcher")
 
     def __init__(self, on_error: ErrorHandler | None = None) -> None:
         self.on_error: ErrorHandler | None = on_error
@@ -27,13 +26,16 @@ class Event(Generic[P]):
         self.callbacks: list[Callable[P, object] | None] = []
         self._places: dict[Hashable, int] = {}
         self._suspended: dict[Hashable, Callable[P, object] | None] = {}
-        self._calls = 0
+        self._running: list[list[Callable[P, object] | None]] = []
+        """The list that each call in progress goes through. None of them may grow."""
 
     def add(self, callback: Callable[P, object], tag: Hashable = None) -> None:
         """Append a callback in place of any with that tag. The default tag is the callback."""
         tag = callback if tag is None else tag
         if tag in self._places:
             self.remove(tag)
+        if self._running and self._running[-1] is self.callbacks:
+            self.callbacks = self.callbacks.copy()
         self._places[tag] = len(self.callbacks)
         self.callbacks.append(callback)
 
@@ -41,7 +43,7 @@ class Event(Generic[P]):
         """Drop the callback with that tag, if there is one."""
         place = self._places.pop(tag, None)
         if place is not None:
-            self.callbacks[place] = None
+            self._put(place, None)
             self._suspended.pop(tag, None)
             self._compact()
 
@@ -50,9 +52,10 @@ class Event(Generic[P]):
         if (place := self._places.get(tag)) is None or suspended == (tag in self._suspended):
             return
         if suspended:
-            self._suspended[tag], self.callbacks[place] = self.callbacks[place], None
+            self._suspended[tag] = self.callbacks[place]
+            self._put(place, None)
         else:
-            self.callbacks[place] = self._suspended.pop(tag)
+            self._put(place, self._suspended.pop(tag))
 
     def clear(self) -> None:
         """Remove every callback."""
@@ -68,10 +71,9 @@ class Event(Generic[P]):
             else:
                 self.callbacks[0](*args, **kwargs)  # type: ignore[misc]
             return
-        self._calls += 1
+        self._running.append(self.callbacks)
         try:
-            pending: Iterator[Callable[P, object] | None]
-            pending = islice(self.callbacks, len(self.callbacks))
+            pending = iter(self.callbacks)
             if self.watcher is not None:
                 pending = self.watcher(self, pending)
             while True:
@@ -90,7 +92,7 @@ class Event(Generic[P]):
                         raise
                     self.on_error(error)
         finally:
-            self._calls -= 1
+            self._running.pop()
             if len(self.callbacks) != len(self._places):
                 self._compact()
 
@@ -113,8 +115,13 @@ class Event(Generic[P]):
     def __len__(self) -> int:
         return len(self._places)
 
+    def _put(self, place: int, callback: Callable[P, object] | None) -> None:
+        for callbacks in self.callbacks, *self._running:
+            if place < len(callbacks):
+                callbacks[place] = callback
+
     def _compact(self) -> None:
-        if not self._calls and len(self.callbacks) > 2 * len(self._places):
+        if not self._running and len(self.callbacks) > 2 * len(self._places):
             self.callbacks = [self.callbacks[place] for place in self._places.values()]
             self._places = {tag: place for place, tag in enumerate(self._places)}
 
@@ -128,12 +135,12 @@ class RowEvent(Event[[int]]):
         """Call it, in half the time that the call operator takes."""
         callbacks = self.callbacks
         if len(callbacks) > 1:
-            self._calls += 1
+            self._running.append(callbacks)
             try:
-                for callback in islice(callbacks, len(callbacks)):
+                for callback in callbacks:
                     if callback is not None:
                         callback(row)
             finally:
-                self._calls -= 1
+                self._running.pop()
         elif callbacks and (callback := callbacks[0]) is not None:
             callback(row)
