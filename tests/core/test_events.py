@@ -1,4 +1,5 @@
 from footlight import Event
+from footlight.core.events import RowEvent
 
 
 def test_a_tag_added_again_moves_to_the_end():
@@ -32,3 +33,20 @@ def test_an_error_goes_to_the_handler_and_the_rest_still_run():
     event.add(calls.append)
     event(1)
     assert (calls, [type(error) for error in errors]) == ([1], [ZeroDivisionError])
+
+
+def test_sending_a_row_follows_the_rules_of_calling():
+    event, heard = RowEvent(), []
+    event.send(0)
+
+    def first(row):
+        heard.append(("first", row))
+        event.remove("first")
+        event.remove("second")
+        event.add(lambda row: heard.append(("added", row)))
+
+    event.add(first, "first")
+    event.add(lambda row: heard.append(("second", row)), "second")
+    event.send(1)
+    event.send(2)
+    assert heard == [("first", 1), ("added", 2)]
