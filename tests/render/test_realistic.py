@@ -71,12 +71,12 @@ def settled(scene, size=SIZE):
     return pixels[..., :3] / 255
 
 
-def frames(game, count, each=lambda: None):
+def frames(game, count, each=lambda: None, size=SIZE):
     """Return the last of so many frames in real time."""
     for _ in range(count):
         each()
         game.step()
-        game.draw(*SIZE)
+        game.draw(*size)
     assert game.diagnostics == []
     return game.renderer.read()[..., :3] / 255
 
@@ -315,16 +315,18 @@ def test_one_of_two_lamps_that_goes_out_takes_its_share():
         assert_close(after.mean(), game.render(*SIZE)[..., :3].mean() / 255)
 
 
-def test_a_moving_object_leaves_no_ghost():
+def test_a_moving_object_keeps_its_contact_shadow_and_leaves_no_ghost():
     box = fl.Mesh(material=unlit("black"), position=(-1.5, 0.5, 0))
     scene = scene_of(ground(matte(0.5)), box, ambient="white", eye=(0, 6, 0.01), size=6)
     with fl.Engine(scene) as game:
-        frames(game, 40)
-        moving = frames(game, 30, lambda: box.translate(x=0.1))
-        still = game.render(*SIZE)[..., :3] / 255
-    behind = np.s_[:, :19]
-    assert_close(moving[behind], still[behind], 6)
-    assert_close(moving[11:13, 21:23], 0)
+        frames(game, 20, size=(96, 72))
+        moving = frames(game, 30, lambda: box.translate(x=0.1), (96, 72))
+        still = game.render(96, 72)[..., :3] / 255
+    # The box now covers the columns from 60 to 72, and has crossed those before them.
+    assert_close(moving[:, :48], still[:, :48], 5)
+    assert_close(moving[34:38, 63:69], 0)
+    beside = np.s_[27:29, 62:70]
+    assert moving[beside].mean() < (still[beside].mean() + to_display(0.5)) / 2
 
 
 def test_a_moving_camera_keeps_the_light():

@@ -40,7 +40,7 @@ void main() {
         vec4 changed = textureLod(change, uv, 0.0);
         float scale = luminance(changed.rgb);
         history *= vec4(changed.rgb, min(scale, 1.0 / max(history.a, 1e-6))), known.y *= scale * scale;
-        float frames = min(2.0 * squared(1.0 - changed.a) / max(changed.a, 1e-6), 0.05 / max(speed, 1e-6));
+        float frames = min(2.0 * squared(1.0 - changed.a) / max(changed.a, 1e-6), 0.025 / max(speed, 1e-6));
         count = min(count, min(frames, MAX_FRAMES) * PATHS_PER_FRAME);
     }
     float share = total / (total + count);

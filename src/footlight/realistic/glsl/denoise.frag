@@ -19,16 +19,18 @@ void main() {
     result = texelFetch(source, pixel, 0);
     if (point.depth == 0.0) return;
     vec4 to_level = vec4(0.2126, 0.7152, 0.0722, luminance(sky_irradiance(point.normal))), known = texelFetch(statistics, pixel, 0);
-    float level = dot(result, to_level), own_variance = variance(known, level), total = min(known.x, 16.0) + 1e-20;
+    float level = dot(result, to_level), own_variance = variance(known, level), total = min(known.x, 4.0) + 1e-20;
     result *= total;
+    // Beside a moving thing the history is short, but a wide blur would take its contact shadow away.
+    int spacing = int(ceil(float(SPACINGS[step_number] * stride) * mix(1.0, 0.25, smoothstep(0.002, 0.02, known.z))));
     for (int i = 0; i < 9; i++) {
         if (i == 4) continue;
-        ivec2 offset = ivec2(i % 3, i / 3) - 1, tap = pixel + offset * SPACINGS[step_number] * stride;
+        ivec2 offset = ivec2(i % 3, i / 3) - 1, tap = pixel + offset * spacing;
         Point other = read_point(guide, from_clip, tap);
         if (other.depth == 0.0) continue;
         vec4 light = texelFetch(source, tap, 0), theirs = texelFetch(statistics, tap, 0);
         float their_level = dot(light, to_level), noise = (own_variance + variance(theirs, their_level)) * squared(NOISE_LEFT[step_number]);
-        float weight = similarity(point, other) * min(theirs.x, 16.0)
+        float weight = similarity(point, other) * min(theirs.x, 4.0)
                      * exp(-0.35 * dot(vec2(offset), vec2(offset)) - squared(level - their_level) / (16.0 * noise + 1e-20));
         result += weight * light, total += weight;
     }
