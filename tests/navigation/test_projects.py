@@ -76,6 +76,23 @@ def test_a_saved_game_goes_on_alike(folder, frames):
         assert np.allclose(outcome(game), expected, atol=0.05)
 
 
+def test_a_game_saved_on_a_hillside_goes_on_alike():
+    z, x = np.mgrid[-16:17, -16:17]
+    scene = fl.Scene()
+    land = scene.add(fl.Terrain(0.5 + np.sin(x / 5) * np.cos(z / 6) / 2, size=(32, 4, 32)))
+    hero = person(scene, -6, 1, y=land.height_at(-6, 1), name="Hero")
+    with fl.Engine(scene) as game:
+        hero.body.walk_to((12, land.height_at(12, 1), 1), 3)
+        game.step(60)
+        saved = Saved(game)
+        game.step(90)
+        expected, hero = hero.position, saved.load().find("Hero")
+        for _ in range(90):
+            game.step()
+            assert len(hero.body.touching) == 1
+        assert hero.position == pytest.approx(expected, abs=2e-3)
+
+
 def test_a_crowd_does_the_same_in_every_run():
     def run():
         walkers = [person(scene := ground(), -5, 0)] + [person(scene, 5, z) for z in range(-2, 3)]

@@ -15,6 +15,7 @@ from navigation.levels import (
 )
 
 import footlight as fl
+from footlight.physics.dim3.character import Character
 
 
 def heard(entity):
@@ -101,6 +102,92 @@ def test_on_level_ground_it_still_falls_is_thrown_and_steps_on_loose_things():
         tiles[3].y = -5
         game.step(20)
         assert hero.y < 0.6
+
+
+def hills():
+    z, x = np.mgrid[-16:16:65j, -16:16:65j]
+    scene = fl.Scene()
+    land = scene.add(fl.Terrain(0.5 + np.sin(x / 5) * np.cos(z / 6) / 2, size=(32, 4, 32)))
+    return scene, land, person(scene, -6, 1, y=land.height_at(-6, 1) + 0.05)
+
+
+def test_on_terrain_it_keeps_to_the_ground_with_few_shape_casts(monkeypatch):
+    scene, land, hero = hills()
+    with fl.Engine(scene) as game:
+        hero.body.walk_to((12, land.height_at(12, 1), 1), 3)
+        game.step(30)
+        casts, events, cast = [], [], Character._cast_down
+        monkeypatch.setattr(Character, "_cast_down", lambda *a: casts.append(1) or cast(*a))
+        hero.event("contact_end").add(events.append)
+        for _ in range(120):
+            game.step()
+            assert hero.y - 0.9 == pytest.approx(land.height_at(hero.x, hero.z), abs=0.03)
+            assert hero.body.ground == land and hero.body.touching == [land]
+            [[own], [lands]] = hero.body.contacts, land.body.contacts
+            assert own.normal.y > 0.9 and lands.normal.y < -0.9
+        assert hero.x > 1 and len(casts) < 10 and not events
+
+
+@pytest.mark.parametrize("how", ["jump", "teleport", "lower", "destroy", "disable"])
+def test_on_terrain_it_still_leaves_the_ground(how):
+    scene, land, hero = hills()
+    with fl.Engine(scene) as game:
+        hero.body.walk_to((12, land.height_at(12, 1), 1), 3)
+        game.step(60)
+        y = hero.y
+        if how == "jump":
+            hero.body.jump(2)
+        elif how == "teleport":
+            hero.y += 5
+        elif how == "lower":
+            land.y -= 5
+        elif how == "destroy":
+            land.destroy()
+        else:
+            land.enabled = False
+        game.step(25)
+        assert not hero.body.grounded and hero.body.touching == []
+        assert hero.y > y + 1.5 if how in ("jump", "teleport") else hero.y < y - 0.6
+        if how not in ("destroy", "disable"):
+            seconds_until(game, lambda: hero.body.touching == [land], 2)
+
+
+def test_on_terrain_it_can_be_disabled_and_taken_over():
+    scene, land, hero = hills()
+    with fl.Engine(scene) as game:
+        hero.body.walk_to((12, land.height_at(12, 1), 1), 3)
+        game.step(60)
+        hero.enabled = False
+        game.step(2)
+        assert land.body.touching == []
+        hero.enabled = True
+        game.step(30)
+        assert land.body.touching == [hero]
+        hero.body.walk((1, 0, 0))
+        game.step(10)
+        assert len(hero.body.contacts) == 1 and hero.body.jump(2)
+        game.step(10)
+        assert land.body.touching == []
+
+
+def test_on_terrain_it_still_fires_triggers_pushes_and_is_stopped():
+    scene, land, hero = hills()
+    zone = block(scene, (-4, -5, -3), (-3, 9, 5), body="trigger")
+    at = -1, land.height_at(-1, 1) + 0.5, 1
+    crate = scene.add(fl.Mesh(position=at, body=fl.Body(mass=1)))
+    with fl.Engine(scene) as game:
+        hero.body.walk_to((12, land.height_at(12, 1), 1), 3)
+        seconds_until(game, lambda: zone in hero.body.touching, 2)
+        seconds_until(game, lambda: crate.x > 0, 3)
+        crate.destroy()
+        game.step(30)
+        wall = hero.x + 1
+        block(scene, (wall, -5, -20), (wall + 0.02, 9, 20))
+        game.step()
+        hero.body.velocity = 60, 0, 0
+        for _ in range(20):
+            game.step()
+            assert hero.x < wall - 0.25
 
 
 def test_awaiting_tells_whether_it_arrived():

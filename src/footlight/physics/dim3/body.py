@@ -78,6 +78,12 @@ class RapierBody(PhysicsBody):
     reach: float
     """The radius of a sphere around it, about its origin."""
 
+    on_course = False
+    """Whether it follows a navigation path over a slope in this step. The path keeps it off walls,
+    so it is swept against static bodies only if it is fast."""
+    assumed_contact: "RapierBody | None" = None
+    """The terrain that a ray shows it to stand on, and that rapier finds no contacts with."""
+
     def __init__(self, row: int, space: "RapierSpace") -> None:
         super().__init__(row)
         self.space, world = space, space.world
@@ -366,6 +372,8 @@ class RapierBody(PhysicsBody):
             self.space.forced.add(self)
 
     def contact(self, other: "RapierBody") -> ContactPoint | None:
+        if other.assumed_contact is self and (touch := other.contact(self)):
+            return touch._replace(row=other.row, normal=-touch.normal)
         pairs = self.space.contact_pairs(self, other)
         manifolds = [(p, m) for p in pairs for m in p.manifolds if m.data.solver_contacts]
         if not manifolds:

@@ -3,6 +3,7 @@
 It is a frictionless dynamic cylinder that hovers one step's height over the ground, so the solver
 stops it at walls, lets it push and be pushed, and never catches it on a seam. A ball cast downward
 stands for its legs. A second cylinder, of full height, serves for rays, triggers and events.
+One that navigation steers does with less: no probe on a level floor, and one ray on a smooth slope.
 """
 
 import math
@@ -16,6 +17,7 @@ from footlight.core.vectors import Vec3
 from footlight.physics.characters import HEAVIEST_LOAD, CharacterBody
 from footlight.physics.components import Body
 from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, groups
+from footlight.physics.dim3.chunked import ALL_PAIRS, UNFIXED_PAIRS, ChunkedBody
 from footlight.physics.dim3.impacts import collide
 from footlight.physics.dim3.shapes import LARGEST, box_of, primitive, ray_target
 from footlight.physics.fitting import THINNEST
@@ -31,6 +33,9 @@ GRIP = 6.0
 """A heavy loose body under it speeds it up by at most so many times Earth's gravity."""
 BLOCKED_SPEED = 0.05
 """It steps onto a loose body that is slower than this, rather than blocking it."""
+LEVEL_NORMAL_Y = 0.99999
+SMOOTH_COSINE = 0.98
+"""Faces whose normals are within 11 degrees of each other are one slope."""
 UP, DOWN, STILL = Vec3(0, 1, 0), (0.0, -1.0, 0.0), Vec3()
 UPRIGHT = 0.0, 0.0, 0.0, 1.0
 
@@ -55,6 +60,8 @@ class Character(CharacterBody, RapierBody):
         self.sole_contact: RapierBody | None = None
         """The floor, while it glides and nothing else can change its velocity. It then needs
         no `after_step`."""
+        self._followed = False
+        """Whether one ray found the ground after the last step."""
         self._heading = UPRIGHT
         self._torso = self._add_extra(rp.SharedShape.ball(1.0), Vec3())
         [self.torso_handle] = self.solid_handles
@@ -145,6 +152,8 @@ class Character(CharacterBody, RapierBody):
         """Give the solver its velocity for the coming step."""
         if self._needs_probe:
             self._find_ground(dt)
+        if self.on_course or (self.navigating and not self._gliding):
+            self._check_course()
         if self.level_steps > 0:
             self.level_steps -= 1
             unchanged = self._velocity is self.target_velocity and len(self.touching) == 1
@@ -189,6 +198,56 @@ class Character(CharacterBody, RapierBody):
         self.sole_contact = floor if alone and not (self.joints or self.component.damping) else None
         return True
 
+    def _check_course(self) -> None:
+        """Set `on_course` and `assumed_contact` for the coming step."""
+        ground, terrain = self.ground, None
+        if self.navigating and ground and ground.normal.y < LEVEL_NORMAL_Y:
+            floor = self.space.by_row.get(ground.row)
+            self.on_course = floor is not None and self._is_undisturbed(floor)
+            if self.on_course and self._followed and type(floor) is ChunkedBody:
+                terrain = floor if floor in self.touching else None
+        else:
+            self.on_course = False
+        if terrain is not (old := self.assumed_contact):
+            # A cylinder's contacts with triangles cost more than all the rest of its step.
+            self.collider.active_collision_types = UNFIXED_PAIRS if terrain else ALL_PAIRS
+            self.assumed_contact = terrain
+            if (changed := terrain or old) in self.touching:
+                self.space.recheck(self, changed)
+
+    def contact(self, other: RapierBody) -> ContactPoint | None:
+        if other is self.assumed_contact and self.ground and self.ground.row == other.row:
+            return self.ground._replace(amount=0.0)
+        return super().contact(other)
+
+    def _is_undisturbed(self, floor: RapierBody) -> bool:
+        """Tell whether it goes about where navigation steers it, on static ground and no more."""
+        wanted = self.target_velocity
+        if wanted is None or floor.kind != STATIC or self.space.contact_filter is not None:
+            return False
+        for other in self.touching:
+            if other is not floor and other.kind != TRIGGER and type(other) is not Character:
+                return False
+        return not self.joints and wanted.distance(self._velocity) <= wanted.length() / 2
+
+    def _follow_slope(self, last: ContactPoint) -> bool:
+        """Find the ground with one ray, if nothing held it up and the slope goes on as before."""
+        velocity = as_vec3(self.rigid.linvel)
+        if velocity.distance(self._requested) > 1e-3:
+            return False
+        step, radius = self.step_height, self._ball_radius
+        middle = self._world_feet() + UP * (step + radius)
+        # The ray goes through the point at which the ball would touch that slope.
+        touch = self._ray(middle - last.normal * radius, 2 * step, self._filter)
+        if touch is None or touch.row != last.row or touch.normal.dot(last.normal) < SMOOTH_COSINE:
+            return False
+        gap = ((middle - touch.point).dot(touch.normal) - radius) / touch.normal.y - step
+        if abs(gap) > 0.05 * radius:
+            return False
+        self.ground, self._gap, self._velocity = touch, gap, velocity.replace(y=0)
+        self._followed = True
+        return True
+
     def _ride(self, floor: RapierBody, point: Vec3, dt: float, gravity: Vec3) -> None:
         """Take on the motion of what it stands on, and give that its weight."""
         motion = STILL if floor.kind == STATIC else floor.motion_at(point, dt)
@@ -230,6 +289,8 @@ class Character(CharacterBody, RapierBody):
             self._velocity = as_vec3(self.rigid.linvel)
             if abs(self._velocity.y) < 1e-4:
                 return None
+        elif self.on_course and self.ground and self._follow_slope(self.ground):
+            return None
         self._block_legs()
         motion, flying = as_vec3(self.rigid.linvel) - self._ground_velocity, self.ground is None
         falling = self._velocity.y
@@ -241,7 +302,7 @@ class Character(CharacterBody, RapierBody):
 
     def _find_ground(self, dt: float, *, stepped: bool = False) -> None:
         """Set `ground`, and the gap to whatever it could stand on."""
-        self._needs_probe = False
+        self._needs_probe = self._followed = False
         feet = self._world_feet()
         found = self._probe(feet, self.step_height + 2 * dt * abs(self._velocity.y) + 0.1)
         self._gap, ground = found or (math.inf, None)

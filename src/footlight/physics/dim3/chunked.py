@@ -14,6 +14,9 @@ from footlight.scene.colliders import Chunk, Triangles
 if TYPE_CHECKING:
     from footlight.physics.dim3.space import RapierSpace
 
+ALL_PAIRS = rp.ActiveCollisionTypes.default_types()
+UNFIXED_PAIRS = ALL_PAIRS ^ rp.ActiveCollisionTypes.DYNAMIC_FIXED
+
 
 class ChunkedBody(RapierBody):
     def __init__(self, row: int, space: "RapierSpace") -> None:
@@ -57,6 +60,8 @@ class ChunkedBody(RapierBody):
     def _add_extra(self, shape: rp.SharedShape, center: Vec3) -> rp.Collider:
         collider = super()._add_extra(shape, center)
         collider.active_events = rp.ActiveEvents.COLLISION_EVENTS
+        # Rapier tests a pair if either collider asks for it, so this lets a character opt out.
+        collider.active_collision_types = UNFIXED_PAIRS
         return collider
 
     def pairs_with(self, other: RapierBody) -> list[rp.ContactPair]:

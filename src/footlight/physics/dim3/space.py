@@ -249,6 +249,8 @@ class RapierSpace(Space):
 
     def overlapped(self, first: RapierBody, second: RapierBody) -> bool:
         """Tell whether rapier found two bodies touching when the last step began."""
+        if first.assumed_contact is second or second.assumed_contact is first:
+            return True
         handles = first.collider_handle, second.collider_handle
         return bool(self.world.narrow_phase.intersection_pair(*handles)) or any(
             pair.has_any_active_contact for pair in self.contact_pairs(first, second)

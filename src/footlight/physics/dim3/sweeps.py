@@ -221,6 +221,8 @@ class Sweeper:
         groups, table = self._groups(), self.columns["table"]
         moved, near_statics = measure_sweeps(table, poses)
         for index in memoryview(near_statics).cast("q")[::2]:
+            if bodies[index].on_course and not self._is_fast(bodies[index]):
+                continue
             start = Vec3(*table[index, _START].tolist()[:3])
             self._stop_at_static(bodies[index], start, Isometry.of(poses[index].tolist()))
         if moved and groups.solid_pairs:
