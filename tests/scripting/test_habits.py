@@ -50,7 +50,7 @@ def test_a_scripts_own_attributes_are_left_alone(tmp_path, line):
 
 @pytest.mark.parametrize(
     ("giver", "warned"),
-    [("", True), ("first_person = True", False), ("nav_agent = {}", False)],
+    [("", True), ("first_person = True", False), ("nav_agent = fl.NavAgent()", False)],
 )
 def test_a_contact_handler_needs_a_body_which_another_component_may_add(tmp_path, giver, warned):
     found = told(tmp_path, "Camera", f"def on_trigger_enter(self): pass\n    {giver}")
