@@ -76,12 +76,12 @@ def test_a_saved_game_goes_on_alike(folder, frames):
         assert np.allclose(outcome(game), expected, atol=0.05)
 
 
-def test_a_game_saved_on_a_hillside_goes_on_alike():
+def test_a_game_saved_on_a_hillside_goes_on_alike(tmp_path):
     z, x = np.mgrid[-16:17, -16:17]
     scene = fl.Scene()
     land = scene.add(fl.Terrain(0.5 + np.sin(x / 5) * np.cos(z / 6) / 2, size=(32, 4, 32)))
     hero = person(scene, -6, 1, y=land.height_at(-6, 1), name="Hero")
-    with fl.Engine(scene) as game:
+    with fl.Engine(scene, root=tmp_path) as game:
         hero.body.walk_to((12, land.height_at(12, 1), 1), 3)
         game.step(60)
         saved = Saved(game)
