@@ -4,11 +4,9 @@ import struct
 from typing import Any, NamedTuple
 
 from footlight.assets.dependency_cache import CacheHandle
-from footlight.assets.image import Image
 from footlight.assets.material import DEPTH, SHADOW, MaterialAsset, Pass
 from footlight.assets.material_values import main_values, pack
 from footlight.assets.texture import UV_IDENTITY, Texture
-from footlight.assets.transparency import auto_blended
 from footlight.gpu.gl import floats
 from footlight.realistic.images import ImageArray, ImageLayer
 from footlight.render import surfaces
@@ -47,11 +45,7 @@ def traced_material(
     material: MaterialAsset, renderable: Renderable, passes: PassCache, images: ImageArray
 ) -> TracedMaterial | None:
     """Return None for one that rays pass through. May raise `NotReady`."""
-
-    if material.auto_blend:
-        stages = material.passes[0].surface.stages
-        passes.streaming.prefetch(Image, (stage.texture.image for stage in stages))
-        material = auto_blended(material, passes.library)
+    material = passes.with_blending(material)
 
     def has(selection: PassSelection) -> bool:
         return any(select_passes(material, renderable.tinted, selection))

@@ -4,11 +4,9 @@ import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from footlight.assets.image import Image
 from footlight.assets.material import TRANSLUCENT, MaterialAsset
 from footlight.assets.mesh import extent
 from footlight.assets.model import Model, Part
-from footlight.assets.transparency import auto_blended
 from footlight.core.matrices import Matrix
 from footlight.gpu import drawlist
 from footlight.gpu.gl import PRIMITIVES
@@ -74,10 +72,7 @@ class ItemBuilder:
         selection: PassSelection,
     ) -> list[Item]:
         """Return the items of each pass and level of detail. May raise `NotReady`."""
-        if material.auto_blend:
-            stages = material.passes[0].surface.stages
-            self._passes.streaming.prefetch(Image, (stage.texture.image for stage in stages))
-            material = auto_blended(material, self._passes.library)
+        material = self._passes.with_blending(material)
         if not part.mesh.triangles.size:
             return []
         if material.transmissive:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from footlight.assets.dependency_cache import CacheHandle
+from footlight.assets.image import Image
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass
 from footlight.assets.program import AutoUniform, ShaderSource
 from footlight.assets.render_texture import RenderTexture
 from footlight.assets.texture import Texture
+from footlight.assets.transparency import auto_blended
 from footlight.core.diagnostics import Diagnostic, Location
 from footlight.core.render_state import RenderState
 from footlight.gpu import drawlist
@@ -94,6 +96,13 @@ class PassCache:
             where = key.material.where if key.material.where.file else where
             gpu_pass = self._by_key[key] = GpuPass(self, key, where)
         return gpu_pass
+
+    def with_blending(self, material: MaterialAsset) -> MaterialAsset:
+        """Return a material as its images' alpha has it drawn. May raise `NotReady`."""
+        if material.auto_blend:
+            stages = material.passes[0].surface.stages
+            self.streaming.prefetch(Image, (stage.texture.image for stage in stages))
+        return auto_blended(material, self.library)
 
     def _moved(self, old: MaterialAsset, new: MaterialAsset) -> bool:
         """Tell whether an equal material is now written elsewhere, where its faults must follow."""

@@ -15,7 +15,7 @@ layout(std140) uniform fl_Indirect {
 };
 uniform int sequence;  // counts the batches of paths
 
-float luminance(vec3 color) { return dot(color, vec3(0.2126, 0.7152, 0.0722)); }
+float luminance(vec3 color) { return dot(color, fl_LUMINANCE); }
 float squared(float x) { return x * x; }
 float clip_w(float depth) { return mix(1.0, abs(depth), perspective); }
 
@@ -68,8 +68,8 @@ ivec2 sampled_pixel(ivec2 cell, int number) {
 }
 
 // The sky, or the ambient colour that replaces it.
-vec3 sky_radiance(vec3 direction, float roughness) { return mix(to_linear(fl_ambient), fl_sky_radiance(direction, roughness), fl_sky_lighting); }
-vec3 sky_irradiance(vec3 normal) { return mix(to_linear(fl_ambient), fl_sky_irradiance(normal), fl_sky_lighting); }
+vec3 sky_radiance(vec3 direction, float roughness) { return fl_sky_or_ambient(fl_sky_radiance(direction, roughness)); }
+vec3 sky_irradiance(vec3 normal) { return fl_sky_or_ambient(fl_sky_irradiance(normal)); }
 
 // Indirect light is kept as the share of the sky that is seen, in alpha, and all the rest.
 const vec4 OPEN_SKY = vec4(0.0, 0.0, 0.0, 1.0);

@@ -18,7 +18,7 @@ void main() {
     Point point = read_point(guide, from_clip, pixel);
     result = texelFetch(source, pixel, 0);
     if (point.depth == 0.0) return;
-    vec4 to_level = vec4(0.2126, 0.7152, 0.0722, luminance(sky_irradiance(point.normal))), known = texelFetch(statistics, pixel, 0);
+    vec4 to_level = vec4(fl_LUMINANCE, luminance(sky_irradiance(point.normal))), known = texelFetch(statistics, pixel, 0);
     float level = dot(result, to_level), own_variance = variance(known, level), total = min(known.x, 4.0) + 1e-20;
     result *= total;
     // Beside a moving thing the history is short, but a wide blur would take its contact shadow away.

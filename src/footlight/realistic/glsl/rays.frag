@@ -24,7 +24,7 @@ vec4 trace_reflection(Point point, ivec2 pixel, float roughness, vec2 pair) {
     for (int bounce = 0; bounce < 3; bounce++) {
         Hit hit = cast_ray(position, direction, FAR, clearance, false);
         if (hit.instance < 0) {
-            if (bounce > 0) found.rgb += throughput * mix(to_linear(fl_ambient), fl_sky_reflection(direction, 0.1), fl_sky_lighting);
+            if (bounce > 0) found.rgb += throughput * fl_sky_or_ambient(fl_sky_reflection(direction, 0.1));
             break;
         }
         if (bounce == 0) found.a = min(hit.distance / (hit.distance + footprint(point) * float(size.y)), 0.99);

@@ -19,6 +19,7 @@ layout(std140) uniform View {
 #define fl_eye vec4(fl_origin + fl_camera_position, fl_time)  // for hooks: in the world
 
 const float PI = 3.14159265;
+const vec3 fl_LUMINANCE = vec3(0.2126, 0.7152, 0.0722);  // of linear red, green and blue
 
 vec3 to_linear(vec3 color) {
     vec3 curve = pow((max(color, 0.0) + 0.055) / 1.055, vec3(2.4));

@@ -15,3 +15,6 @@ layout(std140) uniform fl_Environment {
     vec2 fl_panorama_size;    // of fl_sky's sharp tile
     vec2 fl_sun_azimuth;      // x and z of the level unit vector toward the sun
 };
+
+// Returns some light of the sky, or the ambient colour if the scene has one in its place.
+vec3 fl_sky_or_ambient(vec3 sky) { return mix(to_linear(fl_ambient), sky, fl_sky_lighting); }

@@ -65,13 +65,13 @@ void fl_read_indirect(vec3 normal, float depth) {
 
 // Its cosine-weighted mean over the hemisphere about the normal.
 vec3 fl_indirect_diffuse(Fragment f) {
-    vec3 sky = mix(to_linear(fl_ambient), fl_sky_irradiance(f.normal), fl_sky_lighting);
+    vec3 sky = fl_sky_or_ambient(fl_sky_irradiance(f.normal));
     return max(fl_diffuse_found.rgb + fl_diffuse_found.a * sky, 0.0);
 }
 
 // Its mean over a GGX lobe about the direction R.
 vec3 fl_indirect_specular(Fragment f, vec3 R, float roughness) {
-    vec3 sky = mix(to_linear(fl_ambient), fl_sky_reflection(R, roughness), fl_sky_lighting);
+    vec3 sky = fl_sky_or_ambient(fl_sky_reflection(R, roughness));
 #ifdef INDIRECT_PIXELS
     vec4 found = mix(fl_specular_found, fl_diffuse_found, smoothstep(0.4, fl_MAX_GLOSSY - 0.02, roughness));
 #else

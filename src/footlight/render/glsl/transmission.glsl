@@ -28,7 +28,7 @@ void fl_discard_transmitted(Fragment f) {
 #elif defined(GLASS_SHADOW)
     // An ordered dither, which the shadow's filter turns into a shade of grey.
     vec3 through = share * f.color.rgb * fl_volume_transmittance(fl_pbr.thickness);
-    float opacity = fl_glass_coverage(f) * (1.0 - dot(through, vec3(0.2126, 0.7152, 0.0722)));
+    float opacity = fl_glass_coverage(f) * (1.0 - dot(through, fl_LUMINANCE));
     ivec2 texel = ivec2(gl_FragCoord.xy) & 1;
     if (opacity < (float(2 * (texel.x ^ texel.y) + texel.y) + 0.5) / 4.0) discard;
 #endif
