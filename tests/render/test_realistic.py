@@ -229,6 +229,11 @@ def test_things_in_other_layers_and_hidden_ones_block_no_light():
     assert_close(settled(from_above(ground(matte(0.5)), *roofs, ambient="white")), to_display(0.5))
 
 
+def test_a_wireframe_blocks_no_light():
+    cage = fl.Mesh(material=unlit("black", wireframe=True), y=2, scale=(50, 0.1, 50))
+    assert_close(settled(from_above(ground(matte(0.5)), cage, ambient="white")), to_display(0.5))
+
+
 def test_an_overlay_cameras_things_take_the_rooms_light():
     gun = fl.Mesh(material=matte(0.5), layer="gun", scale=0.5)
     scene = scene_of(*room(glowing(0.3)), gun, ambient="white")

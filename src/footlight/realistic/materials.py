@@ -54,6 +54,8 @@ def traced_material(
     if material.transmissive or not (has(PassSelection(DEPTH)) or (casts and not material.passes)):
         return None
     first = (material.passes or (Pass(),))[0]
+    if first.state.polygons != "solid":
+        return None
     surface, own = first.surface, bool(renderable.inputs.material_texels)
     layers: list[ImageLayer] = []
     handles: list[CacheHandle[Any]] = []
