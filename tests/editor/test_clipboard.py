@@ -61,7 +61,9 @@ def door_in_game(editor, name="Switch"):
 
 def reopen(editor):
     editor.save()
-    editor.open(editor.path)
+    path = editor.path
+    editor.close_tab()
+    editor.open(path)
 
 
 def test_pasting_into_another_scene_clears_what_was_not_copied(editor):

@@ -127,11 +127,13 @@ def test_a_broken_file_on_disk_leaves_the_scene_until_the_user_decides(editor):
 
 
 def test_saving_elsewhere_asks_before_replacing_and_stays_in_the_project(editor):
+    (editor.root / "b.scene.yaml").write_text("entities: []")
     editor.new()
     commands.create(editor, "Only", {})
     for path, problem in [
         (None, "no file yet"),
-        (Path("main.scene.yaml"), "exists already"),
+        (Path("main.scene.yaml"), "open in another tab"),
+        (Path("b.scene.yaml"), "exists already"),
         (Path("../out.scene.yaml"), "outside the project"),
         (Path("properties.py"), "not a scene"),
     ]:

@@ -17,6 +17,8 @@ class SceneDocument(EntityTree):
 
     def __init__(self, text: str, file: str) -> None:
         prefab = parse_scene(text, file)
+        self.file = file
+        """The name that the locations of its data have."""
         self.digest = ""
         """The hash of the file version it was loaded from. Saving overwrites no other."""
         self.mirror: LiveTree | None = None

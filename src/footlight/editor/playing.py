@@ -84,6 +84,9 @@ class Game:
         self.engine.context = editing.context
         self.profiler = ProfilerOverlay(self.engine.runtime)
         gizmos.setup(self.engine)
+        self.selection: tuple[int, ...] = ()
+        self.switched = False
+        """Whether it has gone on to another scene."""
         self._follow()
 
     @property
@@ -103,6 +106,7 @@ class Game:
             except SystemExit:
                 self.engine.runtime.quit = True
         if self.engine.scene.world is not self.tree.world:
+            self.switched = True
             self._follow()
 
     def reload(self) -> None:

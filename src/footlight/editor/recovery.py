@@ -42,7 +42,7 @@ class RecoveryFile:
 
 
 class Recovery:
-    """Each editor has its own autosave file, and a lock that is released when it exits."""
+    """An autosave file, with a lock that is released when its editor exits."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -64,18 +64,19 @@ class Recovery:
         _unlock(self._lock)
         self._lock = None
 
-    def leftovers(self) -> list[RecoveryFile]:
-        """Return the files of editors that no longer run, the newest first."""
-        found = []
-        for file in self._file.parent.glob("recovery-*.yaml"):
-            with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-                _unlock(_lock(file))
-                line, _, text = file.read_text("utf-8").partition("\n")
-                header = json.loads(line.removeprefix(_HEADER))
-                drafts = {name: (str(a), str(b)) for name, (a, b) in header["drafts"].items()}
-                scene, digest = str(header["scene"]), str(header.get("digest", ""))
-                found.append(RecoveryFile(file, scene, text, digest, drafts, file.stat().st_mtime))
-        return sorted(found, key=lambda recovery: -recovery.time)
+
+def leftovers(root: Path) -> list[RecoveryFile]:
+    """Return the files of editors that no longer run, the newest first."""
+    found = []
+    for file in root.glob(".footlight/recovery-*.yaml"):
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            _unlock(_lock(file))
+            line, _, text = file.read_text("utf-8").partition("\n")
+            header = json.loads(line.removeprefix(_HEADER))
+            drafts = {name: (str(a), str(b)) for name, (a, b) in header["drafts"].items()}
+            scene, digest = str(header["scene"]), str(header.get("digest", ""))
+            found.append(RecoveryFile(file, scene, text, digest, drafts, file.stat().st_mtime))
+    return sorted(found, key=lambda recovery: -recovery.time)
 
 
 def _lock(file: Path) -> BinaryIO:

@@ -1,61 +1,36 @@
-"""One open project: its scene, selection, history, game and files. It needs no window."""
+"""One open project: its tabs, game and text files. It needs no window."""
 
-import time
 from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
 from footlight.api.gizmos import Gizmos
-from footlight.api.scene import Scene
-from footlight.assets.library import decode_text
-from footlight.assets.prefab import Prefab
 from footlight.assets.project import project_root
-from footlight.assets.scene_file import MAX_ID, SceneReader
-from footlight.assets.scene_source import spelled_like
-from footlight.core.atomic_files import write_atomically
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic, Diagnostics
 from footlight.editor import gizmos
+from footlight.editor.autosave import Autosaver
 from footlight.editor.document import SceneDocument
-from footlight.editor.edits import (
-    CreateFile,
-    DeleteFile,
-    Edit,
-    SetComponents,
-    SetSource,
-    SetToken,
-)
-from footlight.editor.file_edits import file_edits, whole_file_edits
+from footlight.editor.edits import CreateFile, DeleteFile, Edit, SetComponents, SetSource
 from footlight.editor.history import History, UndoStep
 from footlight.editor.live import LiveTree
+from footlight.editor.mirror import Mirror
 from footlight.editor.playing import Game, Output
-from footlight.editor.recovery import Recovery, RecoveryFile
-from footlight.editor.texts import TextFiles, digest_of
-from footlight.editor.tree import TOP, ChangedOnDisk, CommandError, EntityTree, new_token
+from footlight.editor.recovery import RecoveryFile, leftovers
+from footlight.editor.tab import EMPTY, Tab, scene_path
+from footlight.editor.texts import TextFiles
+from footlight.editor.tree import TOP, CommandError, EntityTree
 from footlight.engine.engine import Engine
 from footlight.scene.property import Property
 from footlight.scene.runtime import STEP_SECONDS
 from footlight.scripting.catalog import Catalog
 from footlight.scripting.faults import explain
 
-EMPTY = "format: 1\nentities: []\n"
-RECOVERY_SECONDS = 3.0
-# A large scene takes a while to write; this keeps that to a small share of the user's time.
-RECOVERY_PAUSE_FACTOR = 50
-
 
 class Editor:
-    """Opens a project folder or a scene file. Commands are in `commands`, `sections`, `scripts`."""
+    """Opens a project folder or a scene file. Commands are in `commands`, `sections`, `scripts`.
 
-    document: SceneDocument
-    path: Path | None
-    changed_on_disk: bool
-    _history: History
-    _lines_moved: bool
-    """Whether the drawn world was read from an older text than the file's."""
-    _saved: UndoStep | None
-    """The history's state at the last save."""
-    _file_bytes: bytes | None
-    """The file as it was last read or written, for its line endings."""
+    `document`, `history`, `selection`, `path` and the like are those of the current `tab`.
+    """
 
     def __init__(self, target: Path, assets: Iterable[Path] = (), *, recurse: bool = True) -> None:
         self.root = project_root(target)
@@ -75,31 +50,43 @@ class Editor:
         self.game: Game | None = None
         self.game_report = Diagnostics()
         """The faults of the game that runs, or of the last one."""
-        self.selection: tuple[int, ...] = ()
-        """The transform gizmo is on the last one."""
         self.notice = ""
         """What was last done, for the status bar."""
-        self._recovery = Recovery(self.root)
-        self._recovery_due = 0.0
-        self._autosaved: object = None
-        """Identifies the state that was last autosaved."""
-        self.holds_recovered = False
-        """True from `restore` until nothing is unsaved. Meanwhile closing drops no work."""
-        self._mirror: LiveTree | None = None
-        self._played: LiveTree | None = None
+        self.tabs: list[Tab] = []
+        """Never empty. Reorder it in place."""
+        self.autosaver = Autosaver(self.root, self.tabs, self.texts)
         self._faults: tuple[list[Diagnostic], list[Diagnostic]] = [], []
         self._collected: Hashable = None
         try:
             if target.is_dir():
                 found = self.library.find(self.editing.settings.scene)
                 target = found.path if found else self.root / self.editing.settings.scene
-            self.open(target)
+            self.tab = Tab(self.root, target)
+            """The current one. Change it with `switch`."""
+            self.tabs.append(self.tab)
+            self._mirror = Mirror(self.editing, self.catalog, self.tab)
+            self._refresh()
         except BaseException:
             self._release()
             raise
-        self._selection_before_play: Sequence[int] = ()
-        """The selection when Play began."""
-        self.leftovers = self._recovery.leftovers()
+        self.leftovers = leftovers(self.root)
+
+    @property
+    def document(self) -> SceneDocument:
+        return self.tab.document
+
+    @property
+    def path(self) -> Path | None:
+        return self.tab.path
+
+    @property
+    def changed_on_disk(self) -> bool:
+        return self.tab.changed_on_disk
+
+    @property
+    def selection(self) -> tuple[int, ...]:
+        """The transform gizmo is on the last one. A game has its own."""
+        return (self.game or self.tab).selection
 
     @property
     def tree(self) -> EntityTree:
@@ -108,7 +95,7 @@ class Editor:
 
     @property
     def history(self) -> History:
-        return self._history if self.game is None else self.game.history
+        return self.tab.history if self.game is None else self.game.history
 
     @property
     def engine(self) -> Engine:
@@ -117,8 +104,7 @@ class Editor:
     @property
     def live(self) -> LiveTree:
         """The world that is drawn."""
-        assert self._mirror is not None
-        return self._mirror if self.game is None else self.game.tree
+        return self._mirror.tree if self.game is None else self.game.tree
 
     @property
     def running(self) -> bool:
@@ -128,7 +114,7 @@ class Editor:
     @property
     def shows_document(self) -> bool:
         """False once the game has switched to another scene."""
-        return self.game is None or self.game.tree is self._played
+        return self.game is None or not self.game.switched
 
     @property
     def version(self) -> Hashable:
@@ -139,15 +125,15 @@ class Editor:
     @property
     def name(self) -> str:
         """The scene file's path within the project; empty until a new scene is saved."""
-        return "" if self.path is None else self.path.relative_to(self.root).as_posix()
+        return self.tab.name
 
     @property
     def dirty(self) -> bool:
-        return self._history.state is not self._saved
+        return self.tab.dirty
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        if self._scripts_changed:
+        if self._mirror.scripts_changed:
             self._read_scripts()
         # Comparing is much quicker than hashing, and this is asked in every frame.
         if (both := [*self.editing.report, *self.game_report]) != self._faults[0]:
@@ -183,8 +169,8 @@ class Editor:
         return any([s.update_preview(seconds) for s in systems])  # noqa: C419
 
     def select(self, ids: Iterable[int]) -> None:
-        tree = self.tree
-        self.selection = tuple(id for id in dict.fromkeys(ids) if id != TOP and id in tree)
+        tree, owner = self.tree, self.game or self.tab
+        owner.selection = tuple(id for id in dict.fromkeys(ids) if id != TOP and id in tree)
 
     def do(
         self,
@@ -221,92 +207,103 @@ class Editor:
         if any(isinstance(edit, CreateFile | DeleteFile) for edit in step.edits):
             self.editing.reload()
         if any(isinstance(edit, SetSource) for edit in step.edits):
-            self._compare_with_disk()
+            self.tab.compare_with_disk()
 
-    def new(self, text: str = EMPTY) -> None:
-        """Begin a scene that has no file yet."""
-        self._begin(SceneDocument(text, ""), None, None)
+    def new(self, text: str = EMPTY) -> Tab:
+        """Begin a scene that has no file yet, in a new tab."""
+        return self._add(Tab(self.root, None, text))
 
-    def open(self, path: Path) -> None:
-        """Edit a scene file of the project, which need not exist yet. Unsaved work is dropped."""
-        path = self._inside(path)
-        data = _read(path)
-        text = EMPTY if data is None else decode_text(data, path.name, strict=True)
-        self._begin(SceneDocument(text, path.relative_to(self.root).as_posix()), path, data)
+    def open(self, path: Path) -> Tab:
+        """Switch to a file's tab, opening one if need be. The file need not exist yet."""
+        if (tab := self.find_tab(path := scene_path(self.root, path))) is None:
+            return self._add(Tab(self.root, path))
+        self.switch(tab)
+        return tab
 
-    def save(self, path: Path | None = None, *, overwrite: bool = False) -> None:
-        """Write the scene, or raise `ChangedOnDisk` if that would replace someone else's work."""
-        target = self.path if path is None else self._inside(path)
-        if target is None:
-            raise CommandError("This scene has no file yet: use Save As")
-        ancestor = self.document.digest if target == self.path else ""
-        if not overwrite and digest_of(_read(target)) not in ("", ancestor):
-            problem = "has changed on disk" if target == self.path else "exists already"
-            raise ChangedOnDisk(f"{target.name} {problem}")
-        text = self.document.text()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(target, data := spelled_like(self._file_bytes or b"", text))
-        self._history.keep_files()
-        self.path = target
-        self._mark_saved(data)
-        self.notice = f"Saved {self.name}"
-        self._lines_moved = True
-        self._relocate_faults()
+    def find_tab(self, path: Path) -> Tab | None:
+        return next((tab for tab in self.tabs if tab.holds(self.root / path)), None)
+
+    def switch(self, tab: Tab) -> None:
+        """Make a tab the current one, stopping the game."""
+        if tab is not self.tab:
+            self.stop()
+            self.tab.history.end_merge()
+            self._mirror.close()
+            self.tab, self._mirror = tab, Mirror(self.editing, self.catalog, tab)
+            self.select(tab.selection)
+            self._refresh()
+
+    def close_tab(self, tab: Tab | None = None) -> None:
+        """Close a tab, discarding its unsaved work. An empty scene takes the last one's place."""
+        tab = tab or self.tab
+        if self.tabs == [tab]:
+            self.new()
+        if tab is self.tab:
+            index = self.tabs.index(tab)
+            self.switch(self.tabs[index + 1 if tab is not self.tabs[-1] else index - 1])
+        self.tabs.remove(tab)
+        self.autosave()
+
+    def save(
+        self, path: Path | None = None, *, overwrite: bool = False, tab: Tab | None = None
+    ) -> None:
+        """Write a tab's file, or raise `ChangedOnDisk` if that would replace another's work."""
+        tab = tab or self.tab
+        other = path and self.find_tab(scene_path(self.root, path))
+        if other and other is not tab:
+            raise CommandError(f"{other.name} is open in another tab: close that first")
+        tab.save(path, overwrite=overwrite)
+        self.notice = f"Saved {tab.name}"
+        self.autosave()
+        self.editing.reload()
+        self._refresh()
 
     def reload(self) -> None:
-        """Reload changed files. The scene file is reloaded only if nothing is unsaved."""
+        """Reload changed files. A tab's file is reloaded only if it has nothing unsaved."""
         self.editing.reload()
-        if self._component_types != self.editing.components:
-            self._show(self.document.reread(self.name))
-        self._relocate_faults()
         self.texts.reload()
-        self._read_scripts()
+        self._refresh()
         if self.game is not None:
             self.game.reload()
-        self._compare_with_disk()
-        if self.changed_on_disk and not self.dirty and self.game is None:
-            try:
-                self.revert()
-            except ContentError as error:
-                self.notice = str(error).partition("\n")[0]
+        for tab in self.tabs:
+            tab.compare_with_disk()
+            if tab.changed_on_disk and not tab.dirty and not (self.game and tab is self.tab):
+                try:
+                    self.revert(tab)
+                except ContentError as error:
+                    self.notice = str(error).partition("\n")[0]
 
-    def _compare_with_disk(self) -> None:
-        digest = digest_of(None if self.path is None else _read(self.path))
-        self.changed_on_disk = digest not in ("", self.document.digest)
-
-    def revert(self) -> None:
-        """Reload the scene from disk, as a step that can be undone."""
-        if self.path is None or (data := _read(self.path)) is None:
-            raise CommandError("This scene has no file")
-        self.stop()
-        self._replace(
-            "Reload from Disk", decode_text(data, self.path.name, strict=True), digest_of(data)
-        )
-        self._mark_saved(data)
-        self.notice = f"{self.name} changed on disk and was reloaded"
+    def revert(self, tab: Tab | None = None) -> None:
+        """Reload a tab from disk, as a step that can be undone."""
+        if (tab := tab or self.tab) is self.tab:
+            self.stop()
+        tab.revert()
+        self.notice = f"{tab.name} changed on disk and was reloaded"
+        self._refresh()
+        self.autosave()
 
     def keep_mine(self) -> None:
         """Let the next save replace what is on disk now."""
-        self._file_bytes = None if self.path is None else _read(self.path)
-        self.document.digest, self.changed_on_disk = digest_of(self._file_bytes), False
-        self._saved = _NEVER
+        self.tab.keep_mine()
 
     def restore(self, recovery: RecoveryFile) -> None:
         """Open the scene that a crash interrupted, with the unsaved work as one step.
 
         If its file has changed since, `changed_on_disk` is set and saving asks first.
         """
-        if (recovery.text and self.dirty) or recovery.drafts.keys() & self.texts.drafts():
+        tab = self.find_tab(Path(recovery.scene)) if recovery.scene else None
+        if (recovery.text and tab and tab.dirty) or recovery.drafts.keys() & self.texts.drafts():
             raise CommandError("Save first: recovering would replace your unsaved work")
         if recovery.text:
+            self.stop()
             try:
-                self.open(self.root / recovery.scene) if recovery.scene else self.new()
+                self.open(Path(recovery.scene)) if recovery.scene else self.new()
             except (CommandError, ContentError):
                 self.new()
-            self._replace("Recover", recovery.text, recovery.digest)
-            self._compare_with_disk()
+            self.tab.replace("Recover", recovery.text, recovery.digest)
+            self._refresh()
         self.texts.restore(recovery.drafts)
-        self.holds_recovered = True
+        self.autosaver.holds_recovered = True
         self.autosave()
         self.discard(recovery)
 
@@ -315,47 +312,31 @@ class Editor:
         self.leftovers.remove(recovery)
 
     def autosave(self) -> None:
-        """Bring the recovery file up to date now."""
-        drafts = self.texts.drafts()
-        digest = self.document.digest
-        work = self.dirty and (self._history, self._history.revision, digest), drafts
-        if work == self._autosaved:
-            return
-        if self.dirty or drafts:
-            text = self.document.text() if self.dirty else ""
-            self._recovery.write(self.name, text, digest, drafts)
-        else:
-            self._recovery.clear()
-            self.holds_recovered = False
-        self._autosaved = work
+        """Bring the recovery files up to date now."""
+        self.autosaver.write()
 
     def tick(self) -> None:
         """Call often: it retracts unused assets' diagnostics, and autosaves."""
-        if self._collected != (edited := (self._history, self._history.revision)):
+        if self._collected != (edited := (self.tab, self.tab.history.revision)):
             self._collected = edited
             if len(self.editing.report):
                 self.editing.reload()
-        if (now := time.monotonic()) >= self._recovery_due:
-            before, self._recovery_due = self._autosaved, now + RECOVERY_SECONDS
-            self.autosave()
-            waiting = RECOVERY_SECONDS + (time.monotonic() - now) * RECOVERY_PAUSE_FACTOR
-            self._recovery_due = now if self._autosaved is before else now + waiting
+        self.autosaver.tick()
 
     def play(self, *, audible: bool = False) -> None:
         """Start the game, or go on with it after a pause."""
         if self.game is not None:
             self.game.paused = False
             return
-        self._history.end_merge()
+        self.tab.history.end_merge()
         self.autosave()
         self.output.lines.clear()
         try:
             self.game = Game(self.document.reread(self.name), self.editing, self.output, audible)
         except SystemExit:
             raise CommandError("A script ended the game as it began") from None
-        self.game_report, self._selection_before_play = self.game.engine.report, self.selection
-        self._played = self.game.tree
-        self.select(self.selection)
+        self.game_report = self.game.engine.report
+        self.select(self.tab.selection)
 
     def pause(self) -> None:
         if self.game is not None:
@@ -377,21 +358,20 @@ class Editor:
 
     def stop(self) -> None:
         if (game := self.game) is not None:
-            self.game, self._played, self.game_report = None, None, Diagnostics()
+            self.game, self.game_report = None, Diagnostics()
             before_close, known = list(game.engine.report), set(self.editing.report)
             game.close()
             for fault in dict.fromkeys([*before_close, *game.engine.report]):
                 if fault not in known:
                     self.game_report.add(fault)
-            self.select(self._selection_before_play)
 
     def close(self) -> None:
         """Close, discarding unsaved work. Recovered work is offered again until saved."""
         try:
-            if self.holds_recovered:
+            if self.autosaver.holds_recovered:
                 self.autosave()
             else:
-                self._recovery.clear()
+                self.autosaver.clear()
         finally:
             self._release()
 
@@ -407,80 +387,20 @@ class Editor:
             self._release()
 
     def _release(self) -> None:
-        self._recovery.release()
+        self.autosaver.release()
         self.stop()
         self.editing.close()
         self.output.close()
 
-    def _inside(self, path: Path) -> Path:
-        path = (self.root / path).parent.resolve() / path.name
-        if not path.is_relative_to(self.root):
-            raise CommandError(f"{path} lies outside the project, {self.root}")
-        if not path.name.lower().endswith(SceneReader.suffixes):
-            raise CommandError(f"{path.name} is not a scene: its name must end in .scene.yaml")
-        return path
+    def _add(self, tab: Tab) -> Tab:
+        self.tabs.append(tab)
+        self.switch(tab)
+        return tab
 
-    def _begin(self, document: SceneDocument, path: Path | None, data: bytes | None) -> None:
-        self.stop()
-        self.document, self.path, self.selection = document, path, ()
-        self._history = History(document)
-        self._mark_saved(data)
-        self._show(document.prefab())
-
-    def _mark_saved(self, data: bytes | None) -> None:
-        self._history.end_merge()
-        self._file_bytes, self._saved = data, self._history.state
-        self.document.digest, self.changed_on_disk = digest_of(data), False
-        self.autosave()
-
-    def _show(self, prefab: Prefab) -> None:
-        self._lines_moved = False
-        if self._mirror is not None:
-            self._mirror.close()
-            self._mirror.world.properties.register((), Diagnostics())
-        self.editing.load(scene := Scene.with_registry(self.editing))
-        self._component_types = dict(self.editing.components)
-        # What prefabs expand to must never take an id that the document may give out.
-        scene.world.next_id = MAX_ID + 1
-        self._mirror = self.document.mirror = LiveTree(scene.world, self.editing.report, self.name)
-        self._mirror.change(TOP, {}, prefab.settings)
-        self._mirror.fill(prefab)
-        for event in scene.world.scripts.added, scene.world.scripts.removed:
-            event.add(lambda _: setattr(self, "_scripts_changed", True))
+    def _refresh(self) -> None:
+        self._mirror.refresh()
         self._read_scripts()
 
     def _read_scripts(self) -> None:
-        """Have the catalog read the scene's scripts, for their faults and their property types."""
-        assert self._mirror is not None
-        self._scripts_changed = False
-        self.catalog.forget()
-        attached = self._mirror.world.scripts.attached.values()
-        entries = (item.entry for items in attached for item in items if item.entry.path)
-        for entry in {(e.path, e.header, e.class_name): e for e in entries}.values():
-            self.catalog.schema(entry)
+        self._mirror.read_scripts()
         self.property_types()
-
-    def _replace(self, name: str, text: str, digest: str) -> None:
-        document = self.document
-        if self.dirty or self._file_bytes is None:
-            edits, source = whole_file_edits(document, text, self.name)
-        else:
-            held = decode_text(self._file_bytes, self.name)
-            edits, source = file_edits(document, held, text, self.name)
-            self._lines_moved = True
-        edits.append(SetSource(source, None if digest == document.digest else digest))
-        self.do(name, [*edits, SetToken(new_token())])
-        self._read_scripts()
-        self._relocate_faults()
-
-    def _relocate_faults(self) -> None:
-        """Read the scene again if its lines have moved, but only once a fault names one."""
-        if self._lines_moved and any(f.file in (self.name, "") for f in self.editing.report):
-            self._show(self.document.reread(self.name))
-
-
-_NEVER = UndoStep("", [], (), ())
-
-
-def _read(path: Path) -> bytes | None:
-    return path.read_bytes() if path.is_file() else None

@@ -136,7 +136,7 @@ class Actions:
         shell, editor = self._shell, self._editor
 
         def new() -> None:
-            dialogs.after_saving(shell, lambda: editor.new(NEW_SCENE))
+            editor.new(NEW_SCENE)
 
         def save() -> None:
             # Saving a script must not reformat a scene that was not touched.
@@ -229,9 +229,7 @@ class Actions:
             return MenuItem(lambda: setattr(viewport.gizmo, "tool", name), *TOOLS[name])
 
         def controls() -> None:
-            dialogs.ask(
-                self._shell, "In the viewport", CONTROLS, {"Close": tuple}, cancellable=False
-            )
+            dialogs.tell(self._shell, "In the viewport", CONTROLS)
 
         return {
             "Frame Selection": MenuItem(

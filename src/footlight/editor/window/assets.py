@@ -16,7 +16,7 @@ from footlight.editor import commands, scripts
 from footlight.editor.asset_index import AssetEntry
 from footlight.editor.session import Editor
 from footlight.editor.tree import TOP, CommandError
-from footlight.editor.window import dialogs, gui, theme
+from footlight.editor.window import gui, theme
 from footlight.editor.window.shell import ASSET, Shell
 from footlight.engine.previews import component_for
 from footlight.gpu.device import GpuDevice
@@ -161,7 +161,7 @@ class AssetsPanel:
         shell, editor = self._shell, self._shell.editor
         if item.name.lower().endswith(SceneReader.suffixes) and item.file is not None:
             path = Path(item.file.path)
-            dialogs.after_saving(shell, lambda: editor.open(path))
+            editor.open(path)
         elif component_for(editor.engine, item.kind):
             commands.place(editor, item.kind, item.name)
         elif item.file is not None:

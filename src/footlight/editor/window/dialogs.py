@@ -12,6 +12,7 @@ from footlight.core.diagnostics import Location
 from footlight.editor import commands, scripts
 from footlight.editor.asset_index import SCRIPT_SUFFIXES
 from footlight.editor.recovery import RecoveryFile
+from footlight.editor.tab import Tab
 from footlight.editor.tree import ChangedOnDisk, CommandError
 from footlight.editor.window import gui, theme, widgets
 from footlight.editor.window.shell import Dialog, Shell
@@ -87,6 +88,14 @@ def ask(
     shell.dialog = Dialog(title, contents, cancellable)
 
 
+def tell(shell: Shell, title: str, text: str) -> None:
+    def contents() -> bool:
+        gui.write(text, wrap=True)
+        return bool(_buttons(["Close"]))
+
+    shell.dialog = Dialog(title, contents)
+
+
 def ask_name(shell: Shell, title: str, name: str, note: str, then: Callable[[str], object]) -> None:
     def contents() -> bool:
         nonlocal name
@@ -125,13 +134,18 @@ def save_as(shell: Shell, then: Callback = tuple) -> None:
     ask_name(shell, "Save Scene As", shell.editor.name.partition(".")[0] or "level", note, named)
 
 
-def after_saving(shell: Shell, then: Callback) -> None:
-    """Call `then` once the user has saved or discarded any unsaved work."""
-    if shell.editor.dirty:
-        text = f"{shell.editor.name or 'The new scene'} has changes that are not saved."
-        ask(shell, "Save the scene?", text, {"Save": lambda: save(shell, then), "Discard": then})
-    else:
+def after_saving(shell: Shell, tabs: Sequence[Tab], then: Callback) -> None:
+    """Call `then` once the user has saved or discarded the unsaved work of each tab."""
+    if not (unsaved := [tab for tab in tabs if tab.dirty]):
         then()
+        return
+
+    def go_on() -> None:
+        after_saving(shell, unsaved[1:], then)
+
+    shell.editor.switch(unsaved[0])
+    text = f"{unsaved[0].title} has changes that are not saved."
+    ask(shell, "Save the scene?", text, {"Save": lambda: save(shell, go_on), "Discard": go_on})
 
 
 def open_scene(shell: Shell) -> None:
@@ -152,7 +166,7 @@ def open_scene(shell: Shell) -> None:
         imgui.end_child()
         answer = _buttons(["Open", "Cancel"], matches)
         if chosen := chosen or (matches[0] if answer == "Open" else ""):
-            shell.defer(after_saving, shell, lambda: editor.open(Path(chosen)))
+            shell.defer(editor.open, Path(chosen))
         return bool(chosen or answer)
 
     shell.dialog = Dialog("Open Scene", contents)

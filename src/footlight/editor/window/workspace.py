@@ -6,6 +6,7 @@ from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
 from footlight.core.diagnostics import Diagnostic
+from footlight.editor.tab import Tab
 from footlight.editor.tree import TOP
 from footlight.editor.window import dialogs, gui, theme
 from footlight.editor.window.actions import MENUS, Actions, MenuItem
@@ -51,7 +52,7 @@ class Workspace:
         }
         self._editor.notice = "Drag to move the view, and scroll to zoom. F1 has more."
         self._resetting = False
-        self._document: object = None
+        self._tab: Tab | None = None
         self._playing = False
         self._errors = 0
         self._focus_queue: list[str] = []
@@ -59,9 +60,10 @@ class Workspace:
     def quit(self) -> None:
         def end() -> None:
             # Whatever is unsaved by now, the user has chosen to discard.
-            self.finished, self._editor.holds_recovered = True, False
+            self.finished, self._editor.autosaver.holds_recovered = True, False
 
-        self.code.after_saving(lambda: dialogs.after_saving(self._shell, end))
+        tabs = list(self._editor.tabs)
+        self.code.after_saving(lambda: dialogs.after_saving(self._shell, tabs, end))
 
     def draw(self) -> None:
         faults = self._editor.diagnostics
@@ -99,9 +101,13 @@ class Workspace:
     def _follow(self, faults: list[Diagnostic]) -> None:
         """Update the panels when a scene opens, Play starts or stops, or an error appears."""
         editor, viewport = self._editor, self.viewport
-        if editor.document is not self._document:
-            self._document = editor.document
-            viewport.begin()
+        if (tab := editor.tab) is not self._tab:
+            self._tab = tab
+            if tab.camera is None:
+                viewport.begin()
+            else:
+                viewport.camera = tab.camera
+        tab.camera = viewport.camera
         if self._playing != (editor.game is not None):
             self._playing = viewport.through_camera = editor.game is not None
             self._focus_queue += ["Console"] * self._playing
