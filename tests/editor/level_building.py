@@ -80,7 +80,7 @@ with driving(sys.argv[1]) as user:
     user.key(*["ctrl+y"] * 7)
     assert editor.document.text() == built and editor.dirty and script.exists()
 
-    user.key("ctrl+n")
+    user.key("ctrl+q")
     assert user.app.shell.dialog.title == "Save the scene?"
     user.key("Escape", "ctrl+s")
     assert file.read_text() == built and not editor.dirty
