@@ -64,7 +64,7 @@ with driving(project) as user:
 
     yaw, steps = viewport.camera.yaw, len(editor.history.done)
     corner = viewport.corner.x + 30, viewport.corner.y + 30
-    user.drag(corner, (corner[0] + 100, corner[1]))
+    user.drag(corner, (corner[0] + 100, corner[1]), button=2)
     assert viewport.camera.yaw < yaw - 10 and editor.selection == (cube,)
     assert len(editor.history.done) == steps
 

@@ -101,7 +101,7 @@ with driving(sys.argv[1]) as user:
     assert viewport.view.forward == (0, 0, -1) and viewport.ground() == hero
     user.click(user.seen(hero))
     assert user.editor.selection == (1,)
-    user.drag(user.seen(hero + (-5, 3, 0)), user.seen(hero + (-2, 1, 0)))
+    user.drag(user.seen(hero + (-5, 3, 0)), user.seen(hero + (-2, 1, 0)), button=2)
     assert viewport.camera.pivot.distance(hero + (-3, 2, 0)) < 0.5, viewport.camera
     user.click("2D view")
     assert viewport.view.camera.size is None

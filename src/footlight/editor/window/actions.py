@@ -12,9 +12,10 @@ from footlight.editor.starting import NEW_SCENE
 from footlight.editor.tree import TOP
 from footlight.editor.window import dialogs, gui, theme
 from footlight.editor.window.code import CodePanel
+from footlight.editor.window.gizmo import TOOLS
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.ui_handles import is_element_type
-from footlight.editor.window.viewport import TOOLS, Viewport
+from footlight.editor.window.viewport import Viewport
 from footlight.scene.components import Component
 
 _MODIFIERS = {"Ctrl": imgui.Key.mod_ctrl, "Shift": imgui.Key.mod_shift}
@@ -28,8 +29,7 @@ MENUS = {
 CONTEXT_MENU = "Cut|Copy|Paste|Duplicate|Rename|Delete||Frame Selection|Make Prefab…"
 CONTROLS = """\
 Click: select; with Ctrl or Shift, add
-Drag: orbit
-Middle or Shift drag: pan
+Middle or Alt drag: orbit; with Shift, pan
 Wheel: zoom
 Right drag with W A S D Q E: fly; with Shift, faster
 Ctrl while dragging the gizmo: snap"""
@@ -112,7 +112,7 @@ class Actions:
         if self._shell.dialog is not None:
             return
         taken = imgui.get_io().want_text_input or (viewport.playing and viewport.focused)
-        navigating = viewport.flying or imgui.is_mouse_down(0)
+        navigating = viewport.navigation.flying or imgui.is_mouse_down(0)
         for name, action in self.table.items():
             if (taken or navigating) and name not in ("Save", "Quit", *MENUS["Game"].split("|")):
                 continue

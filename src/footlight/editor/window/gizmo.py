@@ -1,6 +1,7 @@
 """The handles that move, rotate and scale the selection."""
 
 import numpy as np
+from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 from imgui_bundle.imguizmo import im_guizmo
 
@@ -9,9 +10,14 @@ from footlight.core.vectors import Vec3
 from footlight.editor import commands
 from footlight.editor.window import gui
 from footlight.editor.window.shell import Shell
+from footlight.editor.window.tools import Tool, ViewportArea
 from footlight.editor.window.ui_handles import is_element
-from footlight.scene.view import View
 
+TOOLS = {
+    "Move": (fa.ICON_FA_UP_DOWN_LEFT_RIGHT, "W"),
+    "Rotate": (fa.ICON_FA_ROTATE, "E"),
+    "Scale": (fa.ICON_FA_MAXIMIZE, "R"),
+}
 OPERATIONS = {
     "Move": im_guizmo.OPERATION.translate,
     "Rotate": im_guizmo.OPERATION.rotate,
@@ -20,7 +26,7 @@ OPERATIONS = {
 LENGTH_EM = 5.5
 
 
-class TransformGizmo:
+class TransformGizmo(Tool):
     """It sits on the last selected entity, and the others follow as if they were its children."""
 
     def __init__(self, shell: Shell) -> None:
@@ -38,15 +44,36 @@ class TransformGizmo:
         style.rotation_line_thickness = 3
         im_guizmo.allow_axis_flip(False)
 
-    def draw(self, view: View, corner: imgui.ImVec2, size: tuple[float, float]) -> bool:
-        """Tell whether the mouse is on it."""
+    def draw_toolbar(self) -> None:
+        for tool, (icon, key) in TOOLS.items():
+            if gui.icon_button(icon, f"{tool} ({key})", on=self.tool == tool):
+                self.tool = tool
+            imgui.same_line(0, 2)
+        imgui.same_line(0, gui.em())
+        self.local ^= gui.icon_button(fa.ICON_FA_CUBE, "Along the entity's own axes", on=self.local)
+        imgui.same_line(0, 2)
+        self.snapping ^= gui.icon_button(fa.ICON_FA_MAGNET, "Snap (or hold Ctrl)", on=self.snapping)
+        imgui.same_line(0, 2)
+        imgui.set_next_item_width(gui.em(3.2))
+        shape, clamped = "%g°" if self.tool == "Rotate" else "%g", imgui.SliderFlags_.always_clamp
+        self.steps[self.tool] = imgui.drag_float(
+            "##step", self.steps[self.tool], 0.05, 0.001, 1000, shape, clamped
+        )[1]
+        gui.tip("The step to snap by")
+        imgui.same_line(0, gui.em())
+
+    def draw(self, area: ViewportArea, has_mouse: bool) -> bool:
+        view = area.view
+        corner = area.corner + imgui.ImVec2(*view.corner) / area.zoom
+        size = view.size[0] / area.zoom, view.size[1] / area.zoom
         editor, live = self._editor, self._editor.live
         row = live.row(editor.selection[-1]) if editor.selection else 0
         if not (row and live.world.store.placed(row)) or is_element(live.world, row):
             im_guizmo.enable(False)
             self._held = None
             return False
-        im_guizmo.enable(not imgui.get_io().key_alt or self._held is not None)
+        # A disabled gizmo is drawn grey, so it is disabled only for the click that is another's.
+        im_guizmo.enable(has_mouse or not imgui.is_mouse_clicked(0))
         if self._held is None:
             position, rotation, _ = decompose(live.world.matrix(row))
             self._origin, self._matrix = Vec3(*position), _packed(compose(0, rotation, (1, 1, 1)))

@@ -6,7 +6,9 @@ from imgui_bundle import imgui
 
 from footlight.editor import sections
 from footlight.editor.window import theme
+from footlight.editor.window.scene_picture import ScenePicture
 from footlight.editor.window.shell import Shell
+from footlight.editor.window.tools import Tool, ViewportArea
 from footlight.scene.world import World
 from footlight.ui.boxes import Box
 from footlight.ui.components import Element, PanelComponent
@@ -24,12 +26,12 @@ def is_element(world: World, row: int) -> bool:
     return any(row in table.rows for kind, table in world.tables.items() if is_element_type(kind))
 
 
-class UiHandles:
+class UiHandles(Tool):
     """Points are in the window's units, from the picture's corner."""
 
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, picture: ScenePicture) -> None:
         self._shell, self._editor = shell, shell.editor
-        self.shown = True
+        self._picture = picture
         self._held: Element | None = None
 
     def row_at(self, point: imgui.ImVec2) -> int:
@@ -38,22 +40,29 @@ class UiHandles:
         boxes = layout.at(point.x, point.y) if layout else ()
         return next((box.row for box in boxes if _seen(box)), 0)
 
-    def draw(self, corner: imgui.ImVec2, hovered: bool) -> bool:
-        """Outline the selected ones, and tell whether one is being dragged."""
-        editor, layout = self._editor, self._layout()
+    def draw(self, area: ViewportArea, has_mouse: bool) -> bool:
+        """Outline the selected ones, and drag one that is selected alone."""
+        editor, layout, corner = self._editor, self._layout(), area.corner
         rows = map(editor.live.row, editor.selection[-MAX_OUTLINES:])
         boxes = [layout.by_row[row] for row in rows if row in layout.by_row] if layout else []
         for x, y, width, height in (box.rect for box in boxes):
             low = corner + imgui.ImVec2(x - 1, y - 1)
             high = low + imgui.ImVec2(width + 2, height + 2)
             imgui.get_window_draw_list().add_rect(low, high, theme.packed(theme.ACCENT), 0, 1.5)
+        still = (
+            imgui.get_io().mouse_drag_max_distance_sqr[0] < imgui.get_io().mouse_drag_threshold ** 2
+        )
+        if self._held is not None and imgui.is_mouse_released(0) and still:
+            # A click on a selected panel selects the child under the mouse.
+            row = self.row_at(area.mouse / area.zoom)
+            self._shell.defer(editor.select, [editor.live.world.ids[row]] if row else ())
         if not imgui.is_mouse_down(0) or len(boxes) != 1:
             self._held = None
-        elif hovered and imgui.is_mouse_clicked(0):
+        elif has_mouse and imgui.is_mouse_clicked(0) and not imgui.get_io().key_mods:
             mouse = imgui.get_mouse_pos() - corner
             self._held = boxes[0].element if boxes[0].contains(mouse.x, mouse.y) else None
         if self._held is None or not imgui.is_mouse_dragging(0):
-            return False
+            return self._held is not None
         element, way = self._held, imgui.get_mouse_drag_delta(0)
         # A length such as "50%" says something that a number would not.
         offset: list[Any] = [
@@ -66,7 +75,7 @@ class UiHandles:
 
     def _layout(self) -> Layout | None:
         world = self._editor.live.world
-        if not self.shown or UiSystem not in world.render.overlays:
+        if not self._picture.interface_shown or UiSystem not in world.render.overlays:
             return None
         return world.system(UiSystem).canvas.layout()
 

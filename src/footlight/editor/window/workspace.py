@@ -50,7 +50,7 @@ class Workspace:
             ),
             "Reset Layout": MenuItem(lambda: setattr(self, "_resetting", True)),
         }
-        self._editor.notice = "Drag to move the view, and scroll to zoom. F1 has more."
+        self._editor.notice = "Middle or Alt drag orbits, and the wheel zooms. F1 has more."
         self._resetting = False
         self._tab: Tab | None = None
         self._playing = False
@@ -109,7 +109,7 @@ class Workspace:
                 viewport.camera = tab.camera
         tab.camera = viewport.camera
         if self._playing != (editor.game is not None):
-            self._playing = viewport.through_camera = editor.game is not None
+            self._playing = viewport.picture.through_camera = editor.game is not None
             self._focus_queue += ["Console"] * self._playing
             editor.notice = "F5 stops the game, F6 pauses it." if self._playing else ""
         errors = sum(fault.severity == "error" for fault in faults)

@@ -1,0 +1,41 @@
+"""Moving the editor's camera with the mouse and keys."""
+
+from imgui_bundle import imgui
+
+from footlight.editor.camera import ViewportCamera
+from footlight.editor.window.tools import LEFT, MIDDLE, RIGHT, ViewportArea
+
+MAX_STEP_SECONDS = 0.15
+
+
+class Navigation:
+    def __init__(self) -> None:
+        self.button: int | None = None
+        """The mouse button that went down in the viewport, and moves the camera."""
+
+    @property
+    def flying(self) -> bool:
+        return self.button == RIGHT
+
+    def update(self, camera: ViewportCamera, area: ViewportArea) -> None:
+        io, key = imgui.get_io(), imgui.Key
+        if area.hovered and io.mouse_wheel:
+            camera.zoom(io.mouse_wheel)
+        if self.button is not None and not imgui.is_mouse_down(self.button):
+            self.button = None
+        if self.button is None:
+            for button in [RIGHT, MIDDLE, *[LEFT] * io.key_alt] * area.hovered:
+                if imgui.is_mouse_clicked(button):
+                    self.button = button
+                    imgui.set_window_focus()
+            return
+        across, down = io.mouse_delta.x, io.mouse_delta.y
+        if self.button == RIGHT and not camera.flat:
+            camera.look(across, down)
+            pace = min(io.delta_time, MAX_STEP_SECONDS) * (2.5 if io.key_shift else 0.8)
+            pairs = (key.d, key.a), (key.e, key.q), (key.w, key.s)
+            camera.fly(*((imgui.is_key_down(a) - imgui.is_key_down(b)) * pace for a, b in pairs))
+        elif io.key_shift or camera.flat:
+            camera.pan(across, down, area.size.y)
+        else:
+            camera.orbit(across, down)
