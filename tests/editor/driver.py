@@ -18,7 +18,8 @@ from footlight.editor.window.app import App
 
 CONTROLS = (
     "button invisible_button selectable checkbox radio_button drag_float drag_int input_text "
-    "input_text_with_hint begin_menu collapsing_header color_button begin_combo"
+    "input_text_with_hint begin_menu collapsing_header color_button begin_combo "
+    "begin_tab_item tab_item_button"
 )
 
 

@@ -23,7 +23,9 @@ def python():
         )
 
 
-@pytest.mark.parametrize("scenario", ["level_building.py", "panel_tour.py", "monitor_tour.py"])
+@pytest.mark.parametrize(
+    "scenario", ["level_building.py", "panel_tour.py", "monitor_tour.py", "tabs_tour.py"]
+)
 def test_with_real_mouse_and_keys(python, project, scenario):
     result = python(Path(__file__).with_name(scenario), project)
     assert result.returncode == 0 and not result.stderr, result.stderr

@@ -34,6 +34,7 @@ def edit(
 ) -> None:
     """Open a project or a scene file in the editor."""
     require_extra("editor", "imgui_bundle", "the editor needs imgui-bundle")
+    from footlight.editor.open_tabs import reopen_tabs
     from footlight.editor.session import Editor
     from footlight.editor.tree import CommandError
     from footlight.editor.window.app import App
@@ -49,6 +50,8 @@ def edit(
     except CommandError as refusal:
         raise click.UsageError(str(refusal)) from None
     with editor, closing(App(editor, size)) as app:
+        if frames is None:
+            reopen_tabs(editor, keep_current=project.is_file())
         app.run(frames)
         if screenshot is not None:
             Image.fromarray(app.pixels()).save(data := io.BytesIO(), kind)

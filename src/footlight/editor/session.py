@@ -1,6 +1,7 @@
 """One open project: its tabs, game and text files. It needs no window."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -252,6 +253,8 @@ class Editor:
         other = path and self.find_tab(scene_path(self.root, path))
         if other and other is not tab:
             raise CommandError(f"{other.name} is open in another tab: close that first")
+        with suppress(OSError):  # So that no kill leaves a recovery file older than the saved one.
+            self.autosave()
         tab.save(path, overwrite=overwrite)
         self.notice = f"Saved {tab.name}"
         self.autosave()
@@ -365,10 +368,10 @@ class Editor:
                 if fault not in known:
                     self.game_report.add(fault)
 
-    def close(self) -> None:
+    def close(self, *, keep_unsaved: bool = False) -> None:
         """Close, discarding unsaved work. Recovered work is offered again until saved."""
         try:
-            if self.autosaver.holds_recovered:
+            if keep_unsaved or self.autosaver.holds_recovered:
                 self.autosave()
             else:
                 self.autosaver.clear()
@@ -379,12 +382,8 @@ class Editor:
         return self
 
     def __exit__(self, kind: object, *exception: object) -> None:
-        """After an exception, unsaved work stays in the recovery file."""
-        if kind is None:
-            self.close()
-        else:
-            self.autosave()
-            self._release()
+        """After an exception, unsaved work stays in the recovery files."""
+        self.close(keep_unsaved=kind is not None)
 
     def _release(self) -> None:
         self.autosaver.release()

@@ -60,6 +60,10 @@ class Tab:
     def dirty(self) -> bool:
         return self.history.state is not self._saved
 
+    @property
+    def needs_saving(self) -> bool:
+        return self.dirty or self.path is None or not self.path.exists()
+
     def holds(self, path: Path) -> bool:
         """Tell whether a full path is of its file, also through a link or in another case."""
         if self.path is None or self.path == path:

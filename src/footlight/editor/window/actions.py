@@ -14,17 +14,18 @@ from footlight.editor.window import dialogs, gui, theme
 from footlight.editor.window.code import CodePanel
 from footlight.editor.window.gizmo import TOOLS
 from footlight.editor.window.shell import Shell
+from footlight.editor.window.tab_bar import close_tabs, cycle_tabs
 from footlight.editor.window.ui_handles import is_element_type
 from footlight.editor.window.viewport import Viewport
 from footlight.scene.components import Component
 
-_MODIFIERS = {"Ctrl": imgui.Key.mod_ctrl, "Shift": imgui.Key.mod_shift}
+_MODIFIERS = {"Ctrl": imgui.Key.mod_ctrl, "Shift": imgui.Key.mod_shift, "Alt": imgui.Key.mod_alt}
 _FEATURE_TITLES = {"graphics2d": "2D", "ui": "Interface"}
 MENUS = {
-    "File": "New Scene|Open Scene…||Save|Save As…|Reload from Disk||Quit",
+    "File": "New Scene|Open Scene…||Save|Save As…|Save All|Reload from Disk||Close Tab||Quit",
     "Edit": "Undo|Redo||Cut|Copy|Paste|Duplicate|Rename|Delete||Select All|Make Prefab…",
     "Game": "Play|Pause|Step|Stop",
-    "View": "Frame Selection||Move|Rotate|Scale||Reset Layout|Controls…",
+    "View": "Frame Selection||Move|Rotate|Scale||Next Tab|Previous Tab||Reset Layout|Controls…",
 }
 CONTEXT_MENU = "Cut|Copy|Paste|Duplicate|Rename|Delete||Frame Selection|Make Prefab…"
 CONTROLS = """\
@@ -114,7 +115,12 @@ class Actions:
         taken = imgui.get_io().want_text_input or (viewport.playing and viewport.focused)
         navigating = viewport.navigation.flying or imgui.is_mouse_down(0)
         for name, action in self.table.items():
-            if (taken or navigating) and name not in ("Save", "Quit", *MENUS["Game"].split("|")):
+            if (taken or navigating) and name not in (
+                "Save",
+                "Save All",
+                "Quit",
+                *MENUS["Game"].split("|"),
+            ):
                 continue
             flags = imgui.InputFlags_.route_global
             flags |= imgui.InputFlags_.repeat if name in ("Undo", "Redo", "Step") else 0
@@ -140,8 +146,14 @@ class Actions:
 
         def save() -> None:
             # Saving a script must not reformat a scene that was not touched.
-            if editor.dirty or editor.path is None or not editor.path.exists():
-                dialogs.save(shell)
+            if editor.tab.needs_saving:
+                dialogs.save(shell, editor.tab)
+
+        def save_all() -> None:
+            self._code.save(lambda: dialogs.save_all(shell))
+
+        def cycle(step: int, keys: str) -> MenuItem:
+            return MenuItem(lambda: cycle_tabs(shell, step), "", keys, lambda: editor.tabs[1:])
 
         return {
             "New Scene": MenuItem(new, fa.ICON_FA_FILE, "Ctrl+N"),
@@ -149,7 +161,13 @@ class Actions:
                 lambda: dialogs.open_scene(shell), fa.ICON_FA_FOLDER_OPEN, "Ctrl+O"
             ),
             "Save": MenuItem(lambda: self._code.save(save), fa.ICON_FA_FLOPPY_DISK, "Ctrl+S"),
-            "Save As…": MenuItem(lambda: dialogs.save_as(shell), "", "Ctrl+Shift+S"),
+            "Save As…": MenuItem(lambda: dialogs.save_as(shell, editor.tab), "", "Ctrl+Shift+S"),
+            "Save All": MenuItem(save_all, "", "Ctrl+Alt+S"),
+            "Close Tab": MenuItem(
+                lambda: close_tabs(shell, [editor.tab]), fa.ICON_FA_XMARK, "Ctrl+W"
+            ),
+            "Next Tab": cycle(1, "Ctrl+Tab"),
+            "Previous Tab": cycle(-1, "Ctrl+Shift+Tab"),
             "Reload from Disk": MenuItem(editor.revert, enabled_if=lambda: editor.path),
         }
 

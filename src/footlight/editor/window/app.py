@@ -17,7 +17,8 @@ from footlight.app.watcher import Watcher
 from footlight.app.window import Window
 from footlight.core.atomic_files import write_atomically
 from footlight.editor.asset_index import AssetIndex
-from footlight.editor.recovery import private_folder
+from footlight.editor.open_tabs import remember_tabs
+from footlight.editor.private_files import FOLDER, private_folder
 from footlight.editor.session import Editor
 from footlight.editor.window import theme
 from footlight.editor.window.shell import Shell
@@ -74,12 +75,17 @@ class App:
         self._last = self._active = time.perf_counter()
 
     def run(self, frames: int | None = None) -> None:
-        """Draw frames until the user quits, or so many."""
+        """Draw frames until the user quits, or so many. The user's tabs are remembered."""
+        editor, remembered = self.editor, None
         while not self.workspace.finished and frames != 0:
             self.frame()
             if frames is not None:
                 frames -= 1
                 continue
+            tabs = editor.name, [tab.name for tab in editor.tabs]
+            if tabs != remembered or self.workspace.finished:
+                remembered = tabs
+                remember_tabs(editor)
             time.sleep(max(self._last + MIN_FRAME_SECONDS - time.perf_counter(), 0))
             deadline = time.perf_counter() + 5 * WAIT_SECONDS
             while self._active + ACTIVE_SECONDS < (start := time.perf_counter()) < deadline:
@@ -119,7 +125,7 @@ class App:
         shell.attempt(workspace.assets.work)
         if events or held or shell.busy or editor.running:
             self._active = time.perf_counter()
-        title = f"{'*' * editor.dirty}{editor.name or 'New scene'} - {editor.root.name} - Footlight"
+        title = f"{'*' * editor.dirty}{editor.tab.title} - {editor.root.name} - Footlight"
         if title != self._title:
             self._title = title
             glfw.set_window_title(self.window.handle, title)
@@ -153,7 +159,7 @@ class App:
         io.config_flags |= imgui.ConfigFlags_.docking_enable
         io.config_windows_move_from_title_bar_only = io.config_drag_click_to_input_text = True
         with suppress(OSError, UnicodeError):
-            layout = self.editor.root / ".footlight" / LAYOUT_FILE
+            layout = self.editor.root / FOLDER / LAYOUT_FILE
             imgui.load_ini_settings_from_memory(layout.read_text("utf-8"))
         _keep_chords_whole(self.window)
         address = ctypes.cast(self.window.handle, ctypes.c_void_p).value or 0

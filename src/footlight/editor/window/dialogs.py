@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from imgui_bundle import icons_fontawesome_6 as fa
@@ -11,7 +12,7 @@ from footlight.assets.scene_file import SceneReader
 from footlight.core.diagnostics import Location
 from footlight.editor import commands, scripts
 from footlight.editor.asset_index import SCRIPT_SUFFIXES
-from footlight.editor.recovery import RecoveryFile
+from footlight.editor.recovery import newest_of_each
 from footlight.editor.tab import Tab
 from footlight.editor.tree import ChangedOnDisk, CommandError
 from footlight.editor.window import gui, theme, widgets
@@ -108,16 +109,15 @@ def ask_name(shell: Shell, title: str, name: str, note: str, then: Callable[[str
     shell.dialog = Dialog(title, contents)
 
 
-def save(shell: Shell, then: Callback = tuple, path: Path | None = None) -> None:
-    """Save the scene, asking for a name or for permission to overwrite if need be; then go on."""
-    editor = shell.editor
+def save(shell: Shell, tab: Tab, then: Callback = tuple, path: Path | None = None) -> None:
+    """Save a tab, asking for a name or for permission to overwrite if need be; then go on."""
 
     def write(overwrite: bool = True) -> None:
-        editor.save(path, overwrite=overwrite)
+        shell.editor.save(path, overwrite=overwrite, tab=tab)
         then()
 
-    if path is None and editor.path is None:
-        save_as(shell, then)
+    if path is None and tab.path is None:
+        save_as(shell, tab, then)
         return
     try:
         write(overwrite=False)
@@ -125,13 +125,24 @@ def save(shell: Shell, then: Callback = tuple, path: Path | None = None) -> None
         ask(shell, "Replace the file?", f"{conflict}. Saving replaces it.", {"Replace": write})
 
 
-def save_as(shell: Shell, then: Callback = tuple) -> None:
+def save_as(shell: Shell, tab: Tab, then: Callback = tuple) -> None:
+    prefab = ".prefab." in tab.name.lower()
+    suffix = next(each for each in SceneReader.suffixes if (".prefab." in each) == prefab)
+
     def named(name: str) -> None:
         whole = name.lower().endswith(SceneReader.suffixes)
-        save(shell, then, Path(name if whole else name + SceneReader.suffixes[0]))
+        save(shell, tab, then, Path(name if whole else name + suffix))
 
-    note = f"Within {shell.editor.root}; .scene.yaml is added."
-    ask_name(shell, "Save Scene As", shell.editor.name.partition(".")[0] or "level", note, named)
+    shell.editor.switch(tab)
+    note = f"Within {shell.editor.root}; {suffix} is added."
+    ask_name(shell, "Save Scene As", tab.name.rsplit(".", 2)[0] or "level", note, named)
+
+
+def save_all(shell: Shell, then: Callback = tuple) -> None:
+    if tab := next((tab for tab in shell.editor.tabs if tab.dirty), None):
+        save(shell, tab, lambda: save_all(shell, then))
+    else:
+        then()
 
 
 def after_saving(shell: Shell, tabs: Sequence[Tab], then: Callback) -> None:
@@ -143,9 +154,9 @@ def after_saving(shell: Shell, tabs: Sequence[Tab], then: Callback) -> None:
     def go_on() -> None:
         after_saving(shell, unsaved[1:], then)
 
-    shell.editor.switch(unsaved[0])
-    text = f"{unsaved[0].title} has changes that are not saved."
-    ask(shell, "Save the scene?", text, {"Save": lambda: save(shell, go_on), "Discard": go_on})
+    shell.editor.switch(tab := unsaved[0])
+    text = f"{tab.title} has changes that are not saved."
+    ask(shell, "Save the scene?", text, {"Save": lambda: save(shell, tab, go_on), "Discard": go_on})
 
 
 def open_scene(shell: Shell) -> None:
@@ -179,22 +190,27 @@ def make_prefab(shell: Shell) -> None:
     ask_name(shell, "Make Prefab", name, note, lambda name: commands.make_prefab(editor, name))
 
 
-def recover(shell: Shell, recovery: RecoveryFile) -> None:
-    editor, when = shell.editor, time.strftime("%d %B at %H:%M", time.localtime(recovery.time))
-    names = [*[recovery.scene or "a new scene"] * bool(recovery.text), *recovery.drafts]
+def recover(shell: Shell) -> None:
+    """Offer the newest unsaved work on each file, and then any that is older."""
+    editor = shell.editor
+    if not (offered := newest_of_each(editor.leftovers)):
+        return
+    when = time.strftime("%d %B at %H:%M", time.localtime(offered[0].time))
+    names = "".join(f"\n    {name or 'a new scene'}" for each in offered for name in each.names)
     text = (
-        f"The editor ended with unsaved work on {', '.join(names)}, from {when}. "
+        f"The editor ended on {when} with unsaved work on:{names}\n"
         "Recovering it changes no file until you save."
     )
 
     def restore() -> None:
-        editor.restore(recovery)
-        shell.focus = "Viewport" if recovery.text else "Code"
+        for recovery in reversed(offered):
+            shell.attempt(partial(editor.restore, recovery))
+        shell.focus = "Viewport" if any(recovery.text for recovery in offered) else "Code"
 
     def discard() -> None:
-        editor.discard(recovery)
-        if editor.leftovers:
-            recover(shell, editor.leftovers[0])
+        for recovery in offered:
+            editor.discard(recovery)
+        recover(shell)
 
     answers: dict[str, Callback] = {"Recover": restore, "Discard": discard, "Later": tuple}
     ask(shell, "Recover unsaved work?", text, answers, cancellable=False)

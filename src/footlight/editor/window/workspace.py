@@ -17,6 +17,7 @@ from footlight.editor.window.frame import FramePanel
 from footlight.editor.window.properties import PropertiesPanel
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.structure import StructurePanel
+from footlight.editor.window.tab_bar import TabBar
 from footlight.editor.window.viewport import Viewport
 from footlight.gpu.device import GpuDevice
 
@@ -51,6 +52,7 @@ class Workspace:
             "Reset Layout": MenuItem(lambda: setattr(self, "_resetting", True)),
         }
         self._editor.notice = "Middle or Alt drag orbits, and the wheel zooms. F1 has more."
+        self._tab_bar = TabBar(shell)
         self._resetting = False
         self._tab: Tab | None = None
         self._playing = False
@@ -69,6 +71,7 @@ class Workspace:
         faults = self._editor.diagnostics
         self._follow(faults)
         self._menus()
+        self._tabs()
         self._notice()
         self._status(faults)
         self._dock()
@@ -83,8 +86,8 @@ class Workspace:
         if not self._panel("Frame", self._frame.draw):
             self._frame.hidden()
         # A dialog gives the focus back to the panel that had it, so the tabs must settle first.
-        if imgui.get_frame_count() == SETTLED_FRAME and self._editor.leftovers:
-            dialogs.recover(self._shell, self._editor.leftovers[0])
+        if imgui.get_frame_count() == SETTLED_FRAME:
+            dialogs.recover(self._shell)
         dialogs.draw(self._shell)
         self._actions.handle_shortcuts()
 
@@ -195,6 +198,11 @@ class Workspace:
         imgui.align_text_to_frame_padding()
         return shown
 
+    def _tabs(self) -> None:
+        if self._bar("##tabs", imgui.Dir.up, theme.DARKEST) and self._tab_bar.draw():
+            self._shell.defer(self._actions.table["New Scene"].run)
+        imgui.end()
+
     def _notice(self) -> None:
         editor = self._editor
         if not editor.changed_on_disk:
@@ -212,7 +220,7 @@ class Workspace:
         if self._bar(
             "##status", imgui.Dir.down, theme.rgba(0x6B2226) if error_message else theme.DARKEST
         ):
-            gui.write(editor.name or "New scene")
+            gui.write(editor.tab.title)
             imgui.same_line()
             gui.write("unsaved" if editor.dirty else "", theme.ACCENT)
             imgui.same_line(0, gui.em(1.5))

@@ -1,0 +1,60 @@
+"""Which tabs were open, and their cameras, kept from one start of the editor to the next."""
+
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from footlight.core.diagnostics import ContentError
+from footlight.core.vectors import Vec3
+from footlight.editor.camera import ViewportCamera
+from footlight.editor.private_files import read_private, write_private
+from footlight.editor.session import Editor
+from footlight.editor.tab import Tab
+from footlight.editor.tree import CommandError
+
+FILE = "tabs.json"
+_UNUSABLE = ValueError, LookupError, TypeError, AttributeError
+
+
+def remember_tabs(editor: Editor) -> None:
+    cameras = {tab.name: tab.camera and _camera_data(tab.camera) for tab in editor.tabs if tab.name}
+    write_private(editor.root, FILE, {"current": editor.name, "tabs": cameras})
+
+
+def reopen_tabs(editor: Editor, *, keep_current: bool) -> None:
+    """Open the remembered tabs in an editor that has just started, as far as they can be read."""
+    data, first, tabs = read_private(editor.root, FILE), editor.tab, list[Tab]()
+    cameras = data.get("tabs")
+    for name, camera in cameras.items() if isinstance(cameras, dict) else ():
+        try:
+            if not (editor.root / name).is_file():
+                continue
+            tab = editor.find_tab(Path(name)) or Tab(editor.root, Path(name))
+        except (CommandError, ContentError, OSError) as error:
+            editor.notice = str(error).partition("\n")[0]
+            continue
+        if tab not in tabs:
+            tabs.append(tab)
+            editor.tabs[:] = dict.fromkeys([*tabs, first])
+            with suppress(*_UNUSABLE):
+                tab.camera = _camera(camera)
+    if tabs and not keep_current:
+        editor.switch(next((tab for tab in tabs if tab.name == data.get("current")), tabs[0]))
+        if first not in tabs:
+            editor.close_tab(first)
+
+
+def _camera_data(camera: ViewportCamera) -> dict[str, object]:
+    values = {field.name: getattr(camera, field.name) for field in fields(camera)}
+    return {name: value for name, value in values.items() if isinstance(value, int | float)} | {
+        "pivot": [*camera.pivot]
+    }
+
+
+def _camera(data: dict[str, Any]) -> ViewportCamera:
+    pivot = Vec3(*data.pop("pivot"))
+    numbers: dict[str, Any] = {
+        name: value if isinstance(value, bool) else float(value) for name, value in data.items()
+    }
+    return ViewportCamera(pivot=pivot, **numbers)
