@@ -55,6 +55,8 @@ def draw_sight(bird: fl.Object, boid: Boid, gizmos: fl.Gizmos) -> None:
     place = bird.world_position
     gizmos.sphere(place, boid.sight)
     gizmos.line(place, place + bird.forward * boid.speed / 2, color="gold")
+    gizmos.radius_handles("sight", place)
+    gizmos.length_handle("speed", place, bird.forward / 2)
 
 
 def setup(engine: fl.Engine) -> None:

@@ -1,12 +1,12 @@
 """What features and plug-ins add to an engine."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from inspect import iscoroutinefunction, isgeneratorfunction
 from pathlib import Path
 from typing import Any, get_args
 
-from footlight.api.entity import EntityHandle
+from footlight.api.entity import EntityHandle, stored
 from footlight.api.gizmos import Gizmos
 from footlight.api.objects import Camera, Light, Mesh
 from footlight.api.views import ComponentView, PluginAttribute, add_attribute
@@ -32,6 +32,17 @@ class SystemEntry:
     while_paused: bool = False
 
 
+@dataclass(frozen=True, eq=False)
+class GizmoEntry:
+    key: str | None
+    """Its component's. None is a gizmo of the whole scene."""
+    draw: Callable[..., object]
+    group: str = ""
+    shown: bool = False
+    where: Callable[[Any], object] | None = None
+    module: str = ""
+
+
 class Registry:
     """One engine's components, systems, passes and gizmos. It begins with those of the core."""
 
@@ -42,8 +53,8 @@ class Registry:
         """An entity gets the first whose component it has."""
         self.systems = {"prefabs": SystemEntry(PrefabSystem), "timers": SystemEntry(Scheduler)}
         """By name, in the order in which they run."""
-        self._gizmos: list[tuple[str, GizmoFunction, str]] = []
-        """Each with its component's key, and the module that added it."""
+        self.gizmo_entries: tuple[GizmoEntry, ...] = ()
+        """In the order in which they were added."""
         self.render_passes: tuple[AddedPass, ...] = ()
         """In the order in which they were added."""
         self._module = ""
@@ -174,9 +185,25 @@ class Registry:
         place = before, after, pipeline, caller(), self._module
         self.render_passes += (AddedPass(name, draw, names, writes, target, *place),)
 
-    def add_gizmo(self, component: type[Component], draw: GizmoFunction) -> None:
-        """Have the editor call `draw(entity, component, gizmos)` for each selected entity."""
-        self._gizmos.append((component.key, draw, self._module))
+    def add_gizmo(
+        self,
+        component: type[Component],
+        draw: GizmoFunction,
+        *,
+        group: str = "",
+        shown: bool = False,
+        where: Callable[[Any], object] | None = None,
+    ) -> None:
+        """Have the editor call `draw(entity, component, gizmos)` for each selected entity.
+
+        A `group` is a switch in the editor's Show menu, which draws it for the other entities
+        too; with `shown` that is on at first. `where(component)` says which components have it.
+        """
+        self.gizmo_entries += (GizmoEntry(component.key, draw, group, shown, where, self._module),)
+
+    def add_scene_gizmo(self, group: str, draw: Callable[[Any, Gizmos], object]) -> None:
+        """Have the editor call `draw(scene, gizmos)` while `group` is on in its Show menu."""
+        self.gizmo_entries += (GizmoEntry(None, draw, group, module=self._module),)
 
     def add_members(self, target: type, members: type, *, shared_names: bool = False) -> None:
         """Give a class, such as `Scene`, the methods and properties that `members` defines.
@@ -196,12 +223,15 @@ class Registry:
         """Let saved games hold instances of a frozen dataclass or named tuple, by that name."""
         self.values[name] = kind
 
-    def draw_gizmos(self, entity: EntityHandle) -> Gizmos:
-        """Return the lines that an entity's components draw."""
-        gizmos = Gizmos()
-        for key, draw, _ in self._gizmos:
-            if key in self.components and (view := view_of(entity, self.components[key])):
-                draw(entity, view, gizmos)
+    def draw_gizmos(self, entity: EntityHandle, groups: Container[str] | None = None) -> Gizmos:
+        """Return the lines and handles of an entity's gizmos, or of those in some groups."""
+        gizmos = Gizmos(entity.scene.world.matrix(entity.scene.row_of(entity))[:3, 3].tolist())
+        for entry in self.gizmo_entries:
+            kind = self.components.get(entry.key or "")
+            if kind is not None and (groups is None or entry.group in groups):
+                gizmos.component = component = stored(entity, kind)
+                if component is not None and (entry.where is None or entry.where(component)):
+                    entry.draw(entity, view_of(entity, kind), gizmos)
         return gizmos
 
     def run_setup(self, module: str, setup: Callable[[Any], object]) -> None:
@@ -210,7 +240,7 @@ class Registry:
             k: c for k, c in self.components.items() if self._added_by.get(k) != module
         }
         self.systems = {name: s for name, s in self.systems.items() if s.module != module}
-        self._gizmos = [gizmo for gizmo in self._gizmos if gizmo[2] != module]
+        self.gizmo_entries = tuple(each for each in self.gizmo_entries if each.module != module)
         self.render_passes = tuple(each for each in self.render_passes if each.module != module)
         self._registered()
         self._module = module

@@ -1,18 +1,14 @@
 """The outlines of bodies, read from the physics libraries, so that they show what collides."""
 
-import math
 from typing import Any
 
-import numpy as np
-
-from footlight.core.matrices import Matrix
 from footlight.core.vectors import Color, Vec3
 from footlight.debug.lines import Lines
+from footlight.physics.dim2.wireframe import rounded_outline
 from footlight.physics.system import Physics, Physics2D
 from footlight.scene.world import World
 
 DYNAMIC, KINEMATIC, STATIC = Color(1, 0.6, 0), Color(0, 0.8, 1), Color(0.2, 1, 0.2)
-_ARC_STEP = math.tau / 24
 
 
 def sync_colliders(world: World) -> None:
@@ -66,21 +62,5 @@ def _of_pymunk(space: Any) -> list[Lines]:
                 points = [shape.offset] if isinstance(shape, pymunk.Circle) else [shape.a, shape.b]
             corners = [complex(*shape.body.local_to_world(point)) for point in points]
             color = colors.get(shape.body.body_type, STATIC)
-            lines.append(Lines.of(_rounded_outline(corners, shape.radius), color, on_top=True))
+            lines.append(Lines.of(rounded_outline(corners, shape.radius), color, on_top=True))
     return lines
-
-
-def _rounded_outline(corners: list[complex], radius: float) -> Matrix:
-    """Return the lines around all that lies within `radius` of an anticlockwise convex polygon."""
-    ring = []
-    for before, corner, after in zip(
-        np.roll(corners, 1), corners, np.roll(corners, -1), strict=True
-    ):
-        start, end = np.angle((corner - before) * -1j), np.angle((after - corner) * -1j)
-        turn = (end - start) % math.tau if len(corners) > 1 else math.tau
-        sharp = len(corners) > 2 and radius < 0.05 * abs(after - corner)
-        angles = start + np.linspace(0, turn, 2 if sharp else math.ceil(turn / _ARC_STEP) + 1)
-        ring.append(corner + radius * np.exp(1j * angles))
-    flat = np.concatenate(ring)
-    points = np.column_stack([flat.real, flat.imag, np.zeros(len(flat))])
-    return np.stack([points, np.roll(points, -1, axis=0)], axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 from footlight.api.entity import EntityHandle
 from footlight.api.gizmos import Gizmos
 from footlight.api.objects import Object
-from footlight.core.matrices import CORNERS, quaternions, transform_points
+from footlight.core.matrices import quaternions, transform_points
 from footlight.core.vectors import Numbers, Quat, Vec3
 from footlight.decals.components import DecalComponent
 from footlight.decals.projection import decal_box, orthogonal
@@ -54,8 +54,16 @@ class Decal(Object, component=DecalComponent):
 def draw_gizmo(entity: Object, decal: Any, gizmos: Gizmos) -> None:
     world = entity.scene.world
     box = decal_box(decal, world.store.matrix(world.rows[entity.id]))
-    corners = transform_points(box, CORNERS - 0.5)
-    for first, second in ((n, n | bit) for n in range(8) for bit in (1, 2, 4) if not n & bit):
-        gizmos.polyline(corners[[first, second]])
+    gizmos.box(box)
     arrow = (0, 0.5, 0), (0, 0, 0), (0.08, 0.15, 0), (-0.08, 0.15, 0), (0, 0, 0)
     gizmos.polyline(transform_points(box, arrow))
+    center, axes = entity.world_position, entity.world_matrix[:3, :3].T / 2
+    width, length = decal.size
+    for x, y, z in axes.tolist(), (-axes).tolist():
+        gizmos.length_handle("size", center, x, value=width, write=lambda n: _size(n, length))
+        gizmos.length_handle("size", center, z, value=length, write=lambda n: _size(width, n))
+        gizmos.length_handle("depth", center, y, value=decal.depth or min(width, length))
+
+
+def _size(width: float, length: float) -> dict[str, object]:
+    return {"size": (max(width, 0.01), max(length, 0.01))}

@@ -7,7 +7,6 @@ from footlight.api.entity import EntityHandle
 from footlight.api.gizmos import Gizmos
 from footlight.api.objects import Object
 from footlight.api.scene import Scene
-from footlight.api.views import ComponentView
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Numbers, Vec3
 from footlight.navigation.components import NavMesh
@@ -183,8 +182,21 @@ def checked_point(name: str, given: Any) -> Vec3:
     return Vec3(x, y, z)
 
 
-def draw_mesh(entity: EntityHandle, settings: ComponentView, gizmos: Gizmos) -> None:
-    """Draw the mesh around the entity."""
-    level = entity.scene.world.system(NavigationSystem).level
-    for ends in mesh_lines(level, entity.scene.row_of(entity)):
-        gizmos.polyline(ends, color=MESH_COLOR)
+def draw_mesh(scene: Scene, gizmos: Gizmos) -> None:
+    """Draw the mesh around the gizmos' focus."""
+    level = scene.world.system(NavigationSystem).level
+    gizmos.segments(mesh_lines(level, gizmos.focus), color=MESH_COLOR)
+
+
+def draw_settings(entity: EntityHandle, settings: Any, gizmos: Gizmos) -> None:
+    """Draw the mesh around the entity, and on it an agent of the size that it is for."""
+    draw_mesh(entity.scene, gizmos)
+    feet, up = gizmos.focus, Vec3(0, 1, 0)
+    for height in 0, settings.step_height, settings.height:
+        gizmos.circle(feet + up * height, settings.radius)
+    for side in Vec3(1, 0, 0), Vec3(0, 0, 1), Vec3(-1, 0, 0), Vec3(0, 0, -1):
+        rim = feet + side * settings.radius
+        gizmos.line(rim, rim + up * settings.height)
+    gizmos.length_handle("radius", feet + up * settings.height, (1, 0, 0))
+    gizmos.length_handle("height", feet, up)
+    gizmos.length_handle("step_height", feet - (settings.radius, 0, 0), up)

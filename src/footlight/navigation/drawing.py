@@ -18,17 +18,16 @@ LIFT = 0.0, 0.05, 0.0
 """So that the ground does not hide the lines."""
 
 
-def mesh_lines(level: Level, row: int) -> Matrix:
-    """Return the (n, 2, 3) outline of the mesh near an entity."""
+def mesh_lines(level: Level, centre: Vec3) -> Matrix:
+    """Return the (n, 2, 3) outline of the mesh near a point."""
     level.refresh()
-    centre = Vec3(*level.world.matrix(row)[:3, 3])
     return np.asarray(level.default_mesh().outline(centre, SHOWN_DISTANCE) + LIFT)
 
 
 def draw_debug(level: Level, walkers: Iterable[Walker]) -> None:
     world = level.world
     debug = Debug(world.system(DebugSystem))
-    debug.lines(mesh_lines(level, main_camera(world)), MESH_COLOR)
+    debug.lines(mesh_lines(level, Vec3(*world.matrix(main_camera(world))[:3, 3])), MESH_COLOR)
     for walker in walkers:
         if walker.corners and walker.row not in world.disabled:
             path = np.array([level.footprint(walker.row).feet, *walker.corners])

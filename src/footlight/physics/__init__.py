@@ -7,8 +7,10 @@ from footlight.api.scene import Scene
 from footlight.physics.api import Body2DHandle, BodyHandle, Contact
 from footlight.physics.components import Body, Body2D, Shape
 from footlight.physics.crowds import CrowdPhysics
-from footlight.physics.joints.api import JointHandle, draw_joint
+from footlight.physics.gizmos import draw_body, draw_body2d, is_solid, is_trigger
+from footlight.physics.joints.api import JointHandle
 from footlight.physics.joints.component import Joint
+from footlight.physics.joints.gizmo import draw_joint
 from footlight.physics.joints.system import Joints
 from footlight.physics.queries import PhysicsQueries
 from footlight.physics.shapecasts import Shapecasts
@@ -25,7 +27,10 @@ def setup(engine: Registry) -> None:
     engine.add_component(Joint, view=JointHandle)
     engine.add_component(Vehicle, view=VehicleHandle, attribute_of=Object)
     engine.add_component(Wheel, attribute_of=None)  # Scripts want `self.wheel` for themselves.
-    engine.add_gizmo(Joint, draw_joint)
+    for kind, draw in (Body, draw_body), (Body2D, draw_body2d):
+        engine.add_gizmo(kind, draw, group="Colliders", where=is_solid)
+        engine.add_gizmo(kind, draw, group="Triggers", where=is_trigger, shown=True)
+    engine.add_gizmo(Joint, draw_joint, group="Joints")
     engine.add_gizmo(Vehicle, draw_vehicle)
     engine.add_gizmo(Wheel, draw_wheel)
     engine.add_system(Joints, name="joints")

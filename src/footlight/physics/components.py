@@ -65,7 +65,7 @@ class Body(BodyComponent):
 
     key = "body"
     icon = "weight-hanging"
-    presets: ClassVar = {}
+    presets: ClassVar = {"Trigger": {"type": "trigger", "size": 2}}
     events = (*CONTACT_EVENTS, "land")
     type: Literal["static", "kinematic", "dynamic", "trigger", "character"] = "dynamic"
     shape: Literal["auto", "box", "sphere", "capsule", "cylinder", "hull", "mesh"] = "auto"

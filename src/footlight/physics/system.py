@@ -55,7 +55,7 @@ class PhysicsSystem(System):
         self._poses = Poses(world.store)
         self._any_moved, self._library_version = self._poses.any_moved, library.version
         self._kinematic = KinematicInterpolation(world)
-        self._fitter = Fitter(world, self._table.rows)
+        self.fitter = Fitter(world, self._table.rows)
         self._pending = dict.fromkeys(self._table.rows, True)
         """The rows whose component or geometry has changed, and whether their geometry may have."""
         self._pending |= {row: True for row in world.colliders.supplied if self._supplied(row)}
@@ -454,7 +454,7 @@ class PhysicsSystem(System):
         """Give a body its component and geometry; tell whether its shape must be fitted."""
         old, new = body.component, self._component(body.row)
         assert new is not None
-        if body.row in self.world.disabled or self._fitter.is_empty(body.row, new):
+        if body.row in self.world.disabled or self.fitter.is_empty(body.row, new):
             new = with_values(new, {"enabled": False})
         tuned = old is new or (
             old is not None and self._structure_of(old) == self._structure_of(new)
@@ -464,7 +464,7 @@ class PhysicsSystem(System):
         refit = not tuned
         if remeshed or refit:
             chunked = body.row in self.chunks.by_row
-            geometry = UNIT_CUBE if chunked else self._fitter.geometry(body.row)
+            geometry = UNIT_CUBE if chunked else self.fitter.geometry(body.row)
             refit, body.geometry = refit or geometry is not body.geometry, geometry
         if not tuned:
             if body.joints:
@@ -539,11 +539,11 @@ class PhysicsSystem(System):
     def _mesh_changed(self, row: int) -> None:
         if row in self._table.rows:
             self._remesh(row)
-        elif self._table.rows and (owner := self._fitter.owner(row)):
+        elif self._table.rows and (owner := self.fitter.owner(row)):
             self._remesh(owner)
 
     def _renderable_changed(self, renderable: Renderable) -> None:
-        if self._bodies and self._fitter.has_used(renderable.id):
+        if self._bodies and self.fitter.has_used(renderable.id):
             self._renderables.add(renderable.id)
 
 

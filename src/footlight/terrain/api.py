@@ -15,7 +15,7 @@ from footlight.assets.library import Library
 from footlight.assets.project import open_project, project_root
 from footlight.core.diagnostics import caller, suggest
 from footlight.core.kinds import Number, ValidationError
-from footlight.core.matrices import Floats, Matrix, box_corners, compose, transform_points
+from footlight.core.matrices import Floats, Matrix, compose, transform_points, translation
 from footlight.core.vectors import Vec3
 from footlight.terrain import brushes
 from footlight.terrain.components import TerrainComponent
@@ -199,9 +199,7 @@ class Terrain(Object, component=TerrainComponent):
 def draw_bounds(terrain: Object, _: object, gizmos: Gizmos) -> None:
     """Draw the box around a terrain."""
     if (box := terrain.scene.world.render.extents.get(terrain.scene.row_of(terrain))) is not None:
-        corners = transform_points(terrain.world_matrix, box_corners((box[0], box[1])))
-        for number, bit in ((n, bit) for n in range(8) for bit in (1, 2, 4) if not n & bit):
-            gizmos.line(Vec3(*corners[number]), Vec3(*corners[number | bit]))
+        gizmos.box(terrain.world_matrix @ translation(box.mean(axis=0)), box[1] - box[0])
 
 
 def _read(kind: type, given: object) -> Any:

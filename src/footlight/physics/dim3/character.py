@@ -19,8 +19,7 @@ from footlight.physics.components import Body
 from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, groups
 from footlight.physics.dim3.chunked import ALL_PAIRS, UNFIXED_PAIRS, ChunkedBody
 from footlight.physics.dim3.impacts import collide
-from footlight.physics.dim3.shapes import LARGEST, box_of, primitive, ray_target
-from footlight.physics.fitting import THINNEST
+from footlight.physics.dim3.shapes import character_cylinder, primitive, ray_target
 from footlight.physics.space import STATIC, TRIGGER, ContactPoint
 from footlight.physics.state import CharacterState
 from footlight.scene.runtime import STEP_SECONDS
@@ -84,16 +83,10 @@ class Character(CharacterBody, RapierBody):
         return None
 
     def fit(self, stretch: Matrix) -> None:
-        size, center = box_of(self.component, self.geometry)
-        scale = np.linalg.norm(stretch, axis=0)
-        width, height, depth = np.clip(size * scale, 10 * THINNEST, LARGEST).tolist()
-        # Outstretched arms and tails should not make it wide.
-        self.radius = radius = min(width, depth) / 2
-        self.height = height
+        radius, height, middle = character_cylinder(self.component, self.geometry, stretch)
+        self.radius, self.height = radius, height
         step = height / 4 if self.component.step_height is None else self.component.step_height
         self.step_height = step = min(max(step, 0.04 * height), 0.75 * height)
-        given = self.component.center is not None
-        middle = Vec3(*(stretch @ center)) if given else UP * float(center[1] * scale[1])
         self.feet_offset = middle - UP * (height / 2)
         self.collider.shape = rp.SharedShape.cylinder(height / 2, radius)
         self.collider.translation_wrt_parent = as_tuple(middle)

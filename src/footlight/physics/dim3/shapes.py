@@ -175,6 +175,19 @@ def box_of(component: Body, geometry: Geometry) -> tuple[Matrix, Matrix]:
     return size, geometry.center if own else np.zeros(3)
 
 
+def character_cylinder(
+    component: Body, geometry: Geometry, stretch: Matrix
+) -> tuple[float, float, Vec3]:
+    """Return a character's radius and height, and where its middle is in the body."""
+    size, center = box_of(component, geometry)
+    scale = np.linalg.norm(stretch, axis=0)
+    width, height, depth = np.clip(size * scale, 10 * THINNEST, LARGEST).tolist()
+    given = component.center is not None
+    middle = Vec3(*(stretch @ center)) if given else Vec3(0, center[1] * scale[1], 0)
+    # Outstretched arms and tails should not make it wide.
+    return min(width, depth) / 2, height, middle
+
+
 def primitive(kind: str, size: Matrix, center: Vec3, *, rolls: bool = False) -> FittedShape:
     x, y, z = (np.clip(size, THINNEST, LARGEST) / 2).tolist()
     across = max(x, z)
@@ -319,11 +332,7 @@ class Shapes:
             if len(self._made) == CACHE_SIZE:
                 del self._made[next(iter(self._made))]
             stretch = np.clip(stretch, -LARGEST, LARGEST)
-            kind = (
-                _automatic(component, geometry, stretch)
-                if component.shape == "auto"
-                else component.shape
-            )
+            kind = kind_of(component, geometry, stretch)
             moving = (
                 component.type == "kinematic" and component.shape == "auto" and not component.shapes
             )
@@ -360,8 +369,10 @@ def _has_area(points: Matrix, geometry: Geometry) -> bool:
     return bool(np.cross(b - a, c - a).any())
 
 
-def _automatic(component: Body, geometry: Geometry, stretch: Matrix) -> str:
-    """Return the simplest kind of shape that is true to the mesh."""
+def kind_of(component: Body, geometry: Geometry, stretch: Matrix) -> str:
+    """Return a body's `shape`, or for `auto` the simplest kind that is true to the mesh."""
+    if component.shape != "auto":
+        return component.shape
     kind = _BUILT_IN.get(geometry.source) if isinstance(geometry.source, str) else None
     if component.size is not None:
         return kind or "box"

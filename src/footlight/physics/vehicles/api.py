@@ -59,4 +59,9 @@ def draw_wheel(entity: EntityHandle, view: ComponentView, gizmos: Gizmos) -> Non
         fitter, wheel = Fitter(world, world.table(Body).rows), world.table(Wheel).rows[row]
         tyre = WheelEntity(world, row).measure(car or row, wheel, fitter)
         axle = pose_of(world, car or row, planar=False).orientation * Vec3(1, 0, 0)
-        gizmos.circle(world.matrix(row)[:3, 3].tolist(), tyre.radius, axle)
+        hub = world.matrix(row)[:3, 3].tolist()
+        gizmos.circle(hub, tyre.radius, axle)
+        if gizmos.component is not None and gizmos.component.key == Wheel.key:
+            up = pose_of(world, car or row, planar=False).orientation * Vec3(0, 1, 0)
+            for along in up, -up:
+                gizmos.length_handle("radius", hub, along, value=tyre.radius)
