@@ -196,7 +196,7 @@ def test_a_file_is_checked_and_reloaded(tmp_path):
         assert it.receivers == [game.scene.find("Floor")]
         write(tmp_path, {"main.scene.yaml": text.replace("texture: gone.png", "layers: [sky]")})
         game.reload()
-        assert it.receivers == [] and len(game.draw_gizmos(it).lines) == 13
+        assert it.receivers == [] and len(game.draw_gizmos(it).lines[0][0]) == 12
         with pytest.raises(ValueError, match="normal needs a direction"):
             it.place((0, 0, 0), (0, 0, 0))
 

@@ -145,9 +145,7 @@ def test_check_locates_faults(tmp_path):
 def test_the_editor_draws_the_mesh_and_an_agents_way(folder):
     with Editor(folder) as editor:
         [preset] = [it for it in commands.presets(editor) if it[1] == "Navigation Mesh"]
-        corners = np.array(
-            [line for line, _ in editor.gizmos(commands.create_preset(editor, *preset, 0)).lines]
-        )
+        corners = editor.gizmos(commands.create_preset(editor, *preset, 0)).lines[0][0]
         assert 9.5 < abs(corners).max() < 9.7
         [(way, _)] = editor.gizmos(4).lines
         assert abs(way[:, 2]).max() > 4.3

@@ -395,4 +395,4 @@ def test_the_gizmo_shows_a_hinges_limits(game, scene):
     joint = fl.Joint("hinge", anchor=(-0.5, 0, 0), limits=(0, 90))
     door = scene.add(fl.Mesh(scale=(2, 2, 0.1), body="dynamic", joint=joint))
     arc = game.draw_gizmos(door).lines[-1][0]
-    assert arc[[0, 1, -2]] == approx(np.array([(-1, 0, 0), (-0.6, 0, 0), (-1, 0, -0.4)]), abs=1e-5)
+    assert arc[[0, 1, -2]] == approx(np.array([(-1, 0, 0), (0.5, 0, 0), (-1, 0, -1.5)]), abs=1e-5)

@@ -185,5 +185,5 @@ def test_a_static_vehicle_is_a_located_error_until_it_is_mended(game, scene):
 
 
 def test_the_gizmo_shows_the_wheels(game, scene):
-    circles = [points for points, _ in game.draw_gizmos(add_car(scene)).lines[1:]]
+    circles = [points for points, _ in game.draw_gizmos(add_car(scene)).lines[-4:]]
     assert np.ptp(circles, axis=1) == approx(np.tile((0, 0.8, 0.8), (4, 1)), abs=1e-3)

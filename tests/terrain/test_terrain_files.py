@@ -176,7 +176,7 @@ def test_the_editor_creates_edits_and_undoes(tmp_path):
         id = commands.create_preset(editor, *preset, at=(0, 0, 0))
 
         def top():
-            return max(np.max(line[0], axis=0)[1] for line in editor.gizmos(id).lines)
+            return max(line[0][..., 1].max() for line in editor.gizmos(id).lines)
 
         sections.change(editor, sections.Part("terrain"), "heights", "h.png")
         assert top() == 30

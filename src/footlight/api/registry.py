@@ -196,13 +196,13 @@ class Registry:
     ) -> None:
         """Have the editor call `draw(entity, component, gizmos)` for each selected entity.
 
-        A `group` is a switch in the editor's Show menu, which draws it for the other entities
+        A `group` is a switch in the editor's Gizmos menu, which draws it for the other entities
         too; with `shown` that is on at first. `where(component)` says which components have it.
         """
         self.gizmo_entries += (GizmoEntry(component.key, draw, group, shown, where, self._module),)
 
     def add_scene_gizmo(self, group: str, draw: Callable[[Any, Gizmos], object]) -> None:
-        """Have the editor call `draw(scene, gizmos)` while `group` is on in its Show menu."""
+        """Have the editor call `draw(scene, gizmos)` while `group` is on in its Gizmos menu."""
         self.gizmo_entries += (GizmoEntry(None, draw, group, module=self._module),)
 
     def add_members(self, target: type, members: type, *, shared_names: bool = False) -> None:

@@ -100,6 +100,7 @@ class Body2D(BodyComponent):
     """A body in the XY plane that turns about Z. It meets only other 2D bodies."""
 
     key = "body2d"
+    icon = "weight-hanging"
     presets: ClassVar = {}
     events = (*CONTACT_EVENTS, "land")
     type: Literal["static", "kinematic", "dynamic", "trigger", "character"] = "dynamic"

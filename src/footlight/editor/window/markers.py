@@ -1,15 +1,16 @@
-"""The viewport's overlay: the selection's gizmos, and icons for entities that have no mesh."""
+"""The viewport's icons for entities that have no mesh."""
 
 import math
+from collections.abc import Iterable
 from itertools import islice
 
 import numpy as np
 from imgui_bundle import imgui
 
-from footlight.core.matrices import Matrix
 from footlight.editor.session import Editor
 from footlight.editor.window import gui, theme
 from footlight.editor.window.ui_handles import is_element_type
+from footlight.physics.components import Body, Body2D
 from footlight.scene.components import (
     CameraComponent,
     Component,
@@ -28,17 +29,20 @@ class Markers:
         self._corner, self._zoom = np.array([corner.x, corner.y]), zoom
         self._canvas = imgui.get_window_draw_list()
 
-    def draw(self) -> int:
-        """Return the row of the icon that the mouse is on, or 0. Parts of prefabs have none."""
+    def draw(self, outlined: Iterable[int]) -> int:
+        """Return the row of the icon that the mouse is on, or 0. Parts of prefabs have none.
+
+        A body has one only if it is among the entities whose gizmos show, as a trigger is.
+        """
         world, selected = self._world, self._editor.selection[-MAX_ICONS:]
-        for id in selected:
-            for points, color in self._editor.gizmos(id).lines:
-                self._line(points, imgui.get_color_u32(imgui.ImVec4(*(color or theme.ACCENT))))
+        outlined_rows = [world.rows[id] for id in outlined if id in world.rows]
         under, mouse = 0, imgui.get_mouse_pos()
         for kind in filter(_has_marker, reversed(world.component_types.values())):
             icon, tint = theme.icon_of([kind.key], world)
             half = imgui.calc_text_size(icon) * 0.5
-            for row in islice(world.table(kind).rows, MAX_ICONS):
+            rows = world.table(kind).rows
+            listed = filter(rows.__contains__, outlined_rows) if kind in (Body, Body2D) else rows
+            for row in islice(listed, MAX_ICONS):
                 chosen = world.ids[row] in selected
                 # An icon must not cover a mesh, or an effect that is being edited.
                 drawn = world.store.renderable(row) or row in world.render.extents
@@ -55,16 +59,8 @@ class Markers:
                     under = row if math.hypot(mouse.x - x, mouse.y - y) < gui.em() else under
         return under
 
-    def _line(self, points: Matrix, color: int) -> None:
-        clipped = np.column_stack([points, np.ones(len(points))]) @ self._view.view_projection.T
-        ahead = clipped[:, 3] > 1e-3
-        flat = clipped[:, :2] / np.where(ahead, clipped[:, 3], 1)[:, None]
-        screen = (self._corner + (flat * (1, -1) + 1) * self._view.size / 2 / self._zoom).tolist()
-        for index in np.flatnonzero(ahead[:-1] & ahead[1:]).tolist():
-            self._canvas.add_line(screen[index], screen[index + 1], color, 1.2)
-
 
 def _has_marker(kind: type[Component]) -> bool:
     """Markers are for what the Create menu makes, other than meshes and interface elements."""
-    creatable = kind.presets != {} and kind not in (Transform, MeshComponent)
+    creatable = (kind.presets != {} or kind is Body2D) and kind not in (Transform, MeshComponent)
     return creatable and not is_element_type(kind)

@@ -1,5 +1,7 @@
 """Selecting in the viewport."""
 
+from collections.abc import Iterable
+
 from imgui_bundle import imgui
 
 from footlight.editor.window.markers import Markers
@@ -19,10 +21,10 @@ class SelectTool(Tool):
         """The row of the icon that the mouse is on."""
         self._pressed = False
 
-    def draw_markers(self, area: ViewportArea) -> None:
+    def draw_markers(self, area: ViewportArea, outlined: Iterable[int]) -> None:
         """Draw the icons, which lie under every tool's overlay."""
         markers = Markers(self._editor, area.view, area.corner, area.zoom)
-        self._icon = 0 if self._picture.through_camera else markers.draw()
+        self._icon = 0 if self._picture.through_camera else markers.draw(outlined)
 
     def draw(self, area: ViewportArea, has_mouse: bool) -> bool:
         io, mouse = imgui.get_io(), area.mouse

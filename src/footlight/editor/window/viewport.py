@@ -14,6 +14,7 @@ from footlight.editor.window import gui, theme
 from footlight.editor.window.assets import drop_asset
 from footlight.editor.window.game_input import GameInput
 from footlight.editor.window.gizmo import TransformGizmo
+from footlight.editor.window.handle_tool import HandleTool
 from footlight.editor.window.navigation import Navigation
 from footlight.editor.window.picking import SelectTool
 from footlight.editor.window.scene_picture import ScenePicture
@@ -33,7 +34,8 @@ class Viewport:
         self.camera, self.picture = ViewportCamera(), ScenePicture(shell, drawn)
         self.gizmo, elements = TransformGizmo(shell), UiHandles(shell, self.picture)
         self._select = SelectTool(shell, self.picture, elements)
-        self.tools: list[Tool] = [self.gizmo, elements, self._select]
+        self.handles = HandleTool(shell, self.picture, self.gizmo)
+        self.tools: list[Tool] = [self.handles, self.gizmo, elements, self._select]
         self.navigation, self._game_input = Navigation(), GameInput()
         self.area = ViewportArea(self.view, imgui.ImVec2(), imgui.ImVec2(16, 9), 1.0, False)
         self.focused = False
@@ -124,6 +126,7 @@ class Viewport:
             # The interface is then laid out as it will be in Play.
             editor.editing.runtime.size = round(size.x), round(size.y)
             picture.preview()
+        self.handles.update(self.camera.pivot)
         texture = picture.render(self.camera, (round(size.x * zoom), round(size.y * zoom)))
         gui.picture(texture, (size.x, size.y))
         self.area = area = ViewportArea(self.view, corner, size, zoom, imgui.is_item_hovered())
@@ -138,8 +141,9 @@ class Viewport:
             self._captor = None
         else:
             imgui.push_clip_rect(corner, corner + size, True)
-            self._select.draw_markers(area)
+            self._select.draw_markers(area, self.handles.shown.drawn)
             self._draw_tools(area)
+            self.handles.draw_dots()
             imgui.pop_clip_rect()
 
     def _draw_tools(self, area: ViewportArea) -> None:

@@ -1,6 +1,5 @@
 """An entity's `joint`."""
 
-
 from footlight.api.views import ComponentView
 from footlight.physics.joints.link import Link
 from footlight.physics.joints.system import Joints
