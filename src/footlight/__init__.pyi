@@ -4,7 +4,7 @@
 """Footlight: a data-driven 3D engine for Python. Importing it loads no GL, physics or Lua."""
 
 import os as os
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Coroutine, Iterable, Iterator, Mapping, Sequence
 from dataclasses import InitVar, field
 from pathlib import Path
 from random import Random
@@ -30,7 +30,7 @@ from footlight.animation.components import Layer
 from footlight.api.gizmos import Gizmos as Gizmos
 from footlight.api.preload import Preload
 from footlight.api.properties import PropertySet
-from footlight.api.registry import GizmoFunction, SystemFunction
+from footlight.api.registry import GizmoEntry, GizmoFunction, SystemFunction
 from footlight.assets.font import Font
 from footlight.assets.image import Image as Image
 from footlight.assets.inline import Material as _Material
@@ -927,8 +927,22 @@ class Engine:
         pipeline's stages, unless `before` or `after` names another pass. With `pipeline`, it runs
         only for cameras that have that pipeline or effect.
         """
-    def add_gizmo(self, component: type[Component], draw: GizmoFunction) -> None:
-        """Have the editor call `draw(entity, component, gizmos)` for each selected entity."""
+    def add_gizmo(
+        self,
+        component: type[Component],
+        draw: GizmoFunction,
+        *,
+        group: str = "",
+        shown: bool = False,
+        where: Callable[[Any], object] | None = None,
+    ) -> None:
+        """Have the editor call `draw(entity, component, gizmos)` for each selected entity.
+
+        A `group` is a switch in the editor's Gizmos menu, which draws it for the other entities
+        too; with `shown` that is on at first. `where(component)` says which components have it.
+        """
+    def add_scene_gizmo(self, group: str, draw: Callable[[Any, Gizmos], object]) -> None:
+        """Have the editor call `draw(scene, gizmos)` while `group` is on in its Gizmos menu."""
     def add_members(self, target: type, members: type, *, shared_names: bool = False) -> None:
         """Give a class, such as `Scene`, the methods and properties that `members` defines.
 
@@ -937,8 +951,10 @@ class Engine:
         """
     def add_value(self, name: str, kind: type) -> None:
         """Let saved games hold instances of a frozen dataclass or named tuple, by that name."""
-    def draw_gizmos(self, entity: EntityHandle) -> Gizmos:
-        """Return the lines that an entity's components draw."""
+    def draw_gizmos(self, entity: EntityHandle, groups: Container[str] | None = None) -> Gizmos:
+        """Return the lines and handles of an entity's gizmos, or of those in some groups."""
+    gizmo_entries: tuple[GizmoEntry, ...]
+    """In the order in which they were added."""
     scene: Scene
     """The scene that is running."""
     library: Library
