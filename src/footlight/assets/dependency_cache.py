@@ -29,10 +29,10 @@ class CacheEntry(Generic[T]):
         self.checked = self.changed = -1
         self._errors = 0
 
-    def update(self, value: T, revision: int, failed: bool) -> None:
+    def update(self, value: T, revision: int, failed: bool, keep_good: bool) -> None:
         """Store a newly built value, unless it equals the old one or has more errors."""
         errors = len({(d.code, d.message) for d in self.reports if d.severity == "error"})
-        if self.changed >= 0 and not self.probe and (failed or errors > self._errors):
+        if keep_good and self.changed >= 0 and not self.probe and (failed or errors > self._errors):
             return
         self._errors = errors
         if self.changed < 0 or not _same(self.value, value):
@@ -74,6 +74,8 @@ class DependencyCache:
 
     def __init__(self, report: Diagnostics) -> None:
         self.report = report
+        self.keep_good = True
+        """Whether a rebuild that fails, or has more errors, leaves the last good value in place."""
         self._revision = 0
         self._entries: dict[object, CacheEntry[Any]] = {}
         self._locks = BuildLocks[CacheEntry[Any]]()
@@ -181,4 +183,4 @@ class DependencyCache:
                     value, failed = None, True
         finally:
             self.report.retract(outdated)
-        entry.update(value, self._revision, failed)
+        entry.update(value, self._revision, failed, self.keep_good)

@@ -55,7 +55,15 @@ class File:
         """Return the name of a reference that starts at this file's folder."""
         return normalise(posixpath.join(posixpath.dirname(self.name), normalise(reference)))
 
+    @property
+    def overlay(self) -> bytes | None:
+        """The unsaved contents that are read in place of those on disk, if any."""
+        overlays = self.root.overlays
+        return overlays.get(self.path) if overlays and not self.member else None
+
     def read_untracked(self) -> bytes:
+        if (unsaved := self.overlay) is not None:
+            return unsaved
         try:
             if not self.member:
                 self._check_size(self.path.stat().st_size)
@@ -90,6 +98,8 @@ class Root:
 
     def __init__(self, path: Path, group: str, recurse: bool, report: Diagnostics) -> None:
         self.path, self.group, self.recurse = path, group, recurse
+        self.overlays: dict[Path, bytes] = {}
+        """Unsaved contents of its files, which need not be on disk; see `Library.overlay`."""
         self._report = report
         self._archives: dict[Path, zipfile.ZipFile] = {}
 
@@ -105,6 +115,9 @@ class Root:
                 self._report.error(Location(str(self.path)), "limit", message, fix=fix)
                 break
             found[file.name] = file
+        for path in self.overlays:
+            name = path.relative_to(self.path).as_posix()
+            found.setdefault(name, File(name, self, path))
         return dict(sorted(found.items()))
 
     @cached_property

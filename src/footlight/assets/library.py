@@ -4,7 +4,7 @@ import os
 import time
 import traceback
 import zlib
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import wraps
@@ -149,6 +149,10 @@ class Library:
         """
         return self._cache.derive(key, build, probe=probe)
 
+    def derive_handle(self, key: Hashable, build: Callable[[], T]) -> CacheHandle[T | None]:
+        """Like `derive`, but the result and its faults are kept only while the handle lives."""
+        return self._cache.handle(key, build)
+
     def find(self, name: str, *, exact: bool = False) -> File | None:
         """Return the one file that a reference means; see `Files.candidates`."""
         files = self._candidates(name, exact)
@@ -247,6 +251,41 @@ class Library:
         self.files.forget()
         self._unannounced |= self._cache.refresh(concerns)
 
+    def overlay(self, path: Path, data: bytes | None) -> None:
+        """Read `data` in place of the file at a resolved path; with None, the file again.
+
+        What depends on it is rebuilt. Folders are listed again only if a file comes or goes.
+        """
+        roots = [root for root in self.files.roots if path.is_relative_to(root.path)]
+        held = any(path in root.overlays for root in roots)
+        for root in roots:
+            if data is None:
+                root.overlays.pop(path, None)
+            else:
+                root.overlays[path] = data
+        if held != (data is not None) and not path.is_file():
+            self.reload()
+        else:
+            self.reload_contents({path})
+
+    def reload_contents(self, paths: Collection[Path]) -> None:
+        """Take up changes within these files, and look at nothing else on disk."""
+
+        def concerns(key: Any) -> bool:
+            return type(key) is tuple and type(key[-1]) is File and key[-1].path in paths
+
+        self.workers.pause()
+        self._unannounced |= self._cache.refresh(concerns)
+
+    @property
+    def keep_good(self) -> bool:
+        """Whether an asset keeps its last good state through an edit that breaks it."""
+        return self._cache.keep_good
+
+    @keep_good.setter
+    def keep_good(self, keep: bool) -> None:
+        self._cache.keep_good = keep
+
     def collect(self, *, keep_faults: bool = False) -> None:
         """Evict unused assets, and their diagnostics unless `keep_faults`."""
         self.workers.pause()
@@ -268,6 +307,8 @@ class Library:
         return self._cache.derive(key, lambda: self.files.candidates(name, exact=exact), probe=True)
 
     def _stamp(self, file: File) -> object:
+        if file.overlay is not None:
+            return None
         try:
             status = file.path.stat()
         except OSError:

@@ -301,11 +301,15 @@ class _Checker:
             if isinstance(hook, ShaderSource):
                 portability.check_hook(hook, self._report)
             if (drawing.program or hook) and self._renderer is not None:
-                self._renderer.check_pass(drawing, material)
+                self._keep(self._renderer.check_pass(drawing, material))
 
     def _check_program(self, program: Program) -> None:
         from footlight.render.legacy import portability
 
         if self._renderer is not None:
-            self._renderer.check_program(program)
+            self._keep(self._renderer.check_program(program))
             portability.check_program(program, self._renderer.device, self._report)
+
+    def _keep(self, compiled: object) -> None:
+        """Hold a program, and so its faults, for as long as the library holds this check's."""
+        self._library.derive(("compiled", id(compiled)), lambda: compiled)

@@ -69,7 +69,6 @@ class Renderer:
         self._window_views: list[View] = []
         self._clear_background = False
         self._warnings: list[Diagnostic] = []
-        self._checked: list[object] = []
 
     @property
     def statistics(self) -> Statistics:
@@ -175,15 +174,15 @@ class Renderer:
             self.device.bind_window(self.output.size)
             self.fullscreen.draw("copy", self.output.colors[0])
 
-    def check_pass(self, material_pass: Pass, material: MaterialAsset) -> None:
-        """Compile a pass's program, so that its errors are reported."""
+    def check_pass(self, material_pass: Pass, material: MaterialAsset) -> object:
+        """Compile a pass's program. Its errors are reported for as long as the result is held."""
         self.device.begin()
         geometry = MeshFeatures(frozenset({"position", "normal", "uv"}))
         key = PassKey(material, material_pass, 0, NO_INPUTS, geometry, "color", FrameFeatures())
-        self._checked.append(self.passes.get(key, material.where).compiled)
+        return self.passes.get(key, material.where).compiled
 
-    def check_program(self, program: Program) -> None:
-        self.check_pass(Pass(program=program), MaterialAsset())
+    def check_program(self, program: Program) -> object:
+        return self.check_pass(Pass(program=program), MaterialAsset())
 
     def close(self) -> None:
         if self._screens is not None:

@@ -43,6 +43,10 @@ DEFAULT_PLUGINS = {
 MAX_NESTING = 32
 MESH_PARTS = ("plugin", "params", "paramsfile", "move", "lodlevel")
 REFERENCE_PARTS = ("factory", "move", "lodlevel")
+LIGHT_PARTS = ("center", "color", "radius", "influenceradius", "attenuation", "dynamic", "type")
+START_PARTS = ("sector", "position", "forward", "up")
+TEXTURE_PARTS = ("file", "color", "transparent", "mipmap", "clamp", "alpha")
+ALPHA_MODES = ("none", "binary", "smooth")
 NESTED = ("meshobj", "meshfact", "meshref")
 MESH_OPTIONS = ("noshadows", "priority", "camera", "shadervar", "zuse", "ztest", "zfill", "znone")
 IMPLIED_PRIORITIES = {
@@ -275,8 +279,7 @@ def _mesh_options(source: XmlSource, element: Element) -> DrawOptions:
 
 
 def _light(source: XmlSource, element: Element) -> SectorLight:
-    known = ("center", "color", "radius", "influenceradius", "attenuation", "dynamic", "type")
-    parts = source.children(element, *known, "move")
+    parts = source.children(element, *LIGHT_PARTS, "move")
     center = source.triple(parts.get("center"))
     if "move" in parts:
         center = source.triple(source.children(parts["move"], "v").get("v"), default=center)
@@ -312,7 +315,7 @@ def _light(source: XmlSource, element: Element) -> SectorLight:
 
 
 def _start(source: XmlSource, element: Element) -> CameraStart:
-    parts = source.children(element, "sector", "position", "forward", "up")
+    parts = source.children(element, *START_PARTS)
     return CameraStart(
         source.get(element, "name") or "Start",
         text_of(parts["sector"]) if "sector" in parts else "room",
@@ -325,7 +328,7 @@ def _start(source: XmlSource, element: Element) -> CameraStart:
 
 def _texture(source: XmlSource, element: Element) -> CrystalTexture:
     name = source.attribute(element, "name")
-    parts = source.children(element, "file", "color", "transparent", "mipmap", "clamp", "alpha")
+    parts = source.children(element, *TEXTURE_PARTS)
     sampler = Sampler()
     if "mipmap" in parts and not source.boolean(parts["mipmap"]):
         sampler = replace(sampler, mipmap=None)
@@ -333,7 +336,7 @@ def _texture(source: XmlSource, element: Element) -> CrystalTexture:
         sampler = replace(sampler, wrap=("clamp", "clamp", "clamp"))
     texture = CrystalTexture(name, source.at(element), sampler=sampler)
     if "alpha" in parts:
-        modes = source.children(parts["alpha"], "none", "binary", "smooth")
+        modes = source.children(parts["alpha"], *ALPHA_MODES)
         texture = replace(texture, alpha=next(reversed(modes), None))
     path = source.name(parts["file"]).text if "file" in parts else source.get(element, "file")
     if "color" in parts and not path:

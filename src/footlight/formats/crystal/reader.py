@@ -169,6 +169,8 @@ class CrystalReader(Reader):
 
 def _head(file: File) -> bytes:
     """Read only the start: every unclaimed file is sniffed, and one may be a large video."""
+    if (unsaved := file.overlay) is not None:
+        return unsaved
     if not file.path.is_file():
         return b""
     with file.path.open("rb") as stream:

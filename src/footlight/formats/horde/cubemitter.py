@@ -15,7 +15,7 @@ Curve = tuple[tuple[float, ...], ...]
 MAX_PARTICLES = 1_000_000
 SURFACES = {"POINT": 0, "RECTANGLE": 4, "CUBOID": 6, "SPHERE": 3, "CYLINDER": 4, "CONE": 4}
 """With the count of their numbers."""
-_FORMS = {
+FORMS = {
     "CONSTANT": "[value]",
     "RANDOM_BETWEEN": "[low, high]",
     "CURVE": "[[time, value], ...]",
@@ -28,8 +28,8 @@ def _each(stem: str, letters: str = "xyz") -> tuple[str, ...]:
     return tuple(f"{stem}_{letter}" for letter in letters)
 
 
-_EMISSION = ("rate", "angle", *_each("translation"), *_each("rotation"))
-_PARTICLE = {
+EMISSION = ("rate", "angle", *_each("translation"), *_each("rotation"))
+PARTICLE = {
     "lifetime": ("start",),
     "speed": ("start", "over_lifetime"),
     "scale": ("start", "over_lifetime", *_each("start"), *_each("over_lifetime")),
@@ -38,8 +38,20 @@ _PARTICLE = {
     "rotation": _each("over_lifetime"),
     "color": ("start", "over_lifetime", *_each("over_lifetime", "rgba")),
 }
+MESH_KEYS = ("file", "matrix", "offset")
+ORIGIN_KEYS = ("surface", "shape", "values")
+CHANNEL_KEYS = ("kind", "values")
 _WIDTHS = {"color.start": 4, "color.over_lifetime": 3}
-_TOP = ("name", "duration", "loops", "material", "max_particles", "mesh", "emission", "particle")
+TOP_KEYS = (
+    "name",
+    "duration",
+    "loops",
+    "material",
+    "max_particles",
+    "mesh",
+    "emission",
+    "particle",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +92,7 @@ def load_cubemitter(paths: Paths, file: File) -> Cubemitter:
     root = parse_json(paths.library.text(file), file, paths.report)
     _drop_switched_off(root)
     check = Checker(paths.report, "warning")
-    top = check.members(root, _TOP)
+    top = check.members(root, TOP_KEYS)
     emitter = Cubemitter(root.where, root.plain())
     emitter.duration_ms = check.number(top.get("duration"), emitter.duration_ms, 0)
     emitter.loops = emitter.document["loops"] = check.flag(top.get("loops"), True)
@@ -88,13 +100,13 @@ def load_cubemitter(paths: Paths, file: File) -> Cubemitter:
     if reference := check.text(top.get("material")):
         emitter.material = paths.require(reference, top["material"].where, "material", "warning")
         emitter.document["material"] = emitter.material and emitter.material.name
-    _read_mesh(paths, check, check.members(top.get("mesh"), ("file", "matrix", "offset")), emitter)
-    emission = check.members(top.get("emission"), (*_EMISSION, "origin"))
+    _read_mesh(paths, check, check.members(top.get("mesh"), MESH_KEYS), emitter)
+    emission = check.members(top.get("emission"), (*EMISSION, "origin"))
     if "origin" in emission:
         _read_origin(check, emission["origin"], emitter)
-    written = {f"emission.{key}": emission[key] for key in _EMISSION if key in emission}
-    for group, value in check.members(top.get("particle"), _PARTICLE).items():
-        if known := _PARTICLE.get(group):
+    written = {f"emission.{key}": emission[key] for key in EMISSION if key in emission}
+    for group, value in check.members(top.get("particle"), PARTICLE).items():
+        if known := PARTICLE.get(group):
             members = check.members(value, known)
             written |= {f"{group}.{key}": members[key] for key in known if key in members}
     for name, value in written.items():
@@ -122,7 +134,7 @@ def _read_mesh(paths: Paths, check: Checker, mesh: dict[str, Value], emitter: Cu
 
 
 def _read_origin(check: Checker, origin: Value, emitter: Cubemitter) -> None:
-    keys = check.members(origin, ("surface", "shape", "values"))
+    keys = check.members(origin, ORIGIN_KEYS)
     if (named := keys.get("surface", keys.get("shape"))) is None:
         return
     surface = check.text(named, "POINT").upper()
@@ -139,11 +151,11 @@ def _read_origin(check: Checker, origin: Value, emitter: Cubemitter) -> None:
 
 
 def _read_channel(check: Checker, name: str, value: Value) -> EmitterChannel | None:
-    keys = check.members(value, ("kind", "values"), "kind values")
+    keys = check.members(value, CHANNEL_KEYS, "kind values")
     if "kind" not in keys:
         return None
     kind = str(keys["kind"].plain()).upper()
-    kinds = [kind for kind in _FORMS if kind != "BURST" or name == "emission.rate"]
+    kinds = [kind for kind in FORMS if kind != "BURST" or name == "emission.rate"]
     if kind not in kinds:
         message = f"{name} has no kind {keys['kind'].plain()!r}"
         check.report.error(keys["kind"].where, "unknown-value", message, fix=suggest(kind, kinds))
@@ -151,7 +163,7 @@ def _read_channel(check: Checker, name: str, value: Value) -> EmitterChannel | N
     if "values" not in keys:
         return None
     if not (curves := _curves(kind, keys["values"].plain())):
-        check.wrong(keys["values"], _FORMS[kind])
+        check.wrong(keys["values"], FORMS[kind])
         return None
     if kind == "BURST":
         rows = tuple((*row, row[-1])[:3] for row in curves[0])

@@ -117,16 +117,21 @@ def integer(low: int, high: int) -> Converter:
     return convert
 
 
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A converter from these words in any letter case to their given spelling."""
+
+    words: tuple[str, ...]
+
+    def __call__(self, text: str) -> str:
+        for word in self.words:
+            if word.lower() == text.strip().lower():
+                return word
+        raise ValueError(suggest(text, self.words))
+
+
 def choice(*words: str) -> Converter:
-    """Return a converter from these words in any letter case to their given spelling."""
-    spelling = {word.lower(): word for word in words}
-
-    def convert(text: str) -> str:
-        if (word := text.strip().lower()) not in spelling:
-            raise ValueError(suggest(text, words))
-        return spelling[word]
-
-    return convert
+    return Choice(words)
 
 
 VECTOR: AttributeTable = dict.fromkeys("abcd", (number, 0.0))

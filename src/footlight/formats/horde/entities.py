@@ -42,12 +42,8 @@ def _load_json(paths: Paths, file: File) -> Value:
     return parse_json(paths.library.text(file), file, paths.report)
 
 
-def _linked(
-    paths: Paths, owner: File, value: Value, what: str, severity: Severity | None = "error"
-) -> File | None:
-    """Return the file meant by `file(beside the owner)`, `mod:alias` or a path."""
-    if not (text := Checker(paths.report).text(value)):
-        return None
+def linked_path(paths: Paths, owner: File, text: str) -> str:
+    """Return the path meant by `file(beside the owner)`, `mod:alias` or a path."""
     namespace, _, alias = text.partition(":")
     mod = paths.mods.by_name.get(namespace.casefold())
     if mod and alias in mod.aliases:
@@ -59,6 +55,15 @@ def _linked(
         text = f"/{text}"
     if "." not in (base := posixpath.basename(text)) and "/" in text:
         text = f"{text}/{base}.json"  # A folder stands for the file named after it.
+    return text
+
+
+def _linked(
+    paths: Paths, owner: File, value: Value, what: str, severity: Severity | None = "error"
+) -> File | None:
+    if not (text := Checker(paths.report).text(value)):
+        return None
+    text = linked_path(paths, owner, text)
     return paths.require(text, value.where, what, severity) if severity else paths.resolve(text)
 
 

@@ -30,9 +30,14 @@ SURFACE = ""
 MAX_SPELLING_CHECKS = 64
 MAX_FRAMES = 1000
 
-_SAMPLER_KEYS = ("name", "map", "sRGB", "mipmaps", "numAnimationFrames", "frameRate")
+TOP_KEYS = ("inputs", "shaders", "materials", "samplers", "surface")
+INPUT_KEYS = ("name", "default")
+BINDING_KEYS = (*INPUT_KEYS, "bind_to_material_input")
+INCLUDE_KEYS = ("name", "inputs")
+CONTEXT_KEYS = ("state", "shader", "inputs")
+SAMPLER_KEYS = ("name", "map", "sRGB", "mipmaps", "numAnimationFrames", "frameRate")
 _SURFACE_NUMBERS = ("metallic", "roughness", "emissive_strength")
-_SURFACE_KEYS = (
+SURFACE_KEYS = (
     "shading",
     "color",
     "emissive",
@@ -113,17 +118,17 @@ class _JsonReader:
 
     def read(self, root: Value) -> MaterialFile:
         check, material = self.check, MaterialFile()
-        top = check.members(root, ("inputs", "shaders", "materials", "samplers", "surface"))
+        top = check.members(root, TOP_KEYS)
         for item in check.items(top.get("inputs")):
-            keys = check.members(item, ("name", "default"), "name")
+            keys = check.members(item, INPUT_KEYS, "name")
             if name := check.text(keys.get("name")):
                 material.inputs[name] = check.vector(keys.get("default")) or ZERO
         for item in check.members(top.get("materials")).values():
-            keys = check.members(item, ("name", "inputs"), "name")
+            keys = check.members(item, INCLUDE_KEYS, "name")
             file, where = self._file(keys.get("name"), "material"), keys.get("name", item).where
             material.includes.append(MaterialRef(file, self._bindings(keys), where))
         for name, item in check.members(top.get("shaders")).items():
-            keys = check.members(item, ("state", "shader", "inputs"), "state shader")
+            keys = check.members(item, CONTEXT_KEYS, "state shader")
             if name == SURFACE:
                 check.report.error(item.where, "bad-value", "a context needs a name", fix="name it")
                 continue
@@ -136,7 +141,7 @@ class _JsonReader:
         if "surface" in top:
             material.contexts[SURFACE] = self._surface(top["surface"])
         for item in check.items(top.get("samplers")):
-            keys = check.members(item, _SAMPLER_KEYS, "name map")
+            keys = check.members(item, SAMPLER_KEYS, "name map")
             if name := check.text(keys.get("name")):
                 material.samplers[name] = self._sampler(keys, keys.get("map", item).where)
         self._check_spelling(material)
@@ -162,7 +167,7 @@ class _JsonReader:
     def _bindings(self, owner: dict[str, Value]) -> tuple[Binding, ...]:
         bindings = []
         for item in self.check.items(owner.get("inputs")):
-            keys = self.check.members(item, ("name", "default", "bind_to_material_input"), "name")
+            keys = self.check.members(item, BINDING_KEYS, "name")
             if name := self.check.text(keys.get("name")):
                 bound = self.check.text(keys.get("bind_to_material_input")) or None
                 if bound:
@@ -190,7 +195,7 @@ class _JsonReader:
         )
 
     def _surface(self, item: Value) -> ContextDefinition:
-        keys = self.check.members(item, _SURFACE_KEYS)
+        keys = self.check.members(item, SURFACE_KEYS)
         fields: dict[str, Any] = {}
         for key, value in keys.items():
             if key in _SURFACE_NUMBERS:
@@ -213,7 +218,8 @@ def _flag(text: str) -> int:
     return int(match[1])
 
 
-_XML_CHILDREN: dict[str, AttributeTable] = {
+XML_ROOT: AttributeTable = {"class": (str, ""), "link": (str, "")}
+XML_CHILDREN: dict[str, AttributeTable] = {
     "Shader": {"source": (str, REQUIRED)},
     "ShaderFlag": {"name": (_flag, REQUIRED)},
     "Sampler": {
@@ -229,14 +235,14 @@ _XML_CHILDREN: dict[str, AttributeTable] = {
 
 def _read_xml(paths: Paths, file: File) -> MaterialFile:
     root = load_tag(paths.library, file, "Material")
-    top = read_attributes(root, {"class": (str, ""), "link": (str, "")}, paths.report)
+    top = read_attributes(root, XML_ROOT, paths.report)
     material = MaterialFile(xml=True, category=top["class"])
     if top["link"]:
         material.link = MaterialRef(
             paths.require(top["link"], root.where, "material"), (), root.where
         )
-    for tag in known_children(root, _XML_CHILDREN, paths.report):
-        keys = read_attributes(tag, _XML_CHILDREN[tag.name], paths.report)
+    for tag in known_children(root, XML_CHILDREN, paths.report):
+        keys = read_attributes(tag, XML_CHILDREN[tag.name], paths.report)
         if None in keys.values():
             continue
         if tag.name == "Shader":

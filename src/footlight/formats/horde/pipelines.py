@@ -41,7 +41,7 @@ _ORDERS: dict[str, steps.Order] = {
 }
 _NAME, _TEXT, _OFF = (str, REQUIRED), (str, ""), (boolean, False)
 _ORDER = choice(*_ORDERS), "STATECHANGES"
-_PIPELINE: AttributeTable = {
+PIPELINE: AttributeTable = {
     "name": (str, None),
     "colorSpace": (choice("linear", "gamma"), OPTIONAL),
     "samples": (integer(0, 64), OPTIONAL),
@@ -56,7 +56,7 @@ _TARGET: AttributeTable = {
     "scale": (between(1e-5, 16), 1.0),
     "maxSamples": (integer(0, 64), 0),
 }
-_SETUP: dict[str, AttributeTable] = {
+SETUP: dict[str, AttributeTable] = {
     "RenderTarget": _TARGET,
     "GlobalRenderTarget": {
         **_TARGET,
@@ -65,7 +65,7 @@ _SETUP: dict[str, AttributeTable] = {
     },
     "Effect": {"name": _NAME},
 }
-_STAGE: AttributeTable = {"id": _TEXT, "enabled": (boolean, True), "link": (str, None)}
+STAGE: AttributeTable = {"id": _TEXT, "enabled": (boolean, True), "link": (str, None)}
 COMMANDS: dict[str, AttributeTable] = {
     "SwitchTarget": {"target": _NAME},
     "BindBuffer": {"sampler": _NAME, "sourceRT": _NAME, "bufIndex": (integer(0, 32), REQUIRED)},
@@ -143,11 +143,11 @@ class _PipelineReader:
         self.paths, self.report, self.registered = paths, paths.report, registered
         self.bytes_taken = 0.0
         root = load_tag(paths.library, file, "Pipeline")
-        self.pipeline = PipelineFile(read_attributes(root, _PIPELINE, self.report), root.where)
+        self.pipeline = PipelineFile(read_attributes(root, PIPELINE, self.report), root.where)
         parts = known_children(root, ("Setup", "CommandQueue"), self.report)
         for setup in (part for part in parts if part.name == "Setup"):
-            for tag in known_children(setup, _SETUP, self.report):
-                self._declare(tag, read_attributes(tag, _SETUP[tag.name], self.report))
+            for tag in known_children(setup, SETUP, self.report):
+                self._declare(tag, read_attributes(tag, SETUP[tag.name], self.report))
         for queue in (part for part in parts if part.name == "CommandQueue"):
             self.pipeline.stages += map(self._stage, known_children(queue, ["Stage"], self.report))
 
@@ -179,7 +179,7 @@ class _PipelineReader:
         return True
 
     def _stage(self, tag: Tag) -> Entry:
-        values = read_attributes(tag, _STAGE, self.report)
+        values = read_attributes(tag, STAGE, self.report)
         link = values["link"]
         values["link"] = material_name(self.paths, link, tag.where) if link else None
         return Entry(tag.name, values, tag.where, children=tuple(map(self._command, tag.children)))

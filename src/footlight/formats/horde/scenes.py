@@ -30,7 +30,7 @@ from footlight.formats.horde.paths import Paths, closes_cycle, material_name
 
 MAX_NODES = 1_000_000
 _NAME, _INDEX = (str, REQUIRED), integer(0, 1 << 31)
-_PLACEMENT: AttributeTable = {
+PLACEMENT: AttributeTable = {
     "name": (str, ""),
     **{f"{kind}{axis}": (number, float(kind == "s")) for kind in "trs" for axis in "xyz"},
 }
@@ -40,7 +40,7 @@ _IGNORED = {
     "Light": ("shadowSplitLambda",),
     "Camera": ("outputTex", "outputBufferIndex"),
 }
-_NODES: dict[str, AttributeTable] = {
+NODES: dict[str, AttributeTable] = {
     "Group": {},
     "Reference": {"sceneGraph": _NAME},
     "Model": {
@@ -126,13 +126,13 @@ def load_scene(paths: Paths, file: File) -> SceneNode | None:
 
 def _read_node(paths: Paths, tag: Tag, in_model: bool) -> SceneNode | None:
     report, kind = paths.report, tag.name
-    if kind in _NODES:
+    if kind in NODES:
         ignored: AttributeTable = dict.fromkeys(_IGNORED.get(kind, ()), (str, OPTIONAL))
-        values = read_attributes(tag, {**_PLACEMENT, **_NODES[kind], **ignored}, report)
+        values = read_attributes(tag, {**PLACEMENT, **NODES[kind], **ignored}, report)
     elif kind in _UNDRAWN_NODES:
         return SceneNode(kind, {}, (), tag.where)
     else:
-        report.warning(tag.where, "unknown-key", f"<{kind}> is no node", fix=suggest(kind, _NODES))
+        report.warning(tag.where, "unknown-key", f"<{kind}> is no node", fix=suggest(kind, NODES))
         return None
     if kind in ("Mesh", "Joint") and not in_model:
         fix = "put it in a <Model>, with only meshes, joints and groups between them"
@@ -141,7 +141,7 @@ def _read_node(paths: Paths, tag: Tag, in_model: bool) -> SceneNode | None:
     if None in values.values():
         return None
     for key in values.keys() & {*_FILES, "material"}:
-        if not values[key] and _NODES[kind][key][1] is not REQUIRED:
+        if not values[key] and NODES[kind][key][1] is not REQUIRED:
             values[key] = None
         elif key == "material":
             values[key] = material_name(paths, values[key], tag.where)

@@ -17,10 +17,11 @@ from footlight.formats.horde.tokens import Token, Tokens
 FLAG = re.compile(r"\b_F(0[1-9]|[12]\d|3[0-2])_\w*")
 DRAWN_STAGES = ("VertexShader", "PixelShader", "GeometryShader")
 STAGES = (*DRAWN_STAGES, "ComputeShader", "TessControlShader", "TessEvalShader")
+CONTEXT_KEYS = (*STAGES, *STATE_KEYS, "TessPatchVertices")
 _SECTION = re.compile(r"\[\[ *(\w+) *\]\]")
 _FIRST_SECTION = re.compile(r"^[ \t]*\[\[ *\w+ *\]\]", re.MULTILINE)
 _SAMPLER_TYPES = ("sampler2D", "samplerCube", "sampler3D")
-_DECLARATIONS = ("float", "float4", *_SAMPLER_TYPES, "buffer", "context", "OpenGL4", "OpenGLES3")
+DECLARATIONS = ("float", "float4", *_SAMPLER_TYPES, "buffer", "context", "OpenGL4", "OpenGLES3")
 
 
 def _quoted(text: str) -> str:
@@ -29,7 +30,7 @@ def _quoted(text: str) -> str:
     return text[1:-1]
 
 
-_SAMPLER_KEYS: AttributeTable = {
+SAMPLER_KEYS: AttributeTable = {
     "Texture": (_quoted, None),
     "Address": (choice("Wrap", "Clamp", "Border", "ClampBorder"), "Wrap"),
     "Filter": (choice("Trilinear", "Bilinear", "None", "Pixely"), "Trilinear"),
@@ -48,7 +49,7 @@ class ShaderSampler:
 
     @property
     def keys(self) -> dict[str, Any]:
-        defaults = {key: default for key, (_, default) in _SAMPLER_KEYS.items()}
+        defaults = {key: default for key, (_, default) in SAMPLER_KEYS.items()}
         return defaults | self.written | {"Texture": self.texture and self.texture.name}
 
 
@@ -183,7 +184,7 @@ def _read_declarations(paths: Paths, tokens: Tokens, shader: ShaderFile) -> None
     while tokens:
         if tokens.accept(";"):
             continue
-        keyword = tokens.keyword(_DECLARATIONS).text
+        keyword = tokens.keyword(DECLARATIONS).text
         if keyword == "context":
             _read_context(tokens, blocks[""])
         elif keyword in blocks:
@@ -229,10 +230,10 @@ def _read_sampler(paths: Paths, tokens: Tokens, kind: str, where: Location) -> S
         tokens.expect("sampler_state")
         tokens.expect("{")
         while not tokens.accept("}"):
-            key = tokens.keyword(_SAMPLER_KEYS).text
+            key = tokens.keyword(SAMPLER_KEYS).text
             tokens.expect("=")
             token = tokens.take("a value")
-            value = sampler.written[key] = token.convert(key, _SAMPLER_KEYS[key][0])
+            value = sampler.written[key] = token.convert(key, SAMPLER_KEYS[key][0])
             if key == "Texture":
                 sampler.texture = paths.require(value, token.where, "texture", "warning")
             tokens.expect(";")
@@ -244,7 +245,7 @@ def _read_context(tokens: Tokens, contexts: dict[str, ShaderContext]) -> None:
     context = contexts[name.text] = ShaderContext(name.where)
     tokens.expect("{")
     while not tokens.accept("}"):
-        key = tokens.keyword((*STAGES, *STATE_KEYS, "TessPatchVertices")).text
+        key = tokens.keyword(CONTEXT_KEYS).text
         tokens.expect("=")
         if key in STAGES:
             tokens.expect("compile")

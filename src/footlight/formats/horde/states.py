@@ -20,7 +20,7 @@ _BLENDS = {
     "Sub": Blend("one", "one", "reverse_subtract"),
     "ReplaceByAlpha": Blend("one_minus_dst_alpha", "dst_alpha"),
 }
-_FACTORS: dict[str, Factor] = {
+FACTORS: dict[str, Factor] = {
     "Zero": "zero",
     "One": "one",
     "SrcAlpha": "src_alpha",
@@ -87,7 +87,7 @@ def read_state_value(key: str, tokens: Tokens) -> Any:
         return tokens.take("a value").convert(key, STATE_KEYS[key][0])
     factors = []
     for after in ",}":
-        factors.append(tokens.take("a factor").convert("a blend factor", choice(*_FACTORS)))
+        factors.append(tokens.take("a factor").convert("a blend factor", choice(*FACTORS)))
         tokens.expect(after)
     return factors
 
@@ -113,9 +113,7 @@ def lower_state(keys: Mapping[str, Any]) -> RenderState:
         test, actions = _STENCIL_TESTS[keys["StencilFunc"]], _STENCIL_ACTIONS[keys["StencilOp"]]
         stencil = Stencil(test, keys["StencilRef"], 0xFF, *actions)
     return RenderState(
-        blend=_BLENDS[mode]
-        if isinstance(mode, str)
-        else Blend(_FACTORS[mode[0]], _FACTORS[mode[1]]),
+        blend=_BLENDS[mode] if isinstance(mode, str) else Blend(FACTORS[mode[0]], FACTORS[mode[1]]),
         depth_test=_DEPTH_TESTS[keys["ZFunc"]] if keys["ZEnable"] else "always",
         depth_write=keys["ZEnable"] and keys["ZWriteEnable"],
         cull=_CULLING[keys["CullMode"]],

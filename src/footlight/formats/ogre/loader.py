@@ -106,7 +106,8 @@ class ScriptLoader:
             latest[unit.key] = result
             catalog.faults.setdefault(unit.name, []).extend(result.faults)
             before = self._good.get(unit.key, result)
-            good[unit.key] = shown = before if result.errors > before.errors else result
+            worse = sources.library.keep_good and result.errors > before.errors
+            good[unit.key] = shown = before if worse else result
             earlier.update(shown.resolved.named)
             for kind, named in shown.compiler.defined.items():
                 known = catalog.resources.setdefault(kind, {})

@@ -76,6 +76,11 @@ class ScriptReader(Reader):
         self.library.reload()
         self._report(name if text is not None or not (f := self.library.find(name)) else f.name)
 
+    @property
+    def extensions(self) -> tuple[list[Manager], dict[str, int]]:
+        """The application's own managers, and its registered words with their ids."""
+        return list(self._managers), dict(self._words)
+
     def origin(self, kind: type, name: str) -> Location | None:
         """Return where a resource, or the definition behind an asset, is written."""
         resources = (self._resource(each, name) for each in LOWERINGS.get(kind, [kind]))

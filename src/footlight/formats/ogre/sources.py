@@ -50,7 +50,7 @@ def _by_base_name(library: Library) -> dict[str, list[File]]:
 
 class Sources:
     def __init__(self, library: Library, words: Callable[[], Mapping[str, int]]) -> None:
-        self._library, self._words = library, words
+        self.library, self._words = library, words
 
     def in_order(
         self,
@@ -59,7 +59,7 @@ class Sources:
         manual: Iterable[tuple[str, tuple[str | None, str]]],
     ) -> list[ScriptUnit]:
         """Return the scripts by group, then suffix, then file name; those given to `parse` last."""
-        groups = [root.group for root in self._library.files.roots]
+        groups = [root.group for root in self.library.files.roots]
 
         def order(file: File) -> tuple[int, int, str, str]:
             lower = file.name.lower()
@@ -72,34 +72,34 @@ class Sources:
         for name, (text, group) in manual:
             if text is not None:
                 units[name] = ScriptUnit(name, name, group, self._text(name, text))
-            elif file := self._library.find(name):
+            elif file := self.library.find(name):
                 units.setdefault(file, self._file(file))
             else:
                 missing = ParsedScript(
-                    faults=[self._library.missing_file(name, NOWHERE, what="script")]
+                    faults=[self.library.missing_file(name, NOWHERE, what="script")]
                 )
                 units[name] = ScriptUnit(name, name, group, missing)
         return list(units.values())
 
     def find(self, source: str, importer: ScriptUnit) -> ScriptUnit | None:
-        file = find_near(self._library, source, importer.name, importer.group)
+        file = find_near(self.library, source, importer.name, importer.group)
         return self._file(file) if file else None
 
     def missing(self, request: Import, importer: ScriptUnit) -> Diagnostic:
-        if file := self._library.find(request.source):
+        if file := self.library.find(request.source):
             message = f"{request.source} is in the group {file.root.group}, not {importer.group}"
             fix = "put both locations in one group"
             return Diagnostic("error", request.where, "missing-asset", message, fix)
-        return self._library.missing_file(request.source, request.where, what="script")
+        return self.library.missing_file(request.source, request.where, what="script")
 
     def _file(self, file: File) -> ScriptUnit:
         def read() -> ParsedScript:
             try:
-                return parse(self._library.text(file), file.name, self._words())
+                return parse(self.library.text(file), file.name, self._words())
             except ContentError as error:
                 return ParsedScript(faults=[error.diagnostic])
 
-        script = self._library.derive(("ogre script", file), read)
+        script = self.library.derive(("ogre script", file), read)
         assert script
         return ScriptUnit(file, file.name, file.root.group, script)
 
@@ -108,6 +108,6 @@ class Sources:
             clean = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
             return parse(clean, name, self._words())
 
-        script = self._library.derive(("ogre text", name, text), read)
+        script = self.library.derive(("ogre text", name, text), read)
         assert script
         return script
