@@ -41,10 +41,13 @@ class Channel:
             mix[: len(positions)] += (
                 samples * np.linspace(last_gains, gains, count)[: len(positions)]
             )
-        self.position += count * pitch
+        self.advance(count * pitch, stopped)
+
+    def advance(self, frames: float, stopped: bool) -> None:
+        self.position += frames
         if self.loop:
-            self.position %= len(frames)
-        self.done = stopped or self.position >= len(frames)
+            self.position %= len(self.audio.frames)
+        self.done = stopped or self.position >= len(self.audio.frames)
 
 
 class Mixer:
@@ -54,6 +57,11 @@ class Mixer:
 
     def add(self, channel: Channel) -> None:
         self.channels = (*(c for c in self.channels if not c.done), channel)
+
+    def skip(self, count: int) -> None:
+        """Pass over frames that no device played."""
+        for channel in self.channels:
+            channel.advance(count * channel.pitch, channel.stopped)
 
     def mix(self, count: int) -> Floats:
         """Return the next frames, of shape (count, 2), from -1 to 1."""

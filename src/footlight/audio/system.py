@@ -148,7 +148,7 @@ class SoundSystem(System):
         if self._playing or self._dirty_rows or self._pending_events:
             self._advance_all(dt)
         if self.output.device is not None:
-            self.output.device.mix_ahead()
+            self.output.device.update()
 
     def _advance_all(self, dt: float) -> None:
         self._flush()
