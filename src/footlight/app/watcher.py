@@ -1,17 +1,22 @@
 """The file watcher for hot reloading."""
 
 import json
+import sys
 import threading
 from collections.abc import Iterable
 from pathlib import Path
 
-from footlight.assets.files import SKIPPED_FOLDERS
+from footlight.assets.files import SKIPPED_FOLDERS, walk_folders
 from footlight.assets.library import Library
 from footlight.core.diagnostics import ContentError
 
 SETTINGS_FILE = "user_settings.json"
 # A save is several writes and renames; this much quiet means that it is over.
 QUIET_MS = 10
+RETRY_SECONDS = 1.0
+# Linux needs a watch for each folder, so a recursive one would spend thousands on `.venv`.
+# Windows has one for a whole tree, and cannot rename a folder while one inside it is watched.
+BY_FOLDER = sys.platform == "linux"
 
 
 def watching_wanted(library: Library) -> bool:
@@ -39,7 +44,7 @@ class Watcher:
 
     def __init__(self, paths: Iterable[Path]) -> None:
         self._saved, self._stop = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._watch, args=[list(paths)], daemon=True)
+        self._thread = threading.Thread(target=self._run, args=[list(paths)], daemon=True)
         self._thread.start()
 
     def changed(self, wait_seconds: float = 0.0) -> bool:
@@ -52,13 +57,26 @@ class Watcher:
         self._stop.set()
         self._thread.join()
 
+    def _run(self, paths: list[Path]) -> None:
+        while not self._stop.is_set():
+            try:
+                self._watch(paths)
+            except (OSError, RuntimeError, ValueError):
+                # A name that is not UTF-8, a folder that vanished, or no watches left. A reload
+                # looks at the files itself, so for as long as this lasts it amounts to polling.
+                self._saved.set()
+                self._stop.wait(RETRY_SECONDS)
+
     def _watch(self, paths: list[Path]) -> None:
+        """Watch until closed, or until there is a new folder to watch."""
         import watchfiles
 
         # A zip is replaced as a whole, which only its folder sees.
         folders = {path if path.is_dir() else path.parent for path in paths}
+        inner = (here for path in paths if BY_FOLDER for here, _ in walk_folders(path))
         batches = watchfiles.watch(
-            *folders,
+            *folders.union(inner),
+            recursive=not BY_FOLDER,
             watch_filter=lambda _, path: _matters(Path(path), folders),
             step=QUIET_MS,
             debounce=20 * QUIET_MS,
@@ -71,6 +89,9 @@ class Watcher:
             # Always report the first batch: files may have been saved before watching began.
             if changes or not number:
                 self._saved.set()
+            added = (Path(path) for change, path in changes if change == watchfiles.Change.added)
+            if BY_FOLDER and any(path.is_dir() for path in added):
+                return
 
 
 def _matters(path: Path, folders: set[Path]) -> bool:

@@ -37,6 +37,26 @@ def _fold(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+def walk_folders(top: Path, *, recurse: bool = True) -> Iterator[tuple[Path, list[str]]]:
+    """Yield each folder that may hold assets, with its files' names.
+
+    Hidden folders, caches, virtual environments and exports are left out.
+    """
+    seen = {os.path.realpath(top)}
+    for folder, folders, names in os.walk(top, followlinks=True):
+        here = Path(folder)
+        if here != top and ("pyvenv.cfg" in names or EXPORT_MARK in names):
+            folders.clear()
+            continue
+        wanted = sorted(f for f in folders if f[0] != "." and f not in SKIPPED_FOLDERS)
+        folders.clear()
+        for name in wanted if recurse else ():
+            if (real := os.path.realpath(here / name)) not in seen:
+                seen.add(real)
+                folders.append(name)
+        yield here, names
+
+
 @dataclass(frozen=True, slots=True)
 class File:
     """A file in a location. Read it with `Library.read`, so that changes are noticed."""
@@ -153,18 +173,7 @@ class Root:
             self._archives.popitem()[1].close()
 
     def _walk(self) -> Iterator[File]:
-        seen = {os.path.realpath(self.path)}
-        for folder, folders, names in os.walk(self.path, followlinks=True):
-            here = Path(folder)
-            if here != self.path and ("pyvenv.cfg" in names or EXPORT_MARK in names):
-                folders.clear()
-                continue
-            wanted = sorted(f for f in folders if f[0] != "." and f not in SKIPPED_FOLDERS)
-            folders.clear()
-            for name in wanted if self.recurse else ():
-                if (real := os.path.realpath(here / name)) not in seen:
-                    seen.add(real)
-                    folders.append(name)
+        for here, names in walk_folders(self.path, recurse=self.recurse):
             prefix = "" if here == self.path else f"{here.relative_to(self.path).as_posix()}/"
             for name in names:
                 if name.lower().endswith(".zip") and self.recurse:
