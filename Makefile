@@ -56,6 +56,6 @@ sanitize: .venv/.developing
 	touch $@
 
 .venv/.developing: .venv/.installed
-	sh .ci/system-packages $(PYTHON) binutils g++ git xdotool xvfb
+	sh .ci/system-packages $(PYTHON) binutils g++ git openbox weston x11-utils xdotool xvfb
 	$(BIN)/pip install -q -e ".[dev]"
 	touch $@

@@ -965,6 +965,9 @@ class Engine:
     @property
     def renderer(self) -> Renderer:
         """Its renderer; asking for it loads GL. Set its `explain` to fill `stats.breaks`."""
+    @property
+    def driver(self) -> str:
+        """The name of the GPU or software driver that draws; asking for it loads GL."""
     def view(self, width: int, height: int, *, camera: EntityHandle | None = None) -> View:
         """Return what the main camera sees in a picture of that size, or `camera` alone."""
     def draw(

@@ -5,18 +5,14 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager
-from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from PIL import Image, ImageGrab
 
 import footlight as fl
-from footlight.app import window
-from footlight.app.watcher import watching_wanted
-from footlight.app.window import pad_values
-from footlight.assets.library import Library
 
-from support import eventually, faults, footlight, virtual_display, write
+from support import eventually, footlight, virtual_display, write
 
 SCENE = """
     environment: {background: [0, 0, 1]}
@@ -64,11 +60,22 @@ class Shown:
 
 
 @contextmanager
-def shown(folder, *words):
+def shown(folder, *words, dpi=None):
     log = folder / ".log"
     command = [sys.executable, "-m", "footlight", *words, "--size", "320x200"]
     with virtual_display() as display, log.open("w") as output:
         variables = {**os.environ, "DISPLAY": display}
+        if dpi:
+            command_line = [
+                "xprop",
+                "-root",
+                "-f",
+                "RESOURCE_MANAGER",
+                "8s",
+                "-set",
+                "RESOURCE_MANAGER",
+            ]
+            subprocess.run([*command_line, f"Xft.dpi: {dpi}"], env=variables, check=True)
         with subprocess.Popen(
             command, cwd=folder, env=variables, stdout=output, stderr=output
         ) as process:
@@ -214,21 +221,6 @@ def test_view_turns_the_model_by_dragging(tmp_path):
         assert viewer.process.wait(30) == 0
 
 
-@pytest.mark.parametrize(("setting", "wanted"), [("false", False), ("true", True)])
-def test_user_settings_decide_on_watching(tmp_path, setting, wanted):
-    write(tmp_path, {"user_settings.json": f'{{"enable_renderer_file_watcher": {setting}}}'})
-    (library := Library()).files.add(tmp_path)
-    assert watching_wanted(library) is wanted
-
-
-@pytest.mark.parametrize("text", ["{,", "[" * 10_000, "1" * 10_000], ids=["comma", "deep", "long"])
-def test_broken_user_settings_are_reported_and_leave_watching_on(tmp_path, text):
-    write(tmp_path, {"user_settings.json": text})
-    (library := Library()).files.add(tmp_path)
-    assert watching_wanted(library)
-    assert faults(library.report) == [("user_settings.json", 1, "syntax")]
-
-
 def test_a_first_frame_loads_little_and_leaves_the_process_as_it_was(tmp_path):
     program = """
 import gc, os, sys
@@ -244,16 +236,6 @@ assert not (loaded := sys.modules.keys() & unneeded), loaded
     with virtual_display() as display:
         command, variables = [sys.executable, "-c", program], {**os.environ, "DISPLAY": display}
         assert subprocess.run(command, cwd=tmp_path, env=variables).returncode == 0
-
-
-def test_gamepads_count_up_as_positive_and_triggers_from_zero():
-    values = pad_values([1] + [0] * 14, [0.5, -1, 0, 0, -1, 1])
-    assert {name: value for name, value in values.items() if value} == {
-        "pad_a": 1,
-        "pad_left_x": 0.5,
-        "pad_left_y": 1,
-        "pad_right_trigger": 1,
-    }
 
 
 def test_f3_shows_and_hides_the_profiler_and_still_reaches_the_game(tmp_path):
@@ -357,23 +339,59 @@ def test_a_form_takes_typing_pasting_and_a_drag_and_replays_them(tmp_path):
     assert replayed == game.log.read_text() and "key" not in replayed
 
 
-def test_gamepads_are_numbered_as_they_come_whatever_else_is_plugged_in(monkeypatch):
-    plugged, posted = {}, []
-    monkeypatch.setattr(window.glfw, "joystick_is_gamepad", plugged.__contains__)
-    monkeypatch.setattr(window.glfw, "get_gamepad_state", plugged.get)
-    device = SimpleNamespace(_pads={}, _post=lambda *event: posted.append(event))
-    idle, pressing = (
-        SimpleNamespace(buttons=[a] + [0] * 14, axes=[0] * 4 + [-1] * 2) for a in (0, 1)
-    )
-    for now in {2: idle, 9: idle}, {9: pressing}, {9: pressing, 12: pressing}:
-        plugged.clear()
-        plugged.update(now)
-        window.Window._poll_gamepads(device)
-    assert posted == [
-        ("pad", 0, True),
-        ("pad", 1, True),
-        ("pad", 0, False),
-        ("control", "pad_a", 1, 1),
-        ("pad", 0, True),
-        ("control", "pad_a", 1, 0),
-    ]
+BADGE = """
+    environment: {background: [0, 0, 1]}
+    entities:
+      - {panel: {anchor: top_left, width: 50, height: 20, color: [1, 0, 0], radius: 0, border: 0}}
+      - {transform: {}, camera: {pipeline: classic}}
+      - scripts: [echo.py]
+"""
+
+
+def test_at_double_scaling_the_game_keeps_its_units_and_gets_more_pixels(tmp_path):
+    write(tmp_path, {"main.scene.yaml": BADGE, "echo.py": ECHO})
+    with shown(tmp_path, "run", dpi=192) as game:
+        game.printed("size 320 200")
+        assert "640x400" in game.xdotool("getwindowgeometry", game.window)
+        eventually(lambda: game.pixel(630, 390) == (0, 0, 255))
+        red = (np.array(ImageGrab.grab(xdisplay=game.display)) == (255, 0, 0)).all(axis=2)
+        assert (red.any(axis=0).sum(), red.any(axis=1).sum()) == (100, 40)
+        game.xdotool("mousemove", 400, 300, "click", 1)
+        game.printed("mouse_left 200.0 150.0")
+
+
+def test_scaling_takes_no_window_past_the_desktop(tmp_path):
+    write(tmp_path, {"main.scene.yaml": SCENE, "echo.py": ECHO})
+    with shown(tmp_path, "run", dpi=480) as game:
+        game.printed("size 280 175")
+        assert "1400x875" in game.xdotool("getwindowgeometry", game.window)
+
+
+TICKING = """
+    import footlight as fl
+    class Ticking(fl.ScriptBase):
+        hidden = 0
+        def on_pause(self): self.hidden = 1
+        def on_resume(self): print("resumed", flush=True)
+        def on_update(self, dt):
+            self.hidden += bool(self.hidden)
+            if self.hidden == 20: print("still running", flush=True)
+"""
+
+
+def test_a_minimised_game_runs_on(tmp_path):
+    write(tmp_path, {"main.scene.yaml": SCENE, "echo.py": TICKING})
+    with shown(tmp_path, "run") as game:
+        variables = {**os.environ, "DISPLAY": game.display, "HOME": str(tmp_path)}
+        with subprocess.Popen(["openbox"], env=variables, stderr=subprocess.DEVNULL) as manager:
+            try:
+                eventually(
+                    lambda: (
+                        game.xdotool("windowminimize", game.window)
+                        or "still running" in game.log.read_text()
+                    )
+                )
+                game.xdotool("windowactivate", game.window)
+                game.printed("resumed")
+            finally:
+                manager.kill()

@@ -27,9 +27,6 @@ from footlight.user_data.store import UserData, restore
 if TYPE_CHECKING:
     from footlight.app.window import Window
 
-# Without vsync, this keeps the loop from spinning.
-MIN_FRAME_SECONDS = 1 / 240
-
 
 @dataclass(frozen=True)
 class Options:
@@ -128,7 +125,7 @@ def play(engine: Engine, options: Options) -> None:
                     banner.dismiss()
                 engine.scene.world.render.overlays[Banner] = banner
                 _show(engine, window, options, seconds, profiler, banner)
-                least = seconds if replayed else MIN_FRAME_SECONDS
+                least = seconds if replayed else window.frame_seconds
                 with engine.runtime.span("waiting", "frame limit"):
                     time.sleep(max(last + least - time.perf_counter(), 0))
                 now = time.perf_counter()

@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-import glfw
-
+from footlight.app.gamepads import Gamepads
 from footlight.core.vectors import Vec2
+from footlight.gpu.glfw_binding import glfw
 from footlight.gpu.glfw_context import GlfwContext
-from footlight.scene.controls import KEYS, MOUSE_BUTTONS, PAD_AXES, PAD_BUTTONS
+from footlight.scene.controls import KEYS, MOUSE_BUTTONS
 from footlight.scene.input import Input, InputEvent
 
 MAX_PASTE = 100_000
+# Without vsync, this keeps the loop from spinning.
+MIN_FRAME_SECONDS = 1 / 240
 KEY_NAMES = {code: name for name, code in KEYS.items()}
 BUTTON_NAMES = {code: name for name, code in MOUSE_BUTTONS.items()}
 CURSOR_SHAPES = {
@@ -29,12 +31,12 @@ class Window:
         self.context = GlfwContext(title, size, visible=True, fullscreen=fullscreen)
         self.handle = handle = self.context.window
         self._events: list[InputEvent] = []
-        self._pads: dict[int, tuple[int, dict[str, float]]] = {}
-        """By GLFW's joystick: the gamepad's number, and its controls."""
+        self._gamepads = Gamepads()
         self._size = (0, 0)
         self._locked = self._hidden = False
         self._vsync = True
         self._windowed_size = size
+        """In the game's units."""
         self._windowed_position: tuple[int, int] | None = None
         self._shapes: dict[str, Any] = {}
         self._cursor: Vec2 | None = None
@@ -49,6 +51,11 @@ class Window:
             handle, lambda _, i: post("mouse_enter" if i else "mouse_leave")
         )
         glfw.set_window_iconify_callback(handle, lambda _, i: post("pause" if i else "resume"))
+        # Wayland never tears, and a swap that waits for it never ends while the window is hidden.
+        self._swap_waits = glfw.get_platform() != glfw.PLATFORM_WAYLAND
+        glfw.swap_interval(int(self._swap_waits))
+        if self.scale != 1 and not fullscreen:
+            self._resize(size)
 
     @property
     def closing(self) -> bool:
@@ -58,13 +65,32 @@ class Window:
     def pixels(self) -> tuple[int, int]:
         """The size to draw at; zero while it is minimised."""
         width, height = glfw.get_framebuffer_size(self.handle)
-        return width, height
+        return (0, 0) if glfw.get_window_attrib(self.handle, glfw.ICONIFIED) else (width, height)
+
+    @property
+    def scale(self) -> float:
+        """Screen coordinates to each of the game's units.
+
+        On Windows and X11 they are pixels, so this is the desktop's scaling. macOS and Wayland
+        scale the coordinates themselves.
+        """
+        if glfw.get_platform() in (glfw.PLATFORM_COCOA, glfw.PLATFORM_WAYLAND):
+            return 1.0
+        return float(glfw.get_window_content_scale(self.handle)[0]) or 1.0
+
+    @property
+    def frame_seconds(self) -> float:
+        """The least time that a frame should take, since `swap` may not wait."""
+        if all(self.pixels) and (self._swap_waits or not self._vsync):
+            return MIN_FRAME_SECONDS
+        rates = (glfw.get_video_mode(monitor).refresh_rate for monitor in glfw.get_monitors())
+        return 1 / max([60, *rates])
 
     def poll(self) -> list[InputEvent]:
         """Return what the user has done since the last call."""
         glfw.poll_events()
-        self._poll_gamepads()
-        size = glfw.get_window_size(self.handle)
+        self._events += self._gamepads.poll()
+        size = self._units()
         if size != self._size and all(size):
             self._size = size
             self._post("resize", *size)
@@ -85,24 +111,40 @@ class Window:
         if covering and not fullscreen:
             self._leave_fullscreen()
         elif "size" in changes and not fullscreen:
-            glfw.set_window_size(handle, *self._windowed_size)
+            self._resize(self._windowed_size)
         if "size" in changes:
             self._size = (0, 0)  # The system may choose another, which the game must then hear.
         if changes.get("vsync", self._vsync) != self._vsync or fullscreen != covering:
             self._vsync = changes.get("vsync", self._vsync)
             self.context.make_current()
-            glfw.swap_interval(int(self._vsync))
+            glfw.swap_interval(int(self._vsync and self._swap_waits))
+
+    def _units(self) -> tuple[int, int]:
+        (width, height), scale = glfw.get_window_size(self.handle), self.scale
+        return round(width / scale), round(height / scale)
+
+    def _scaled(self, size: tuple[int, int]) -> tuple[int, int]:
+        """Return a size in screen coordinates. Scaling takes no window past the desktop's edge."""
+        scale = self.scale
+        if scale > 1 and (monitor := _monitor_of(self.handle)):
+            _, _, across, down = glfw.get_monitor_workarea(monitor)
+            title_bar = glfw.get_window_frame_size(self.handle)[1]
+            scale = max(min(scale, across / size[0], (down - title_bar) / size[1]), 1)
+        return round(size[0] * scale), round(size[1] * scale)
+
+    def _resize(self, size: tuple[int, int]) -> None:
+        glfw.set_window_size(self.handle, *self._scaled(size))
 
     def _enter_fullscreen(self) -> None:
-        self._windowed_position = x, y = glfw.get_window_pos(self.handle)
-        self._windowed_size = width, height = glfw.get_window_size(self.handle)
-        if monitor := _monitor_at(x + width // 2, y + height // 2):
+        self._windowed_position = glfw.get_window_pos(self.handle)
+        self._windowed_size = self._units()
+        if monitor := _monitor_of(self.handle):
             mode = glfw.get_video_mode(monitor)
             glfw.set_window_monitor(self.handle, monitor, 0, 0, *mode.size, mode.refresh_rate)
 
     def _leave_fullscreen(self) -> None:
         left, top, across, down = glfw.get_monitor_workarea(glfw.get_window_monitor(self.handle))
-        width, height = self._windowed_size
+        width, height = self._scaled(self._windowed_size)
         centred = left + max(across - width, 0) // 2, top + max(down - height, 0) // 2
         x, y = self._windowed_position or centred
         no_monitor: Any = None
@@ -133,7 +175,7 @@ class Window:
         if not locked or self._cursor is None:
             self._move(*position)
         else:
-            self._cursor_offset = self._cursor - position
+            self._cursor_offset = self._cursor - position / self.scale
 
     def share_clipboard(self, input: Input) -> None:
         """Give the system what the game has copied."""
@@ -153,7 +195,7 @@ class Window:
         self._events.append(event)
 
     def _move(self, x: float, y: float) -> None:
-        self._cursor = self._cursor_offset + (x, y)
+        self._cursor = self._cursor_offset + Vec2(x, y) / self.scale
         self._post("cursor", *self._cursor)
 
     def _key(self, window: Any, code: int, scancode: int, action: int, modifiers: int) -> None:
@@ -180,37 +222,12 @@ class Window:
         if code in BUTTON_NAMES:
             self._post("control", BUTTON_NAMES[code], float(action == glfw.PRESS), 0)
 
-    def _poll_gamepads(self) -> None:
-        """A gamepad takes the lowest free number. GLFW's own count other devices too."""
-        for joystick in range(glfw.JOYSTICK_LAST + 1):
-            state = glfw.get_gamepad_state(joystick) if glfw.joystick_is_gamepad(joystick) else None
-            if state is None:
-                if joystick in self._pads:
-                    self._post("pad", self._pads.pop(joystick)[0], False)
-                continue
-            if joystick not in self._pads:
-                taken = {pad for pad, _ in self._pads.values()}
-                self._pads[joystick] = min({*range(len(taken) + 1)} - taken), {}
-                self._post("pad", self._pads[joystick][0], True)
-            pad, values = self._pads[joystick]
-            for name, value in pad_values(state.buttons, state.axes).items():
-                if value != values.get(name, 0.0):
-                    values[name] = value
-                    self._post("control", name, value, pad)
 
-
-def _monitor_at(x: int, y: int) -> Any:
-    """Return the monitor that shows a point of the desktop, or else the primary one."""
+def _monitor_of(window: Any) -> Any:
+    """Return the monitor that shows a window's centre, or else the primary one."""
+    x, y = Vec2(*glfw.get_window_pos(window)) + Vec2(*glfw.get_window_size(window)) / 2
     for monitor in glfw.get_monitors():
         (left, top), size = glfw.get_monitor_pos(monitor), glfw.get_video_mode(monitor).size
         if 0 <= x - left < size.width and 0 <= y - top < size.height:
             return monitor
     return glfw.get_primary_monitor()
-
-
-def pad_values(buttons: list[int], axes: list[float]) -> dict[str, float]:
-    """Return a gamepad's controls. GLFW's sticks count downward, and its triggers from -1."""
-    left_x, left_y, right_x, right_y, left, right = axes
-    moved = left_x, -left_y, right_x, -right_y, (left + 1) / 2, (right + 1) / 2
-    values = dict(zip(PAD_AXES, (round(value, 3) for value in moved), strict=True))
-    return values | {name: float(buttons[code]) for name, code in PAD_BUTTONS.items()}

@@ -2,7 +2,7 @@
 
 import io
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -33,7 +33,12 @@ class RenderJob:
     turntable: bool
 
 
-def render_frames(job: RenderJob, frames: Sequence[int], listener: Listener) -> Iterator[bytes]:
+def render_frames(
+    job: RenderJob,
+    frames: Sequence[int],
+    listener: Listener,
+    on_driver: Callable[[str], None] | None = None,
+) -> Iterator[bytes]:
     """Run the scene from its start, and yield the given frames as PNG files."""
     # Makes scripts that use `random` deterministic too.
     random.seed(job.seed)
@@ -43,6 +48,8 @@ def render_frames(job: RenderJob, frames: Sequence[int], listener: Listener) -> 
         *place, up=job.up, seed=job.seed, size=job.size, seconds=seconds, listener=listener
     ) as engine:
         size = engine.runtime.size
+        if on_driver:
+            on_driver(engine.driver)
         engine.step(steps := job.frames.start)
         # A scene with no camera is framed by its first view, so all workers frame it alike.
         start = engine.view(*size, camera=engine.scene.camera)

@@ -105,7 +105,9 @@ def _pictures(
     job: RenderJob, scheduler: str | None, report: Diagnostics, progress: Progress
 ) -> Generator[bytes, None, None]:
     if scheduler is None:
-        pictures = render_frames(job, job.frames, report.add)
+        pictures = render_frames(
+            job, job.frames, report.add, lambda name: click.echo(f"Drawing with {name}")
+        )
     else:
         require_extra("farm", "distributed", "--scheduler needs Dask")
         pictures = render_on_cluster(job, scheduler, report.add)

@@ -87,6 +87,11 @@ class Drawing(Registry):
             self._renderer.options.on_error = self._pass_errors
         return self._renderer
 
+    @property
+    def driver(self) -> str:
+        """The name of the GPU or software driver that draws; asking for it loads GL."""
+        return self.renderer.device.name
+
     def view(self, width: int, height: int, *, camera: EntityHandle | None = None) -> View:
         """Return what the main camera sees in a picture of that size, or `camera` alone."""
         world, size = self.scene.world, _checked_size(width, height)

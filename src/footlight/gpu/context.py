@@ -1,6 +1,7 @@
 """A GL 3.3 core context with no window."""
 
 import ctypes
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -40,6 +41,13 @@ class GlContext(Protocol):
     def close(self) -> None: ...
 
 
+def is_software(renderer: str) -> bool:
+    """Tell from its GL_RENDERER whether a driver rasterises on the CPU."""
+    return any(
+        word in renderer.lower() for word in ("llvmpipe", "softpipe", "software", "basic render")
+    )
+
+
 def headless_context() -> GlContext:
     if sys.platform == "linux":
         return EglContext()
@@ -64,14 +72,43 @@ class EglContext:
             raise GraphicsError(f"drawing needs {EGL_LIBRARY}; {INSTALL_HINT}") from None
         self._owner = ContextOwner()
         egl.eglBindAPI(G.EGL_OPENGL_API)
-        # A display is shared by every context of the process, so none is ever terminated.
-        for platform, device in self._platforms():
-            self._display = egl.eglGetPlatformDisplay(platform, device, None)
-            if self._display and egl.eglInitialize(self._display, None, None):
-                self.handle = self._create(None)
-                if self.handle:
-                    return
+        devices = self._devices()
+        # Mesa's own choice comes first, since it follows DRI_PRIME. But beside another maker's
+        # driver, that choice is software.
+        platforms = [
+            (G.EGL_PLATFORM_SURFACELESS, 0),
+            *((G.EGL_PLATFORM_DEVICE, d) for d in devices),
+        ]
+        seek_gpu = any(map(self._is_gpu, devices)) and not os.environ.get("LIBGL_ALWAYS_SOFTWARE")
+        for gpu_only in (True, False) if seek_gpu else (False,):
+            for platform, device in platforms:
+                if self._open(platform, device):
+                    if not (gpu_only and is_software(self._renderer())):
+                        return
+                    self.close()
         raise GraphicsError(f"no driver offers OpenGL 3.3; {INSTALL_HINT}")
+
+    def _devices(self) -> list[int]:
+        devices, count = (c_void_p * 16)(), c_int()
+        if address := self.address("eglQueryDevicesEXT"):
+            ctypes.CFUNCTYPE(c_int, c_int, c_void_p, c_void_p)(address)(16, devices, byref(count))
+        return devices[: count.value]
+
+    def _is_gpu(self, device: int) -> bool:
+        query = ctypes.CFUNCTYPE(c_char_p, c_void_p, c_int)(self.address("eglQueryDeviceStringEXT"))
+        return b"EGL_MESA_device_software" not in (query(device, G.EGL_EXTENSIONS) or b"")
+
+    def _open(self, platform: int, device: int) -> bool:
+        # A display is shared by every context of the process, so none is ever terminated.
+        self._display = self._egl.eglGetPlatformDisplay(platform, device, None)
+        usable = self._display and self._egl.eglInitialize(self._display, None, None)
+        self.handle = self._create(None) if usable else None
+        return bool(self.handle)
+
+    def _renderer(self) -> str:
+        self._bind()
+        name: bytes = ctypes.CFUNCTYPE(c_char_p, c_int)(self.address("glGetString"))(G.RENDERER)
+        return name.decode()
 
     def share(self) -> "EglContext | None":
         shared = copy(self)
@@ -90,13 +127,6 @@ class EglContext:
         attributes = (c_int * len(G.EGL_CORE_3_3))(*G.EGL_CORE_3_3)
         context: int | None = self._egl.eglCreateContext(self._display, None, shared, attributes)
         return context
-
-    def _platforms(self) -> Iterator[tuple[int, int | None]]:
-        yield G.EGL_PLATFORM_SURFACELESS, None
-        if address := self.address("eglQueryDevicesEXT"):
-            devices, count = (c_void_p * 16)(), c_int()
-            ctypes.CFUNCTYPE(c_int, c_int, c_void_p, c_void_p)(address)(16, devices, byref(count))
-            yield from ((G.EGL_PLATFORM_DEVICE, device) for device in devices[: count.value])
 
     def make_current(self) -> None:
         self._owner.check()

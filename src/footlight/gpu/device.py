@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from footlight.core._native import GL_FUNCTIONS, Walker
 from footlight.core.render_state import RenderState, Sampler
 from footlight.gpu import gl as G
-from footlight.gpu.context import GlContext, SharedContext, headless_context
+from footlight.gpu.context import GlContext, SharedContext, headless_context, is_software
 from footlight.gpu.drawlist import pack_state
 from footlight.gpu.errors import GraphicsError
 
@@ -45,9 +45,7 @@ class GpuDevice:
         self._garbage: list[tuple[str, int]] = []
         self._samplers: dict[Sampler, int] = {}
         self.name: str = gl.GetString(G.RENDERER).decode()
-        self.software = any(
-            word in self.name.lower() for word in ("llvmpipe", "softpipe", "software")
-        )
+        self.software = is_software(self.name)
         count = gl.integer("GetIntegerv", G.NUM_EXTENSIONS) if extensions else 0
         supported = {gl.GetStringi(G.EXTENSIONS, index) for index in range(count)}
         self._anisotropic = b"GL_EXT_texture_filter_anisotropic" in supported and not self.software

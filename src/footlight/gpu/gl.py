@@ -172,5 +172,6 @@ MATRIX_TYPES = {
 SAMPLER_SHAPES = {0x8B5F: "3d", 0x8B60: "cube", 0x8DC5: "cube", 0x8DC1: "array", 0x8DC4: "array"}
 
 EGL_OPENGL_API, EGL_PLATFORM_SURFACELESS, EGL_PLATFORM_DEVICE = 0x30A2, 0x31DD, 0x313F
+EGL_EXTENSIONS = 0x3055
 EGL_CORE_3_3 = (0x3098, 3, 0x30FB, 3, 0x30FD, 1, 0x3038)
 """Context attributes: major version, minor version, profile mask, EGL_NONE."""

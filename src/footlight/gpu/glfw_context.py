@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from copy import copy
 from typing import cast
 
-import glfw
-
 from footlight.gpu.errors import INSTALL_HINT, GraphicsError
+from footlight.gpu.glfw_binding import glfw
 from footlight.gpu.ownership import ContextOwner
 
 
@@ -51,7 +50,6 @@ class GlfwContext:
                 f"no window with OpenGL 3.3 can be opened ({cause}); {INSTALL_HINT}"
             )
         self.make_current()
-        glfw.swap_interval(1)
 
     def make_current(self) -> None:
         self._owner.check()

@@ -167,9 +167,7 @@ class App:
         stack.callback(imgui.backends.glfw_shutdown)
         imgui.backends.opengl3_init("#version 330 core")
         stack.callback(imgui.backends.opengl3_shutdown)
-        # Where the framebuffer has more pixels than the window has units, it does the scaling.
-        density = self.window.pixels[0] / max(glfw.get_window_size(self.window.handle)[0], 1)
-        return theme.install(glfw.get_window_content_scale(self.window.handle)[0] / (density or 1))
+        return theme.install(self.window.scale)
 
     def _reload_changed(self) -> bool:
         if changed := self._watcher.changed():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from footlight.editor.window.tools import ViewportArea
+from footlight.editor.window.tools import ViewportArea, game_size, game_unit
 from footlight.scene.input import InputEvent
 from footlight.scene.runtime import Runtime
 
@@ -22,7 +22,7 @@ class GameInput:
     ) -> None:
         """Queue the game's input events, with the cursor relative to the viewport."""
         queue, listening = runtime.input.queue, playing and focused
-        size = round(area.size.x), round(area.size.y)
+        size, corner = game_size(area.size), area.corner / game_unit()
         if size != runtime.size:
             queue.append(("resize", *size))
         if not listening:
@@ -33,7 +33,7 @@ class GameInput:
             if kind == "cursor" and runtime.input.mouse_locked and not listening:
                 runtime.input.forget_cursor()  # The pointer is the editor's for now.
             elif kind == "cursor" and playing:
-                queue.append((kind, values[0] - area.corner.x, values[1] - area.corner.y))
+                queue.append((kind, values[0] - corner.x, values[1] - corner.y))
             elif kind == "control" and listening:
                 name, value, _ = values
                 if inside or not (value and name.startswith("mouse")):

@@ -30,7 +30,7 @@ class SelectTool(Tool):
         io, mouse = imgui.get_io(), area.mouse
         still = io.mouse_drag_max_distance_sqr[LEFT] < io.mouse_drag_threshold**2
         if self._pressed and imgui.is_mouse_released(LEFT) and still:
-            row = self._elements.row_at(mouse / area.zoom) or self._icon
+            row = self._elements.row_at(area.game_mouse) or self._icon
             self._shell.defer(self._click, row, mouse.x, mouse.y, io.key_ctrl or io.key_shift)
         self._pressed = (
             has_mouse and imgui.is_mouse_down(LEFT) and (self._pressed or io.mouse_clicked[LEFT])

@@ -10,6 +10,15 @@ from footlight.scene.view import View
 LEFT, RIGHT, MIDDLE = range(3)
 
 
+def game_unit() -> float:
+    """Return how many of the window's units make one of the game's: the desktop's scaling."""
+    return imgui.get_style().font_scale_dpi
+
+
+def game_size(size: imgui.ImVec2) -> tuple[int, int]:
+    return round(size.x / game_unit()), round(size.y / game_unit())
+
+
 @dataclass(frozen=True)
 class ViewportArea:
     """The viewport's picture in this frame. `corner` and `size` are in the window's units."""
@@ -25,6 +34,11 @@ class ViewportArea:
     def mouse(self) -> imgui.ImVec2:
         """Where the mouse is, in pixels of the picture."""
         return (imgui.get_mouse_pos() - self.corner) * self.zoom
+
+    @property
+    def game_mouse(self) -> imgui.ImVec2:
+        """Where the mouse is, in the game's units."""
+        return (imgui.get_mouse_pos() - self.corner) / game_unit()
 
     def mouse_ray(self) -> tuple[Vec3, Vec3]:
         return self.view.ray(self.mouse.x, self.mouse.y)

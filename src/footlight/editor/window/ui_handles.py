@@ -8,7 +8,7 @@ from footlight.editor import sections
 from footlight.editor.window import theme
 from footlight.editor.window.scene_picture import ScenePicture
 from footlight.editor.window.shell import Shell
-from footlight.editor.window.tools import Tool, ViewportArea
+from footlight.editor.window.tools import Tool, ViewportArea, game_unit
 from footlight.scene.world import World
 from footlight.ui.boxes import Box
 from footlight.ui.components import Element, PanelComponent
@@ -27,7 +27,7 @@ def is_element(world: World, row: int) -> bool:
 
 
 class UiHandles(Tool):
-    """Points are in the window's units, from the picture's corner."""
+    """Points are in the game's units, from the picture's corner."""
 
     def __init__(self, shell: Shell, picture: ScenePicture) -> None:
         self._shell, self._editor = shell, shell.editor
@@ -46,24 +46,24 @@ class UiHandles(Tool):
         rows = map(editor.live.row, editor.selection[-MAX_OUTLINES:])
         boxes = [layout.by_row[row] for row in rows if row in layout.by_row] if layout else []
         for x, y, width, height in (box.rect for box in boxes):
-            low = corner + imgui.ImVec2(x - 1, y - 1)
-            high = low + imgui.ImVec2(width + 2, height + 2)
+            low = corner + imgui.ImVec2(x - 1, y - 1) * game_unit()
+            high = low + imgui.ImVec2(width + 2, height + 2) * game_unit()
             imgui.get_window_draw_list().add_rect(low, high, theme.packed(theme.ACCENT), 0, 1.5)
         still = (
             imgui.get_io().mouse_drag_max_distance_sqr[0] < imgui.get_io().mouse_drag_threshold ** 2
         )
         if self._held is not None and imgui.is_mouse_released(0) and still:
             # A click on a selected panel selects the child under the mouse.
-            row = self.row_at(area.mouse / area.zoom)
+            row = self.row_at(area.game_mouse)
             self._shell.defer(editor.select, [editor.live.world.ids[row]] if row else ())
         if not imgui.is_mouse_down(0) or len(boxes) != 1:
             self._held = None
         elif has_mouse and imgui.is_mouse_clicked(0) and not imgui.get_io().key_mods:
-            mouse = imgui.get_mouse_pos() - corner
+            mouse = area.game_mouse
             self._held = boxes[0].element if boxes[0].contains(mouse.x, mouse.y) else None
         if self._held is None or not imgui.is_mouse_dragging(0):
             return self._held is not None
-        element, way = self._held, imgui.get_mouse_drag_delta(0)
+        element, way = self._held, imgui.get_mouse_drag_delta(0) / game_unit()
         # A length such as "50%" says something that a number would not.
         offset: list[Any] = [
             old if isinstance(old, str) else round(old + by / boxes[0].area.zoom)

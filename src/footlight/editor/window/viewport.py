@@ -19,7 +19,7 @@ from footlight.editor.window.navigation import Navigation
 from footlight.editor.window.picking import SelectTool
 from footlight.editor.window.scene_picture import ScenePicture
 from footlight.editor.window.shell import ASSET, Shell
-from footlight.editor.window.tools import LEFT, Tool, ViewportArea
+from footlight.editor.window.tools import LEFT, Tool, ViewportArea, game_size
 from footlight.editor.window.ui_handles import UiHandles
 from footlight.profiling.overlay import ProfilerOverlay
 from footlight.scene.cameras import main_camera
@@ -124,7 +124,7 @@ class Viewport:
             self.navigation.update(self.camera, self.area)
         if editor.game is None:
             # The interface is then laid out as it will be in Play.
-            editor.editing.runtime.size = round(size.x), round(size.y)
+            editor.editing.runtime.size = game_size(size)
             picture.preview()
         self.handles.update(self.camera.pivot)
         texture = picture.render(self.camera, (round(size.x * zoom), round(size.y * zoom)))
