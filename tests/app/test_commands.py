@@ -51,7 +51,7 @@ def test_scripts_start_with_the_size_that_is_asked_for_or_recorded(project):
 
 def test_render_frames_a_model_by_itself(project):
     done = footlight("render", project / "a.obj", "-o", project / "a.png", "--size", "90x60")
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert (done.returncode, done.stderr) == (0, "") and done.stdout.startswith("Drawing with ")
     pixels = np.asarray(Image.open(project / "a.png"), int)
     rows, columns = np.nonzero(abs(pixels - pixels[:, :1]).max(axis=2) > 12)
     assert 0 < columns.min() < 12 < 78 < columns.max() < 89

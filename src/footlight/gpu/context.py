@@ -92,7 +92,7 @@ class EglContext:
         devices, count = (c_void_p * 16)(), c_int()
         if address := self.address("eglQueryDevicesEXT"):
             ctypes.CFUNCTYPE(c_int, c_int, c_void_p, c_void_p)(address)(16, devices, byref(count))
-        return devices[: count.value]
+        return list(filter(None, devices))
 
     def _is_gpu(self, device: int) -> bool:
         query = ctypes.CFUNCTYPE(c_char_p, c_void_p, c_int)(self.address("eglQueryDeviceStringEXT"))

@@ -12,8 +12,8 @@ def use_wayland_library() -> None:
     if library.exists():
         # The first is what imgui links to, and supplies the X11 functions that it never calls.
         # The second, being global, wins for all the others.
-        ctypes.CDLL(_folder("imgui_bundle") / "libglfw.so.3")
-        ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
+        ctypes.CDLL(str(_folder("imgui_bundle") / "libglfw.so.3"))
+        ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)
         os.environ["PYGLFW_LIBRARY"] = str(library)
 
 
