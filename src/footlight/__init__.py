@@ -18,6 +18,7 @@ from footlight.assets.render_texture import RenderTexture
 from footlight.assets.sound import Audio
 from footlight.audio.components import Sound
 from footlight.core._native import StaleEntityError
+from footlight.core.conditions import Unless, When
 from footlight.core.diagnostics import ContentError, Diagnostic
 from footlight.core.diagnostics import suggest as _suggest
 from footlight.core.events import Event
@@ -150,11 +151,13 @@ __all__ = [
     "Trail",
     "Tween",
     "TweenComponent",
+    "Unless",
     "Vec2",
     "Vec3",
     "Vec4",
     "Vehicle",
     "Wheel",
+    "When",
     "Widget",
     "next_frame",
     "run",

@@ -51,6 +51,8 @@ from footlight.audio.api import OneShot
 from footlight.audio.output import Bus
 from footlight.core._native import StaleEntityError as StaleEntityError
 from footlight.core._native import Vec3 as Vec3
+from footlight.core.conditions import Unless as Unless
+from footlight.core.conditions import When as When
 from footlight.core.diagnostics import ContentError as ContentError
 from footlight.core.diagnostics import Diagnostic as Diagnostic
 from footlight.core.diagnostics import Diagnostics
@@ -216,11 +218,13 @@ __all__ = [
     "Trail",
     "Tween",
     "TweenComponent",
+    "Unless",
     "Vec2",
     "Vec3",
     "Vec4",
     "Vehicle",
     "Wheel",
+    "When",
     "Widget",
     "next_frame",
     "run",

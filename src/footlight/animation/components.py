@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, ClassVar, Literal
 
+from footlight.core.conditions import Unless, When
 from footlight.core.fields import Range, Record
 from footlight.core.kinds import Choice, Nullable, Vector
 from footlight.core.vectors import Color, Vec3
@@ -19,7 +20,7 @@ class Layer(Record):
     """An animation layer: a clip or a blend of clips, and how it plays."""
 
     shorthand = "clip"
-    clip: str = ""
+    clip: Annotated[str, Unless("blend")] = ""
     """The name of one of the model's clips; empty plays nothing."""
     loop: bool = True
     """Whether it repeats."""
@@ -31,7 +32,7 @@ class Layer(Record):
     """The duration of the crossfade from the previous clip."""
     blend: Mapping[str, Annotated[float, Range(0)]] = field(default_factory=dict, hash=False)
     """Several clips with their weights, in place of `clip`."""
-    sync: bool = True
+    sync: Annotated[bool, When("blend")] = True
     """Whether the clips of `blend` are stretched to one length, and so kept in phase."""
     weight: Annotated[float, Range(0, 1)] = 1.0
     """How far it overrides the layers below it."""

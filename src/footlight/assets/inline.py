@@ -13,6 +13,7 @@ from footlight.assets.model import Model
 from footlight.assets.program import ShaderSource
 from footlight.assets.render_texture import RenderTexture, RenderTextureKind
 from footlight.assets.texture import Texture, TextureStage
+from footlight.core.conditions import Unless, When
 from footlight.core.data import resolved
 from footlight.core.diagnostics import caller
 from footlight.core.events import Event
@@ -44,6 +45,8 @@ EXTENSION_FIELDS = (
     "clearcoat_roughness",
 )
 """The values of glTF's material extensions, in an order that packs them tightly."""
+_PBR = When(shading="pbr")
+_GLASS, _VARNISH = When("transmission", shading="pbr"), When("clearcoat", shading="pbr")
 _TRANSPARENCY: dict[str, Any] = {"cutout": "cutout", "alpha": "blend", "add": "blend"}
 
 
@@ -58,19 +61,19 @@ class Material(Record):
     """The base colour's image."""
     shading: neutral.Shading = "pbr"
     """`pbr` is glTF's metallic-roughness model; `vertex` is lit per vertex."""
-    metallic: Annotated[float, Range(0, 1)] = 0.0
+    metallic: Annotated[float, Range(0, 1), _PBR] = 0.0
     """For `pbr`: 0 is a dielectric and 1 a metal."""
-    roughness: Annotated[float, Range(0, 1)] = 0.6
+    roughness: Annotated[float, Range(0, 1), _PBR] = 0.6
     """For `pbr`: 0 is a mirror."""
-    specular: AnyColor = BLACK
+    specular: Annotated[AnyColor, When(shading=("vertex", "blinn"))] = BLACK
     """The colour of highlights, for `vertex` and `blinn`."""
-    shininess: Annotated[float, Range(0)] = 32.0
+    shininess: Annotated[float, Range(0), When(shading=("vertex", "blinn"))] = 32.0
     """The specular exponent, for `vertex` and `blinn`."""
     emissive: AnyColor = BLACK
     """The colour that it gives off."""
-    emissive_strength: Annotated[float, Range(0)] = 1.0
+    emissive_strength: Annotated[float, Range(0), Unless(emissive=BLACK)] = 1.0
     """Multiplies `emissive`; above 1 it blooms."""
-    normal_map: Picture = None
+    normal_map: Annotated[Picture, When(shading=("pbr", "blinn"))] = None
     """A tangent-space normal map, with green up."""
     tiling: Annotated[Sequence[float], Vector(Vec2, 2, uniform=True)] = Vec2(1.0, 1.0)
     """How many times its images repeat, across and down."""
@@ -84,51 +87,53 @@ class Material(Record):
     """Whether only the triangles' edges are drawn."""
     hook: Annotated[str | None, Asset(ShaderSource)] = None
     """A GLSL file whose functions change its vertices or fragments."""
-    inputs: Mapping[str, InputValue] = field(default_factory=dict, hash=False)
+    inputs: Annotated[Mapping[str, InputValue], When("hook")] = field(
+        default_factory=dict, hash=False
+    )
     """Values for the hook's inputs, by name: numbers, or images."""
     wrap: Literal["repeat", "clamp", "mirror"] = "repeat"
     """What its images show beyond their edges."""
     offset: Annotated[Sequence[float], Vector(Vec2, 2)] = Vec2(0.0, 0.0)
     """Added to the texture coordinates after `tiling`. It is cheap to change in every frame."""
-    transmission: Annotated[float, Range(0, 1)] = 0.0
+    transmission: Annotated[float, Range(0, 1), _PBR] = 0.0
     """For `pbr`, as are all that follow: 1 is glass, which `color` tints and `roughness` frosts."""
-    transmission_map: Picture = None
+    transmission_map: Annotated[Picture, _GLASS] = None
     """Its red channel multiplies `transmission`."""
-    ior: Annotated[float, Range(1)] = 1.5
+    ior: Annotated[float, Range(1), _PBR] = 1.5
     """The index of refraction, which also sets how much a dielectric reflects. Water's is 1.33."""
-    thickness: Annotated[float | None, Range(0)] = None
+    thickness: Annotated[float | None, Range(0), _GLASS] = None
     """0 makes glass a thin wall. Otherwise a closed mesh is solid, and an open one this deep."""
-    thickness_map: Picture = None
+    thickness_map: Annotated[Picture, _GLASS] = None
     """Its green channel multiplies `thickness`."""
-    attenuation_color: AnyColor = WHITE
+    attenuation_color: Annotated[AnyColor, _GLASS] = WHITE
     """What white light turns into after `attenuation_distance` inside the glass."""
-    attenuation_distance: Annotated[float, Range(0)] = 1.0
+    attenuation_distance: Annotated[float, Range(0), _GLASS] = 1.0
     """In the world's units."""
-    specular_strength: Annotated[float, Range(0, 1)] = 1.0
+    specular_strength: Annotated[float, Range(0, 1), _PBR] = 1.0
     """Scales a dielectric's reflections; 0 is wholly matte."""
-    specular_strength_map: Picture = None
+    specular_strength_map: Annotated[Picture, _PBR] = None
     """Its alpha multiplies `specular_strength`."""
-    specular_tint: AnyColor = WHITE
+    specular_tint: Annotated[AnyColor, _PBR] = WHITE
     """Tints a dielectric's reflections where it is seen head-on."""
-    specular_tint_map: Picture = None
+    specular_tint_map: Annotated[Picture, _PBR] = None
     """Multiplies `specular_tint`."""
-    clearcoat: Annotated[float, Range(0, 1)] = 0.0
+    clearcoat: Annotated[float, Range(0, 1), _PBR] = 0.0
     """The strength of a clear varnish over the surface, as on a car."""
-    clearcoat_map: Picture = None
+    clearcoat_map: Annotated[Picture, _VARNISH] = None
     """Its red channel multiplies `clearcoat`."""
-    clearcoat_roughness: Annotated[float, Range(0, 1)] = 0.0
+    clearcoat_roughness: Annotated[float, Range(0, 1), _VARNISH] = 0.0
     """The varnish's own roughness."""
-    clearcoat_roughness_map: Picture = None
+    clearcoat_roughness_map: Annotated[Picture, _VARNISH] = None
     """Its green channel multiplies `clearcoat_roughness`."""
-    clearcoat_normal_map: Picture = None
+    clearcoat_normal_map: Annotated[Picture, _VARNISH] = None
     """The varnish's own normal map. `normal_map` leaves it smooth."""
-    sheen: AnyColor = BLACK
+    sheen: Annotated[AnyColor, _PBR] = BLACK
     """The colour of the glow along the edges of cloth such as velvet."""
-    sheen_map: Picture = None
+    sheen_map: Annotated[Picture, _PBR, Unless(sheen=BLACK)] = None
     """Multiplies `sheen`."""
-    sheen_roughness: Annotated[float, Range(0, 1)] = 0.5
+    sheen_roughness: Annotated[float, Range(0, 1), _PBR, Unless(sheen=BLACK)] = 0.5
     """How far that glow spreads from the edges."""
-    sheen_roughness_map: Picture = None
+    sheen_roughness_map: Annotated[Picture, _PBR, Unless(sheen=BLACK)] = None
     """Its alpha multiplies `sheen_roughness`."""
     line_width: Annotated[float, Range(1, 1000)] = 1.0
     """In pixels, for a mesh of lines or a `wireframe`, with any shading."""

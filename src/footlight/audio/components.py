@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from footlight.assets.sound import Audio
+from footlight.core.conditions import When
 from footlight.core.fields import Range, Record
 from footlight.core.kinds import Asset
 from footlight.core.vectors import Vec3
@@ -35,9 +36,9 @@ class Sound(Component):
     """-1 is left and 1 is right."""
     spatial: bool = False
     """Whether it is panned and attenuated by the entity's position relative to the camera."""
-    near: Annotated[float, Range(1e-3)] = 8.0
+    near: Annotated[float, Range(1e-3), When("spatial")] = 8.0
     """A spatial sound is at full volume up to this distance, and halves as that doubles."""
-    far: Annotated[float, Range(1e-3)] = 100.0
+    far: Annotated[float, Range(1e-3), When("spatial")] = 100.0
     """The distance at which it has faded to silence."""
     bus: str = "effects"
     """Any word; `scene.bus(word)` has a volume for all such sounds."""

@@ -26,6 +26,7 @@ from typing import (
 
 from footlight.core import kinds
 from footlight.core._native import convert, read_decimals
+from footlight.core.conditions import Condition, When
 from footlight.core.data import EntityRef, Scalar, resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
 from footlight.core.kinds import Kind, ReadContext, ValidationError
@@ -186,6 +187,23 @@ class Schema:
         self.references = [field.name for field in self if _refers(field.kind)]
         """The fields that are declared as entities, alone or in a list or dict."""
         self._by_former = {m.name: f for f in self for m in f.marks if isinstance(m, Formerly)}
+        self._conditions = {f.name: found for f in self if (found := self._conditions_of(f))}
+
+    def _conditions_of(self, declared: Field) -> list[Condition]:
+        marks = (mark for mark in declared.marks if isinstance(mark, When))
+        found = [condition for mark in marks for condition in mark.__conditions__(self.convert)]
+        for name in (condition.name for condition in found if condition.name not in self.fields):
+            raise TypeError(f"{self.name} has no field {name!r}: {suggest(name, self.fields)}")
+        return found
+
+    def unused(self, values: Mapping[str, Any]) -> dict[str, str]:
+        """Return the fields that do not apply with these values, each with the reason."""
+        return {
+            name: condition.failure(values)
+            for name, conditions in self._conditions.items()
+            for condition in reversed(conditions)
+            if not condition.holds(values)
+        }
 
     def __iter__(self) -> Iterator[Field]:
         return iter(self.fields.values())

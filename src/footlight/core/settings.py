@@ -111,6 +111,10 @@ class Setting:
     """The title of a colour's picker."""
     mixed: bool = False
     """Whether the selected objects differ in it; `value` is then the first one's."""
+    unused: str = ""
+    """Why it does not apply now, if it does not. It is then shown only if it is not `default`."""
+    default: Any = None
+    """Its value where none is given."""
 
     @property
     def kind(self) -> SettingKind:
@@ -140,6 +144,7 @@ class Configurable(ABC):
 
 def field_settings(schema: Schema, values: Mapping[str, object]) -> Iterator[Setting]:
     """Yield a setting for each field, after its heading if it has one."""
+    unused = schema.unused(values)
     for field in schema:
         picker = field.label if "color" in setting_kind(field.kind) else ""
         for mark in field.marks:
@@ -147,7 +152,25 @@ def field_settings(schema: Schema, values: Mapping[str, object]) -> Iterator[Set
                 yield Setting(f"{field.name} heading", mark.text)
             elif isinstance(mark, Picker):
                 picker = mark.title
-        yield Setting(field.name, field.label, field.kind, values[field.name], picker)
+        value, reason = values[field.name], unused.get(field.name, "")
+        yield Setting(
+            field.name, field.label, field.kind, value, picker, False, reason, field.default
+        )
+
+
+def shown(settings: Iterable[Setting]) -> list[Setting]:
+    """Return those that apply or are set, without the headings that this leaves empty."""
+    result: list[Setting] = []
+    emptied = False
+    for setting in settings:
+        if setting.unused and not setting.mixed and setting.value == setting.default:
+            emptied = bool(result) and result[-1].type is None
+            continue
+        if emptied and setting.type is None:
+            result.pop()
+        result.append(setting)
+        emptied = False
+    return result[:-1] if emptied else result
 
 
 def clamped(kind: Kind, value: Any) -> Any:
@@ -172,7 +195,9 @@ def merged(owners: Iterable[Configurable]) -> list[Setting]:
         for setting in owner.settings():
             first = found.setdefault(setting.identifier, setting)
             if not first.mixed and first.value != setting.value:
-                found[setting.identifier] = replace(first, mixed=True)
+                first = found[setting.identifier] = replace(first, mixed=True)
+            if first.unused and not setting.unused:
+                found[setting.identifier] = replace(first, unused="")
     return list(found.values())
 
 
@@ -189,6 +214,10 @@ class Form(Configurable):
 
     def settings(self) -> list[Setting]:
         return list(field_settings(self._schema, self.values))
+
+    def unused(self) -> Iterable[str]:
+        """Return the fields that do not apply now."""
+        return self._schema.unused(self.values)
 
     def set_setting(self, identifier: str, value: Any) -> None:
         if (field := self._schema.fields.get(identifier)) is not None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
 from footlight.assets.inline import Picture
+from footlight.core.conditions import Unless, When
 from footlight.core.data import EntityRef
 from footlight.core.fields import Range, Record
 from footlight.core.kinds import Vector
@@ -38,7 +39,7 @@ class DecalComponent(Component):
     """It fades out on surfaces as they tilt this many degrees away from facing it."""
     lifetime: Annotated[float | None, Range(0)] = None
     """The seconds after which the entity is destroyed. None is for ever."""
-    fade: Annotated[float, Range(0)] = 1.0
+    fade: Annotated[float, Range(0), Unless(lifetime=None)] = 1.0
     """It fades out over so many of the last seconds of its `lifetime`."""
     projector: bool = False
     """Whether it falls on whatever passes, except its parent, as a blob shadow does."""
@@ -50,11 +51,11 @@ class DecalComponent(Component):
     """Whether it is lit as the surface under it is."""
     blend: Literal["alpha", "add"] = "alpha"
     """Alpha or additive blending."""
-    normal_map: Picture = None
+    normal_map: Annotated[Picture, When("lit")] = None
     """A tangent-space normal map, with green up."""
-    roughness: Annotated[float | None, Range(0, 1)] = None
+    roughness: Annotated[float | None, Range(0, 1), When("lit")] = None
     """None takes that of the surface under it."""
-    emissive: Color = BLACK
+    emissive: Annotated[Color, When("lit")] = BLACK
     """The colour that it gives off, where it is `lit`."""
 
 

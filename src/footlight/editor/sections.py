@@ -10,8 +10,9 @@ from footlight.core.data import resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Nested, Record, Schema, schema_of
 from footlight.core.kinds import Kind, ReadContext, ValidationError
-from footlight.core.settings import Form, Setting, merged
+from footlight.core.settings import Form, Setting, merged, shown
 from footlight.editor.edits import SetComponents
+from footlight.editor.effective import IN_EFFECT, value_in_effect
 from footlight.editor.session import Editor
 from footlight.editor.tree import TOP, CommandError, Components
 from footlight.scene.components import Enabled, Environment, Transform
@@ -117,19 +118,25 @@ def sections(editor: Editor) -> list[Section]:
 
 
 def change(editor: Editor, part: Part, identifier: str, value: Any, merge: Hashable = None) -> None:
-    """Set one setting on all the selected entities. A function is given each one's old value."""
+    """Set one setting on all the selected entities. A function is given each one's old value.
 
-    def edit(editable: Editable) -> None:
+    `IN_EFFECT` switches an optional field on, with the value that each entity has without it.
+    """
+
+    def edit(editable: Editable, id: int) -> None:
         if identifier not in (old := _values(editable)):
             raise CommandError(f"There is no setting {identifier!r} here")
-        editable.set_setting(identifier, value(old[identifier]) if callable(value) else value)
+        if (new := value(old[identifier]) if callable(value) else value) is IN_EFFECT:
+            setting = next(each for each in editable.settings() if each.identifier == identifier)
+            new = value_in_effect(editor, id, part.key, setting)
+        editable.set_setting(identifier, new)
 
     _rewrite(editor, f"Change {title_of(identifier)}", part, edit, merge)
 
 
 def forget(editor: Editor, part: Part, key: str) -> None:
     """Remove a value that matches no field."""
-    _rewrite(editor, f"Remove {key}", part, lambda editable: editable.kept.pop(key, None), None)
+    _rewrite(editor, f"Remove {key}", part, lambda editable, _: editable.kept.pop(key, None), None)
 
 
 def missing_components(editor: Editor) -> list[str]:
@@ -214,15 +221,23 @@ def _values(editable: Editable) -> Mapping[str, Any]:
     return {setting.identifier: setting.value for setting in editable.settings()}
 
 
+def _unused(editable: Editable) -> set[str]:
+    if isinstance(editable, Form):
+        return set(editable.unused())
+    return {setting.identifier for setting in editable.settings() if setting.unused}
+
+
 def _representatives(editables: list[Any]) -> list[Any]:
-    """Return the first, and enough of the others to show which settings are mixed."""
+    """Return the first, and enough of the others to show which settings are mixed, or apply."""
     chosen, first = editables[:1], _values(editables[0])
-    alike = list(first)
+    alike, unused = list(first), _unused(editables[0])
     for editable in editables[1:]:
         values = _values(editable)
         still = [name for name in alike if name in values and values[name] == first[name]]
-        if len(still) < len(alike) or values.keys() != first.keys():
+        applying = unused and unused - _unused(editable)
+        if len(still) < len(alike) or values.keys() != first.keys() or applying:
             chosen.append(editable)
+            unused = unused - applying
             alike = [name for name in alike if name in still or name not in values]
     return chosen
 
@@ -266,7 +281,7 @@ def _has(components: Components, part: Part, model: Components) -> bool:
 
 
 def _rewrite(
-    editor: Editor, name: str, part: Part, edit: Callable[[Editable], object], merge: Hashable
+    editor: Editor, name: str, part: Part, edit: Callable[[Editable, int], object], merge: Hashable
 ) -> None:
     reader, tree = _Reader(editor), editor.tree
     changed: dict[int, Components] = {}
@@ -276,7 +291,7 @@ def _rewrite(
             continue
         try:
             before = editable.pack()
-            edit(editable)
+            edit(editable, id)
             if (after := editable.pack()) == before:
                 continue
             if part.item is None:
@@ -319,7 +334,8 @@ class _Reader:
             return section
         known: list[Any] = [editable for editable in editables if editable is not None]
         try:
-            section.settings, section.kept = merged(_representatives(known)), editables[0].kept
+            section.settings = shown(merged(_representatives(known)))
+            section.kept = editables[0].kept
         except Exception as error:
             self._editor.report_hook(error)
         # The shorthand field comes first, even before those of a base class.

@@ -11,6 +11,7 @@ import numpy as np
 from footlight.api.gizmos import Gizmos
 from footlight.assets.library import Library
 from footlight.core._native import Placed
+from footlight.core.conditions import Unless, When
 from footlight.core.data import EntityRef
 from footlight.core.fields import Range, with_values
 from footlight.core.kinds import Referable
@@ -41,13 +42,13 @@ class Camera2D(Component):
     """Whether to enlarge by whole numbers only. If not, it shows exactly `height`."""
     target: EntityRef | None = None
     """The entity that it follows in X and Y."""
-    offset: Vec2 = Vec2(0, 0)
+    offset: Annotated[Vec2, When("target")] = Vec2(0, 0)
     """From the target to the middle of the view, in units."""
-    lag: Annotated[float, Range(0)] = 0.1
+    lag: Annotated[float, Range(0), When("target")] = 0.1
     """The smoothing time constant: it closes 63% of the gap in this many seconds."""
-    dead_zone: Vec2 = Vec2(0, 0)
+    dead_zone: Annotated[Vec2, When("target")] = Vec2(0, 0)
     """The width and height of a box in which the target moves without the camera, in units."""
-    within: EntityRef | None = None
+    within: Annotated[EntityRef | None, Unless("bounds")] = None
     """A tile map or sprite, beyond whose edges it shows nothing."""
     bounds: Vec4 | None = None
     """In place of `within`: the left, bottom, right and top of what it may show."""

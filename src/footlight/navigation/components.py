@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
+from footlight.core.conditions import When
 from footlight.core.data import EntityRef
 from footlight.core.fields import Range, Record
 from footlight.core.vectors import Vec2, Vec3
@@ -48,7 +49,7 @@ class NavAgent(Component):
     """The entity that it follows, from the start or from when this is set."""
     speed: Annotated[float, Range(0, 1000)] = 3.5
     """In units a second."""
-    stop_distance: Annotated[float | None, Range(0)] = None
+    stop_distance: Annotated[float | None, Range(0), When("target")] = None
     """How near it goes, along its path. None: onto a point, or up to a solid entity."""
     face: Face | None = None
     """The side of it that turns the way it walks: glTF's front is `+z`."""

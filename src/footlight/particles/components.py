@@ -17,6 +17,7 @@ from footlight.assets.particles import (
     Region,
     constant_curves,
 )
+from footlight.core.conditions import Unless
 from footlight.core.data import resolved
 from footlight.core.fields import Range
 from footlight.core.kinds import (
@@ -120,9 +121,9 @@ class ParticlesComponent(Component):
     """Degrees a second, from a random angle: one number, or a random range."""
     color: Annotated[Color | tuple[Color, ...] | None, Nullable(Gradient())] = None
     """A colour, or several to interpolate over a particle's lifetime over a particle's life."""
-    texture: inline.Picture = None
+    texture: Annotated[inline.Picture, Unless("material")] = None
     """An image in place of the soft dot."""
-    blend: Literal["alpha", "add"] | None = None
+    blend: Annotated[Literal["alpha", "add"] | None, Unless("material")] = None
     """Alpha or additive blending."""
     material: inline.MaterialSource = None
     """Any material, in place of the effect's."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Literal, Protocol, cast
 
+from footlight.core.conditions import When
 from footlight.core.data import EntityRef, referenced_id
 from footlight.core.fields import Nested, Range, Record
 from footlight.core.kinds import Kind, ReadContext
@@ -70,7 +71,7 @@ class Tracking(Targeted):
     """The smoothing time constant: it closes 63% of the gap in this many seconds."""
     avoid_walls: bool = True
     """Whether it comes in before static and kinematic bodies that would hide its target."""
-    radius: Annotated[float, Range(0.01)] = 0.25
+    radius: Annotated[float, Range(0.01), When("avoid_walls")] = 0.25
     """How far it keeps from walls."""
 
     @classmethod
@@ -140,7 +141,7 @@ class FirstPerson(Targeted):
     """The character. None is this entity or its ancestor. One with no body is given one."""
     speed: Annotated[float, Range(0)] = 4.5
     """Of walking, in units a second. With 0 it only looks around."""
-    run_factor: Annotated[float, Range(0)] = 1.7
+    run_factor: Annotated[float, Range(0), When("speed")] = 1.7
     """Multiplies `speed` while `run` is held."""
     jump_height: Annotated[float, Range(0)] = 1.0
     """With 0 it cannot jump."""
@@ -148,9 +149,9 @@ class FirstPerson(Targeted):
     """Above the feet. None is 90% of the character's height. A child of it stays where it is."""
     mouse: bool = True
     """Whether it captures the pointer and turns by it."""
-    sensitivity: Annotated[float, Range(0)] = 0.12
+    sensitivity: Annotated[float, Range(0), When("mouse")] = 0.12
     """Degrees per pixel of mouse motion."""
-    stick_speed: Annotated[float, Range(0)] = 150.0
+    stick_speed: Annotated[float, Range(0), When("look")] = 150.0
     """Degrees a second while `look` is at its fullest."""
     invert: bool = False
     """Whether pushing the mouse or the stick forward looks down."""
@@ -158,9 +159,9 @@ class FirstPerson(Targeted):
     """The action that walks; empty for none."""
     look: str = "look"
     """The action that turns; empty for none."""
-    run: str = "run"
+    run: Annotated[str, When("speed")] = "run"
     """The action that runs; empty for none."""
-    jump: str = "jump"
+    jump: Annotated[str, When("jump_height")] = "jump"
     """The action that jumps; empty for none."""
 
     @classmethod

@@ -26,6 +26,7 @@ from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
 from footlight.assets.render_texture import RENDER_TEXTURE, RenderTexture
 from footlight.assets.scene_file import MAX_ID
+from footlight.core.conditions import Unless, When
 from footlight.core.data import Scalar, referenced_id, resolved, with_file
 from footlight.core.diagnostics import is_built_in, suggest
 from footlight.core.fields import MISSING, Nested, Range, Record, declare, quick_init, schema_of
@@ -225,7 +226,7 @@ class CameraComponent(Component):
 
     key = "camera"
     icon = "video"
-    fov: Annotated[float, Range(0.1, 179)] = 50.0
+    fov: Annotated[float, Range(0.1, 179), When(size=None)] = 50.0
     """Vertical, in degrees."""
     near: Annotated[float, Range(1e-6)] = 0.1
     """The distance to the near clipping plane."""
@@ -257,7 +258,7 @@ class CameraComponent(Component):
     """The layers that it draws. Without `default`, it draws over the cameras below it."""
     order: float = 0.0
     """Where viewports overlap, a higher one is in front; among equals, a smaller viewport."""
-    mirror: bool = False
+    mirror: Annotated[bool, When("output")] = False
     """Whether `output` shows the reflection in its entity's unit square, as each camera sees it."""
 
 
@@ -278,35 +279,39 @@ class LightComponent(Component):
     """Of its light."""
     intensity: Annotated[float, Range(0)] = 1.0
     """Multiplies its colour."""
-    direction: Vec3 = Vec3(0, 0, -1)
+    direction: Annotated[Vec3, Unless(type="point")] = Vec3(0, 0, -1)
     """The way the light travels, in the entity's own axes."""
-    range: Annotated[float, Range(0)] = 10.0
+    range: Annotated[float, Range(0), Unless(type="directional")] = 10.0
     """The distance at which a point or spot light ends."""
-    inner_angle: Annotated[float, Range(0, 180)] = 20.0
+    inner_angle: Annotated[float, Range(0, 180), When(type="spot")] = 20.0
     """From the axis of a spot to where it starts to fade, in degrees."""
-    outer_angle: Annotated[float, Range(0, 180)] = 30.0
+    outer_angle: Annotated[float, Range(0, 180), When(type="spot")] = 30.0
     """From the axis of a spot to its edge, in degrees."""
     shadows: bool | None = None
     """None: yes for a directional light, no for the others."""
-    falloff: Literal["smooth", "linear", "polynomial"] = "smooth"
+    falloff: Annotated[Literal["smooth", "linear", "polynomial"], Unless(type="directional")] = (
+        "smooth"
+    )
     """Its attenuation with distance; `smooth` is (1 - (d / range)²)²."""
-    falloff_terms: tuple[float, ...] = ()
+    falloff_terms: Annotated[
+        tuple[float, ...], Unless(type="directional"), Unless(falloff="smooth")
+    ] = ()
     """`linear`: the distance at which it ends. `polynomial`: a, b, c of 1 / (a + b·d + c·d²)."""
     zone: int = 0
     """The genmesh sector that it is confined to; 0 lights all."""
     baked: bool = False
     """Whether it is already in the vertex colours of baked genmeshes."""
-    bake_channel: Annotated[int, Range(0, 4)] = 0
+    bake_channel: Annotated[int, Range(0, 4), When("baked")] = 0
     """Which of a baked mesh's `light_weights` its present colour is multiplied by; 0: none."""
     material: MaterialSource = None
     """For pipelines that loop over lights: the material that shades with it."""
     lighting_context: str = ""
     """The context that a light loop draws for it."""
-    shadow_context: str = ""
+    shadow_context: Annotated[str, Unless(shadows=False)] = ""
     """The context that a light loop draws into its shadow map."""
-    shadow_maps: Annotated[int, Range(0, 4)] = 1
+    shadow_maps: Annotated[int, Range(0, 4), Unless(shadows=False)] = 1
     """In a light loop, the number of shadow cascades."""
-    shadow_bias: float = 0.005
+    shadow_bias: Annotated[float, Unless(shadows=False)] = 0.005
     """In a light loop, the depth bias of its shadow map."""
 
     @property
@@ -361,11 +366,11 @@ class Fog(Record):
     """How it thickens with distance."""
     color: Color | None = None
     """None: the background's, or the sky's at the horizon."""
-    density: Annotated[float, Range(0)] = 0.02
+    density: Annotated[float, Range(0), Unless(mode="linear")] = 0.02
     """For `exp` and `exp2`."""
-    start: float = 0.0
+    start: Annotated[float, When(mode="linear")] = 0.0
     """For `linear`: the distance at which it begins."""
-    end: float = 100.0
+    end: Annotated[float, When(mode="linear")] = 100.0
     """For `linear`: the distance at which it hides everything."""
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, ClassVar, Literal
 
 from footlight.assets.inline import Picture
+from footlight.core.conditions import When
 from footlight.core.fields import Range, Record
 from footlight.core.vectors import WHITE, Color
 from footlight.particles.components import Gradient
@@ -34,7 +35,7 @@ class TrailComponent(Component):
     """Whether what it has left lives out its lifetime after the entity is destroyed."""
     texture: Picture = None
     """An image whose left edge is at the head."""
-    texture_length: Annotated[float | None, Range(0.001)] = None
+    texture_length: Annotated[float | None, Range(0.001), When("texture")] = None
     """The image repeats at this length, and stays in place. None stretches it over the lifetime."""
     blend: Literal["alpha", "add"] = "alpha"
     """Alpha or additive blending."""

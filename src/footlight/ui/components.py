@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from footlight.assets import inline
 from footlight.assets.font import Font
 from footlight.assets.material import MaterialAsset
+from footlight.core.conditions import Unless, When
 from footlight.core.diagnostics import suggest
 from footlight.core.fields import Range
 from footlight.core.kinds import Asset, Nullable
@@ -102,7 +103,7 @@ class TextComponent(Element):
     """The colour of its drop shadow."""
     outline: Annotated[float, Range(0, 100)] = 0.0
     """The width of an outline around the letters."""
-    outline_color: Color = BLACK
+    outline_color: Annotated[Color, When("outline")] = BLACK
     """Of the outline."""
 
 
@@ -135,13 +136,13 @@ class SpriteComponent(PictureComponent):
     """Cells across the sheet."""
     rows: Annotated[int, Range(1, 4096)] = 1
     """Cells down the sheet."""
-    frame: Annotated[int, Range(0)] = 0
+    frame: Annotated[int, Range(0), Unless("fps")] = 0
     """What it shows while `fps` is 0."""
-    frames: Annotated[tuple[int, ...], Range(0)] = ()
+    frames: Annotated[tuple[int, ...], Range(0), When("fps")] = ()
     """The cells to play. Empty: all."""
     fps: Annotated[float, Range(0, 1000)] = 0.0
     """Cells a second; 0 shows `frame`."""
-    loop: bool = True
+    loop: Annotated[bool, When("fps")] = True
     """Whether it repeats."""
 
 
@@ -153,15 +154,15 @@ class Frame(Element):
     """None: the theme's, or an image's own colours."""
     radius: ThemedAmount = None
     """Of its corners; None is the theme's."""
-    border: ThemedAmount = None
+    border: Annotated[ThemedAmount, Unless("image", "material")] = None
     """The width of its border; None is the theme's."""
-    border_color: Color | None = None
+    border_color: Annotated[Color | None, Unless("image", "material")] = None
     """Of its border; None is the theme's."""
     shadow: Color = Color(0.0, 0.0, 0.0, 0.25)
     """The colour of its drop shadow."""
     padding: Amount = 11.0
     """Between its edges and its content."""
-    image: inline.Picture = None
+    image: Annotated[inline.Picture, Unless("material")] = None
     """Shown in place of the rounded box; see `slices`."""
     material: MaterialName = None
     """In place of an image."""
@@ -221,15 +222,15 @@ class PanelComponent(Frame):
     padding: Amount = 20.0
     layout: Literal["free", "column", "row", "grid"] = "free"
     """`column`, `row` and `grid` line up its children; `free` leaves them at their anchors."""
-    gap: Amount = 12.0
+    gap: Annotated[Amount, Unless(layout="free")] = 12.0
     """Between children that it lines up."""
-    columns: Annotated[int | None, Range(1, 100_000)] = None
+    columns: Annotated[int | None, Range(1, 100_000), When(layout="grid")] = None
     """Of a grid. None: as many as fit its `width`, or with no width a square."""
-    clip: bool = False
+    clip: Annotated[bool, Unless("scroll")] = False
     """Whether its descendants are cut off at its edges."""
     scroll: bool = False
     """Whether it clips its children, and scrolls when they do not fit."""
-    scroll_offset: Vec2 = Vec2()
+    scroll_offset: Annotated[Vec2, When("scroll")] = Vec2()
     """How far it is scrolled, right and down."""
 
 

@@ -38,11 +38,11 @@ _CHECK_MARK = Vec2(0.27, 0.52), Vec2(0.44, 0.69), Vec2(0.74, 0.33)
 
 
 def _panel(pen: Tessellator, box: Box, panel: PanelComponent) -> None:
-    pen.frame(box, _frame_color(panel, box.style.panel_color))
+    pen.frame(box, frame_color(panel, box.style.panel_color))
 
 
 def _button(pen: Tessellator, box: Box, button: ButtonComponent) -> None:
-    state, color, field = pen.visual(box).state, _frame_color(button, box.style.accent), "image"
+    state, color, field = pen.visual(box).state, frame_color(button, box.style.accent), "image"
     if getattr(button, f"{state}_image", None):
         color, field = getattr(button, f"{state}_color") or color, f"{state}_image"
     elif state == "hover":
@@ -216,7 +216,7 @@ def _thumb(pen: Tessellator, box: Box, bar: ScrollBar, active: bool) -> None:
 
 def _field(pen: Tessellator, box: Box, frame: Frame) -> Rect:
     """Add the box of a text input or dropdown, and return what lies within its padding."""
-    color, padding = _frame_color(frame, box.style.field_color), frame.padding * pen.unit
+    color, padding = frame_color(frame, box.style.field_color), frame.padding * pen.unit
     pen.frame(box, _field_color(pen, box, color), shadow=False)
     return Rect(padding, 0, max(pen.size[0] - 2 * padding, 0), pen.size[1])
 
@@ -226,7 +226,7 @@ def _focus_ring(pen: Tessellator, box: Box, rect: Rect, radius: float) -> None:
         pen.stroke(box, rect, radius, 2, faded(box.style.text_color, 0.9), -4)
 
 
-def _frame_color(frame: Frame, themed: Color) -> Color:
+def frame_color(frame: Frame, themed: Color) -> Color:
     return frame.color or (
         WHITE if frame.image or frame.material or frame.slice_material else themed
     )

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.font import Font
 from footlight.assets.library import Library
+from footlight.core.conditions import When
 from footlight.core.fields import Range, schema_of, with_values
 from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.scene.components import Component
@@ -58,7 +59,7 @@ class Theme(Component):
     """The font size of controls, which their own sizes follow."""
     reference_size: Annotated[tuple[float, ...], Range(1, 100_000)] = ()
     """A window's width and height. In a window of another size, the interface scales to fit."""
-    whole_scale: bool = False
+    whole_scale: Annotated[bool, When("reference_size")] = False
     """Whether that enlarges by whole numbers only, as a 2D camera does. For pixel art."""
 
     def fault(self) -> tuple[str, str] | None:

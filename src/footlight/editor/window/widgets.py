@@ -4,7 +4,6 @@ A control returns None, or the edit as a function of the old value: in a multipl
 dragging X then leaves each entity its own Y and Z.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -19,16 +18,16 @@ from footlight.core import kinds
 from footlight.core.data import EntityRef
 from footlight.core.diagnostics import ContentError
 from footlight.core.fields import Nested, Record, schema_of
-from footlight.core.settings import Setting, clamped, field_settings
+from footlight.core.settings import Setting, clamped, field_settings, shown
 from footlight.core.vectors import Color
+from footlight.editor.effective import IN_EFFECT, neutral_value, own_copy, record_value
 from footlight.editor.window import gui, theme
+from footlight.editor.window.numbers import MAX_INT, MIXED, NumberFields
 from footlight.editor.window.shell import ENTITIES, Shell
 from footlight.scene.components import CameraComponent
 
 Change = Callable[[Any], Any] | None
-MIXED = "—"
 LABEL_SHARE = 0.36
-MAX_INT = 2**30
 MAX_DATA_CHARACTERS = 2000
 
 
@@ -45,6 +44,15 @@ def label(text: str, color: theme.Rgba = theme.FAINT) -> None:
     if shown != text:
         gui.tip(text)
     imgui.same_line(column)
+
+
+def _unused_label(setting: Setting) -> bool:
+    """Begin the row of a setting that is set but does not apply. Tell whether it is to be reset."""
+    tip = f"This has no effect while {setting.unused.replace('_', ' ')}. Click to reset it."
+    pressed = gui.icon_button(fa.ICON_FA_TRIANGLE_EXCLAMATION, tip, tint=theme.WARNING)
+    imgui.same_line(0, 0)
+    label(setting.title, theme.WARNING)
+    return pressed
 
 
 def free_width(buttons: int = 0) -> float:
@@ -113,14 +121,17 @@ class Controls:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
         self.chooser = Chooser()
-        self._unrounded, self._typed = 0, ""
+        self._numbers, self._typed = NumberFields(shell), ""
 
     def row(self, setting: Setting, mixed_parts: Sequence[bool] = ()) -> Change:
         if setting.type is None:
             imgui.separator_text(gui.plain(setting.title))
             return None
         with gui.scope(setting.identifier):
-            label(setting.title)
+            if not setting.unused:
+                label(setting.title)
+            elif _unused_label(setting):
+                return to(setting.default)
             if setting.kind == "vector" and mixed_parts:
                 return self._vector(setting, mixed_parts)
             return self._control(setting)
@@ -137,15 +148,9 @@ class Controls:
     def _integer(self, setting: Setting) -> Change:
         kind: Any = setting.type
         low, high = int(max(kind.low, -MAX_INT)), int(min(kind.high, MAX_INT))
-        # A drag must add up what the field's step rounds away.
-        held = imgui.internal.get_active_id() == imgui.get_id("##value")
-        start = self._unrounded if held else min(max(setting.value, low), high)
-        shape = "%d" if abs(setting.value) <= MAX_INT else str(setting.value)
-        shape = MIXED if setting.mixed else shape
-        changed, value = imgui.drag_int("##value", start, 0.08 * (kind.step or 1), low, high, shape)
-        if imgui.is_item_active():
-            self._unrounded = value
-        return to(clamped(kind, value)) if changed or _confirmed(setting.mixed) else None
+        speed = 0.08 * (kind.step or 1)
+        value = self._numbers.whole("##value", setting.value, speed, (low, high), setting.mixed)
+        return None if value is None else to(clamped(kind, value))
 
     def _power_of_two(self, setting: Setting) -> Change:
         kind: Any = setting.type
@@ -156,7 +161,7 @@ class Controls:
         kind: Any = setting.type
         span = kind.high - kind.low
         speed = kind.step or (span / 300 if span < 1e4 else max(abs(setting.value) / 200, 0.01))
-        value = _drag("##value", setting.value, speed, setting.mixed)
+        value = self._numbers.real("##value", setting.value, speed, setting.mixed)
         return None if value is None else to(clamped(kind, value))
 
     def _vector(self, setting: Setting, mixed: Sequence[bool] = ()) -> Change:
@@ -169,7 +174,7 @@ class Controls:
                 same_line()
             imgui.set_next_item_width(width)
             differs = mixed[axis] if mixed else setting.mixed
-            if (new := _drag(f"##{'xyzw'[axis]}", number, speed, differs)) is not None:
+            if (new := self._numbers.real(f"##{'xyzw'[axis]}", number, speed, differs)) is not None:
                 edit[axis] = new
             corner, bottom = imgui.get_item_rect_min(), imgui.get_item_rect_max().y
             imgui.get_window_draw_list().add_rect_filled(
@@ -197,11 +202,11 @@ class Controls:
 
     def _color(self, setting: Setting) -> Change:
         value, flags = list(setting.value), imgui.ColorEditFlags_
-        shown = flags.alpha_preview_half | flags.no_tooltip
+        style = flags.alpha_preview_half | flags.no_tooltip
         if setting.mixed:
             pressed = field_button(MIXED, free_width())
         else:
-            pressed = imgui.color_button("##value", imgui.ImVec4(*value), shown, (free_width(), 0))
+            pressed = imgui.color_button("##value", imgui.ImVec4(*value), style, (free_width(), 0))
         if pressed:
             imgui.open_popup("picker")
         if not gui.begin_popup("picker"):
@@ -209,8 +214,8 @@ class Controls:
         with gui.font(self._shell.fonts.bold):
             gui.write(setting.picker_title or setting.title)
         imgui.set_next_item_width(gui.em(16))
-        shown |= flags.alpha_bar | flags.no_side_preview | flags.no_small_preview
-        changed, value = imgui.color_picker4("##picker", value, shown)
+        style |= flags.alpha_bar | flags.no_side_preview | flags.no_small_preview
+        changed, value = imgui.color_picker4("##picker", value, style)
         gui.end_popup()
         return to(Color(*(round(channel, 3) for channel in value))) if changed else None
 
@@ -233,6 +238,8 @@ class Controls:
             self.chooser.open([("None", None), *blank, *names])
         dropped = self._shell.dropped_asset(kind.type)
         change = self.chooser.draw(typed=True) or (to(dropped) if dropped else None)
+        if change and isinstance(kind.inline, Nested) and type(change(None)) is kind.inline.type:
+            change = lambda old: own_copy(self._shell.editor, old, kind.inline)  # noqa: E731
         storage, key = imgui.get_state_storage(), imgui.get_id("unfolded")
         unfolded = storage.get_bool(key) or change is not None
         if inline:
@@ -262,12 +269,9 @@ class Controls:
             return _menu(setting, {"Automatic": None, "Yes": True, "No": False})
         present = setting.value is not None
         if _checkbox("##present", replace(setting, value=present)):
-            zero = kind.item.zero()
-            if isinstance(kind.item, kinds.Number):
-                zero = clamped(kind.item, 1)
             if present and not setting.mixed:
                 return to(None)
-            return lambda old: zero if old is None else old
+            return lambda old: IN_EFFECT if old is None else old
         same_line()
         if not present:
             gui.write(MIXED if setting.mixed else " Not set", theme.FAINT)
@@ -281,17 +285,19 @@ class Controls:
     def _fields(self, setting: Setting) -> Change:
         record, found = setting.value, None
         imgui.indent()
-        for inner in field_settings(schema_of(type(record)), vars(record)):
+        for inner in shown(field_settings(schema_of(type(record)), vars(record))):
             if change := self.row(inner):
-                found = inner.identifier, change
+                found = inner, change
         imgui.unindent()
         if found is None:
             return None
-        name, edit = found
+        edited, edit = found
 
         def changed(old: Any) -> Record:
             base: Record = old if type(old) is type(record) else record
-            return base.changed(**{name: edit(getattr(base, name))})
+            if (new := edit(getattr(base, edited.identifier))) is IN_EFFECT:
+                new = record_value(self._shell.editor, base, edited)
+            return base.changed(**{edited.identifier: new})
 
         return changed
 
@@ -325,7 +331,8 @@ class Controls:
                 same_line()
                 title = str(key + 1) if isinstance(key, int) else str(key)
                 if change := self.row(Setting("item", title, kind.item, value)):
-                    result = {**items, key: change(value)}
+                    new = change(value)
+                    result = {**items, key: neutral_value(kind.item) if new is IN_EFFECT else new}
         imgui.unindent()
         return result
 
@@ -361,23 +368,6 @@ def _checkbox(name: str, setting: Setting) -> bool:
     clicked = imgui.checkbox(name, bool(setting.value))[0]
     imgui.pop_item_flag()
     return clicked
-
-
-def _confirmed(mixed: bool) -> bool:
-    """Tell whether Enter was pressed in a mixed field, which applies even an unchanged value."""
-    return mixed and imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
-
-
-def _drag(name: str, value: float, speed: float, mixed: bool) -> float | None:
-    flags = imgui.SliderFlags_.no_round_to_format
-    changed, new = imgui.drag_float(
-        name, value, speed, 0, 0, f"{MIXED}##%g" if mixed else "%g", flags
-    )
-    if not ((changed or _confirmed(mixed)) and math.isfinite(new)):
-        return None
-    # The control uses float32, whose rounding error must not reach the file.
-    dragged = imgui.is_mouse_dragging(0)
-    return round(new, max(1 - math.floor(math.log10(speed)), 0)) if dragged else float(f"{new:.7g}")
 
 
 def _menu(setting: Setting, options: dict[str, Any]) -> Change:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, ClassVar
 
+from footlight.core.conditions import Unless, When
 from footlight.core.fields import Range, Record
 from footlight.core.vectors import Vec2, Vec4
 from footlight.graphics2d.components import (
@@ -40,7 +41,7 @@ class Sprite3DComponent(Flat):
     events = ("animation_end", "animation_loop")
     source: ImageSource = None
     """An image; None is a square of one unit."""
-    pixels_per_unit: PixelsPerUnit = 16.0
+    pixels_per_unit: Annotated[PixelsPerUnit, When("source")] = 16.0
     """How many of the image's pixels make one unit."""
     pivot: Vec2 = Vec2(0.5, 0.5)
     """The point that lies at the entity's position, from the bottom left (0, 0) to (1, 1)."""
@@ -50,25 +51,25 @@ class Sprite3DComponent(Flat):
     """Whether it is mirrored top to bottom, about the pivot."""
     billboard: Billboard = "none"
     """`camera` faces each camera that draws it, and `upright` does so by turning about Y."""
-    filter: Filter = "pixels"
+    filter: Annotated[Filter, When("source")] = "pixels"
     """Nearest (`pixels`) or linear (`smooth`) texture filtering."""
-    region: Vec4 | None = None
+    region: Annotated[Vec4 | None, When("source")] = None
     """The left, top, width and height of the part of the image that is the sheet, in pixels."""
-    columns: Annotated[int, Range(1, 4096)] = 1
+    columns: Annotated[int, Range(1, 4096), When("source")] = 1
     """Cells across the sheet."""
-    rows: Annotated[int, Range(1, 4096)] = 1
+    rows: Annotated[int, Range(1, 4096), When("source")] = 1
     """Cells down the sheet."""
-    margin: Pixels = 0
+    margin: Annotated[Pixels, When("source")] = 0
     """The pixels around the sheet's cells."""
-    spacing: Pixels = 0
+    spacing: Annotated[Pixels, When("source")] = 0
     """The pixels between the sheet's cells."""
-    frame: Annotated[int, Range(0)] = 0
+    frame: Annotated[int, Range(0), Unless("playing")] = 0
     """The cell that it shows when nothing is `playing`. Cells count from 0, row by row."""
     animations: Mapping[str, SpriteAnimation] = field(default_factory=dict, hash=False)
     """By name."""
-    playing: str = ""
+    playing: Annotated[str, When("animations")] = ""
     """The name of the animation that it shows, if any."""
-    speed: Annotated[float, Range(0, 1000)] = 1.0
+    speed: Annotated[float, Range(0, 1000), When("animations")] = 1.0
     """Multiplies the rate of its animations."""
     y_sort: bool = False
     """Whether, within one `order`, it is in front of those that stand higher."""

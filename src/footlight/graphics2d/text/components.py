@@ -3,6 +3,7 @@
 from typing import Annotated, ClassVar, Literal
 
 from footlight.assets.font import Font
+from footlight.core.conditions import When
 from footlight.core.fields import Range
 from footlight.core.kinds import Asset
 from footlight.core.vectors import BLACK, Color, Vec2
@@ -32,7 +33,7 @@ class Text3DComponent(Flat):
     """The point that lies at the entity's position, from the bottom left (0, 0) to (1, 1)."""
     outline: Annotated[float, Range(0, 0.15)] = 0.0
     """The width of an outline around the letters, as a share of `size`."""
-    outline_color: Color = BLACK
+    outline_color: Annotated[Color, When("outline")] = BLACK
     """Of the outline."""
     billboard: Billboard = "none"
     """`camera` faces each camera that draws it, and `upright` does so by turning about Y."""

@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from footlight.assets.tilemap import MAX_TILES, TileMapAsset
+from footlight.core.conditions import Unless, When
 from footlight.core.data import resolved
 from footlight.core.fields import Range, Record
 from footlight.core.kinds import Asset, Kind, ListOf, ReadContext, String, ValidationError, Vector
@@ -92,17 +93,17 @@ class TileMapComponent(Flat):
     shorthand = "source"
     source: Annotated[str | None, Asset(TileMapAsset)] = None
     """A map made with Tiled, which brings its own tilesets and cells."""
-    tileset: ImageSource = None
+    tileset: Annotated[ImageSource, Unless("source")] = None
     """The image that holds the tiles. With none, each is a plain square."""
-    tile_size: Annotated[Vec2, _TileSize(Vec2, 2, uniform=True)] = Vec2(16, 16)
+    tile_size: Annotated[Vec2, _TileSize(Vec2, 2, uniform=True), Unless("source")] = Vec2(16, 16)
     """In pixels; one number sets both sides."""
-    margin: Pixels = 0
+    margin: Annotated[Pixels, When("tileset"), Unless("source")] = 0
     """The pixels around the tileset's tiles."""
-    spacing: Pixels = 0
+    spacing: Annotated[Pixels, When("tileset"), Unless("source")] = 0
     """The pixels between the tileset's tiles."""
-    tiles: Annotated[Any, TileGridKind()] = None
+    tiles: Annotated[Any, TileGridKind(), Unless("source")] = None
     """The tiles' numbers, top row first; -1 is empty."""
-    rows: Annotated[tuple[str, ...], TextRows(String())] = ()
+    rows: Annotated[tuple[str, ...], TextRows(String()), Unless("source")] = ()
     """In place of `tiles`: rows of the legend's characters. A space or a dot is empty."""
     legend: Mapping[str, Tile | None] = field(default_factory=dict, hash=False)
     """Tiles by character or name. None marks a place, which `objects` lists."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal
 
+from footlight.core.conditions import Unless, When
 from footlight.core.data import EntityRef
 from footlight.core.fields import Range, Record
 from footlight.core.kinds import Kind, Nullable, ReadContext, ValidationError, Vector
@@ -48,6 +49,7 @@ Amount = Annotated[float | None, Range(0, 1e12)]
 JointType = Literal["hinge", "fixed", "ball", "slider", "spring", "rope"]
 ANGULAR, DISTANCE = ("hinge", "ball"), ("spring", "rope")
 """The types that turn, and those that only keep two points at a distance."""
+_DRIVEN = When(type=("hinge", "ball", "slider"))
 
 
 class Joint(Component):
@@ -68,45 +70,32 @@ class Joint(Component):
     """The entity at its other end. None: the world."""
     anchor: Annotated[Vec3, _Point(Vec3, 3)] = Vec3()
     """Where it is, in this entity's axes and before its scale."""
-    axis: Annotated[Vec3, _Direction(Vec3, 3)] = Vec3(0, 1, 0)
+    axis: Annotated[Vec3, _Direction(Vec3, 3), _DRIVEN] = Vec3(0, 1, 0)
     """What it turns about or slides along, in this entity's axes. A 2D body turns about Z."""
-    limits: Annotated[Vec2 | None, Nullable(_Interval(Vec2, 2))] = None
+    limits: Annotated[Vec2 | None, Nullable(_Interval(Vec2, 2)), Unless(type="fixed")] = None
     """The least and the greatest angle in degrees, offset or length."""
-    motor: Annotated[float | None, Range(-1e6, 1e6)] = None
+    motor: Annotated[float | None, Range(-1e6, 1e6), _DRIVEN] = None
     """The speed that it is driven at, in degrees or units a second. 0 is a brake."""
-    motor_force: Amount = None
+    motor_force: Annotated[Amount, _DRIVEN] = None
     """The motor's greatest force or torque. None: ample for the two bodies."""
-    stiffness: Amount = None
+    stiffness: Annotated[Amount, Unless(type=("fixed", "rope"))] = None
     """Of a spring: force for each unit, or torque for each radian."""
-    damping: Amount = None
+    damping: Annotated[Amount, Unless(type=("fixed", "rope"))] = None
     """Of that spring: force or torque for each unit of speed. None: to suit its stiffness."""
-    target: Annotated[float, Range(-1e6, 1e6)] = 0.0
+    target: Annotated[float, Range(-1e6, 1e6), _DRIVEN] = 0.0
     """The angle or offset that the spring of a hinge, ball or slider pulls toward."""
     other_anchor: Annotated[Vec3 | None, Nullable(_Point(Vec3, 3))] = None
     """In the other's axes. None: at `anchor`, or for a spring or rope at its origin."""
-    length: Annotated[float | None, Range(0, 1e6)] = None
+    length: Annotated[float | None, Range(0, 1e6), When(type=DISTANCE)] = None
     """Of a rope, or of a spring at rest. None: as at the start."""
     break_force: Amount = None
     """It breaks under a greater force."""
-    break_torque: Amount = None
+    break_torque: Annotated[Amount, Unless(type=DISTANCE)] = None
     """It breaks under a greater torque."""
     collide: bool = False
     """Whether the two bodies collide with each other."""
     body: EntityRef | None = None
     """The entity that it holds. None: this one, or its nearest ancestor with a body."""
-
-
-_DRIVE = "motor", "motor_force", "target"
-_SPRING = "stiffness", "damping"
-UNUSED = {
-    "hinge": ("length",),
-    "ball": ("length",),
-    "slider": ("length",),
-    "fixed": ("length", "limits", *_DRIVE, *_SPRING),
-    "spring": ("break_torque", *_DRIVE),
-    "rope": ("break_torque", *_DRIVE, *_SPRING),
-}
-"""The fields that mean nothing to each type."""
 
 
 @dataclass(frozen=True)

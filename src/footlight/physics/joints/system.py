@@ -9,7 +9,7 @@ from footlight.assets.library import Library
 from footlight.core.diagnostics import ContentError, Diagnostic
 from footlight.core.events import Event
 from footlight.core.fields import schema_of, with_values
-from footlight.physics.joints.component import UNUSED, Frames, Joint, JointState
+from footlight.physics.joints.component import Frames, Joint, JointState
 from footlight.physics.joints.ends import find_ends, referenced_row
 from footlight.physics.joints.link import Constraint, Link
 from footlight.physics.space import DISABLED, DYNAMIC
@@ -275,8 +275,8 @@ def _overloaded(link: Link) -> bool:
 
 
 def _unused(joint: Joint) -> Diagnostic | None:
-    fields = schema_of(Joint).fields
-    if names := [it for it in UNUSED[joint.type] if getattr(joint, it) != fields[it].default]:
+    schema, values = schema_of(Joint), vars(joint)
+    if names := [it for it in schema.unused(values) if values[it] != schema.fields[it].default]:
         message = f"a {joint.type} joint has no {' or '.join(names)}"
         return Diagnostic("warning", joint.where, "ignored", message, "remove it, or change `type`")
     return None
