@@ -51,7 +51,7 @@ class Motion(enum.Enum):
     SWING = 1
     SLIDE = 2
 
-class Door(fl.Script):
+class Door(fl.ScriptBase):
     motion: Motion = Motion.SWING
     angle: Annotated[float, fl.When(motion=Motion.SWING)] = 90
     travel: Annotated[float, fl.Heading("Rail"), fl.Unless(motion="swing")] = 2

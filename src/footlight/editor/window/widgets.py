@@ -16,7 +16,7 @@ from footlight.assets.render_texture import RenderTexture, RenderTextureKind
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
 from footlight.core import kinds
 from footlight.core.data import EntityRef
-from footlight.core.diagnostics import ContentError
+from footlight.core.diagnostics import ContentError, display_name
 from footlight.core.fields import Nested, Record, schema_of
 from footlight.core.settings import Setting, clamped, field_settings, shown
 from footlight.core.vectors import Color
@@ -223,7 +223,7 @@ class Controls:
         kind: Any = setting.type
         if isinstance(kind, InputKind) and isinstance(setting.value, tuple):
             return self._list(replace(setting, type=kind.inline))
-        value, own = setting.value, f"Own {kind.type.__name__.lower()}"
+        value, own = setting.value, f"Own {display_name(kind.type)}"
         text = value if isinstance(value, str) else own if value else "None"
         text = _output_label(value) if isinstance(value, RenderTexture) else text
         text = MIXED if setting.mixed else text
