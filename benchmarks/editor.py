@@ -3,7 +3,8 @@
     python benchmarks/editor.py        # needs a display; without one, put xvfb-run before it
 
 The figure is the main thread's CPU time in laying out all panels, less the drawing of the scene
-itself: the median over interleaved rounds of each round's mean. Exits with 1 if a ratio exceeds 2.
+itself: the median over interleaved rounds of each round's mean. Exits with 1 if a ratio exceeds 2,
+or if any frame of a gizmo drag with all entities selected costs over 10 times an idle one.
 """
 
 import statistics
@@ -14,11 +15,14 @@ from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
-from measuring import steady, verdict
+from imgui_bundle import imgui
+from imgui_bundle.imguizmo import im_guizmo
+from measuring import cpu_seconds, steady, verdict
 
 from footlight.editor import commands, sections
 from footlight.editor.session import Editor
 from footlight.editor.window.app import App
+from footlight.editor.window.gizmo import TOOLS
 from footlight.engine.engine import Engine
 
 COUNTS = 100, 10_000
@@ -63,15 +67,41 @@ def playing(editor, frame):
     editor.play()
 
 
+def gizmo_drag(app, tool):
+    """Drag the gizmo as a mouse would. Return the seconds of each frame, release and undo."""
+    editor, viewport, io = app.editor, app.workspace.viewport, imgui.get_io()
+    editor.select(range(2, len(editor.tree) + 1))
+    viewport.gizmo.tool = tool
+    viewport.frame(editor.selection[-1:])
+    app.run(3)
+    x, y = viewport.corner + imgui.ImVec2(*viewport.area.size) / 2
+
+    def frame(right, down):
+        io.add_mouse_pos_event(x + right, y + down)
+        spent.clear()
+        app.frame()
+        return spent["workspace"] + spent["commands"] - spent["scene"]
+
+    reach = next(n for n in range(120, -1, -2) if frame(n, 0) and im_guizmo.is_over())
+    io.add_mouse_button_event(0, True)
+    frames = [frame(reach + n, 2 * n) for n in range(FRAMES)]
+    steps = len(editor.history.done)
+    io.add_mouse_button_event(0, False)
+    release = frame(reach + FRAMES - 1, 2 * FRAMES - 2)
+    assert [step.name for step in editor.history.done[steps:]] == [tool]
+    return frames, release, cpu_seconds(editor.undo)
+
+
 def main():
     steady()
     timed(Engine, "submit", "scene")
-    costs, whole = defaultdict(list), defaultdict(list)
+    costs, whole, drags = defaultdict(list), defaultdict(list), defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         for count in COUNTS:
             (Path(folder) / f"{count}.scene.yaml").write_text(scene_text(count))
         with Editor(Path(folder)) as editor, closing(App(editor, (1280, 800))) as app:
             timed(app.workspace, "draw", "workspace")
+            timed(app.shell, "run_deferred", "commands")
             app.run(20)
             for count in COUNTS * ROUNDS:
                 for name, command in ("open", editor.open), ("save", editor.save):
@@ -79,6 +109,12 @@ def main():
                     command(Path(f"{count}.scene.yaml"))
                     whole[name, count].append(time.thread_time() - start)
                     commands.rename(editor, 2, f"{editor.tree.name(2)}x")
+                for tool in TOOLS:
+                    frames, release, undo = gizmo_drag(app, tool)
+                    drags[tool, count].append(statistics.mean(frames))
+                    drags[f"{tool}, worst", count].append(max(frames))
+                    whole[f"{tool}, release", count].append(release)
+                    whole[f"{tool}, undo", count].append(undo)
                 editor.select([50])
                 for activity in idle, selecting, dragging, playing:
                     for frame in range(-3, FRAMES):
@@ -89,15 +125,21 @@ def main():
                     costs[activity.__name__, count].append(
                         (spent["workspace"] - spent["scene"]) / FRAMES
                     )
-    print(f"{'ms':<10}{COUNTS[0]:>10,}{COUNTS[1]:>10,}{'ratio':>8}")
+    print(f"{'ms':<16}{COUNTS[0]:>10,}{COUNTS[1]:>10,}{'ratio':>8}")
     ratios = {}
-    for table in costs, whole:
+    for table in costs, drags, whole:
         for name in dict.fromkeys(name for name, _ in table):
             small, large = (statistics.median(table[name, count]) * 1000 for count in COUNTS)
             ratios[name] = large / small
-            print(f"{name:<10}{small:>10.2f}{large:>10.2f}{ratios[name]:>8.2f}")
+            print(f"{name:<16}{small:>10.2f}{large:>10.2f}{ratios[name]:>8.2f}")
     worst = max(ratios[name] for name, _ in costs)
-    return not verdict(f"panels: {worst:.2f} times, target at most 2", worst <= 2)
+    slowest = max(map(statistics.median, drags.values()))
+    drag = slowest / statistics.median(costs["idle", COUNTS[1]])
+    met = [
+        verdict(f"panels: {worst:.2f} times, target at most 2", worst <= 2),
+        verdict(f"a drag's worst frame: {drag:.1f} idle ones, target at most 10", drag <= 10),
+    ]
+    return not all(met)
 
 
 if __name__ == "__main__":

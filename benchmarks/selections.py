@@ -11,9 +11,8 @@ from pathlib import Path
 from measuring import cpu_seconds, steady, verdict
 from scenes import block, entity
 
-from footlight.core.matrices import compose
-from footlight.core.vectors import Quat
 from footlight.editor import commands, sections
+from footlight.editor.dragging import TransformDrag
 from footlight.editor.sections import Part
 from footlight.editor.session import Editor
 
@@ -21,11 +20,12 @@ COUNT, TARGET_SECONDS = 10_000, 0.5
 GROUP = COUNT + 1
 
 
-def transforming(position=(0, 0, 0), degrees=0, scale=1):
+def dragging(change, *arguments):
+    """The release of a gizmo drag."""
+
     def prepare(editor):
-        live, change = editor.live, compose(position, Quat.from_euler(degrees), (scale,) * 3)
-        places = {id: change @ live.world.matrix(live.row(id)) for id in editor.selection}
-        return lambda: commands.set_world_matrices(editor, "Transform", places)
+        change(drag := TransformDrag(editor), *arguments)
+        return drag.commit
 
     return prepare
 
@@ -47,9 +47,9 @@ def edit_on_disk(editor):
 
 COMMANDS = {
     "show properties": command(sections.sections),
-    "move": transforming(position=(1, 2, 3)),
-    "rotate": transforming(degrees=30),
-    "scale": transforming(scale=2),
+    "move": dragging(TransformDrag.move, (1, 2, 3)),
+    "rotate": dragging(TransformDrag.rotate, (1, 0, 0), 30),
+    "scale": dragging(TransformDrag.scale, (2, 2, 2)),
     "set a colour": command(sections.change, Part("mesh"), "color", (1, 0, 0)),
     "set a height": command(
         sections.change, Part("transform"), "position", lambda p: (p.x, 1, p.z)

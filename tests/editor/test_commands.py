@@ -11,7 +11,9 @@ from footlight.assets.prefab import MAX_DEPTH, Prefab
 from footlight.core.data import EntityRef, resolved
 from footlight.core.matrices import compose
 from footlight.core.vectors import Quat
-from footlight.editor import commands, scripts, sections
+from footlight.editor import commands, placing, scripts, sections
+from footlight.editor.camera import ViewportCamera
+from footlight.editor.dragging import TransformDrag
 from footlight.editor.outliner import Outliner
 from footlight.editor.sections import Part
 from footlight.editor.session import Editor
@@ -95,6 +97,11 @@ def turn(editor, n):
     commands.set_world_matrices(editor, "Move", placed, merge="drag")
 
 
+def dragged(editor, change):
+    change(drag := TransformDrag(editor))
+    drag.commit()
+
+
 COMMANDS = [
     lambda e, n: commands.reparent(e, e.selection, TOP, anyone(e, n + 1)),
     lambda e, n: e.select([*e.selection, anyone(e, n)]),
@@ -115,6 +122,11 @@ COMMANDS = [
     change_something,
     change_something,
     turn,
+    lambda e, n: dragged(e, lambda drag: drag.move((n, 0.3, 1), n % 2)),
+    lambda e, n: dragged(e, lambda drag: drag.rotate((0, 0.6, 0.8), 7 * n, n % 2 * 15)),
+    lambda e, n: dragged(e, lambda drag: drag.scale((1, n / 20, 2), n % 2)),
+    lambda e, n: placing.drop_to_floor(e),
+    lambda e, n: placing.align_to_view(e, ViewportCamera(yaw=n)),
     lambda e, n: e.undo(),
     lambda e, n: e.redo(),
 ]

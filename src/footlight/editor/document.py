@@ -1,6 +1,6 @@
 """A scene file in memory. It holds data as it was read, so what is not edited is not changed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 
 from footlight.assets.prefab import Node, Prefab, part_ids
@@ -8,6 +8,7 @@ from footlight.assets.scene_file import MAX_ID, parse_scene
 from footlight.assets.scene_source import SceneText
 from footlight.core.data import references
 from footlight.editor.live import LiveTree
+from footlight.editor.poses import Poses, keys_of
 from footlight.editor.references import placed_children
 from footlight.editor.tree import TOP, Components, EntityTree
 
@@ -101,6 +102,23 @@ class SceneDocument(EntityTree):
         self.reserved_ids.update(part_ids(components))
         if self.mirror is not None:
             self.mirror.change(id, old, components)
+
+    def plain_transforms(self, ids: Iterable[int]) -> set[int]:
+        """Return those of the entities whose transforms are written here, and have no fault."""
+        faulty = () if self.mirror is None else self.mirror.faulty
+        written = self._components.keys() & ids
+        return {
+            id
+            for id in written.difference(faulty)
+            if isinstance(self._components[id].get("transform"), dict)
+        }
+
+    def set_transforms(self, components: Mapping[int, Components], poses: Poses) -> None:
+        """Set the components of `plain_transforms`, which differ only in having these poses."""
+        self._components.update(components)
+        if self.mirror is not None:
+            store = self.mirror.world.store
+            poses.write(store, keys_of(store, map(self.mirror.row, components)))
 
     def insert(self, node: Node, parent: int, index: int) -> None:
         last = index >= len(self._children[parent])

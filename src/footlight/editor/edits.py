@@ -4,6 +4,7 @@ During Play a script may destroy an entity at any time, so an edit of one that i
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from footlight.assets.prefab import Node
 from footlight.assets.scene_source import SceneText
 from footlight.core.atomic_files import case_variants, check_writable, write_atomically
 from footlight.editor.document import SceneDocument
+from footlight.editor.poses import Poses
 from footlight.editor.tree import CommandError, Components, EntityTree
 
 
@@ -44,6 +46,22 @@ class SetComponents(Edit):
         inverse = SetComponents(self.id, tree.components(self.id))
         tree.set_components(self.id, self.components)
         return inverse
+
+
+@dataclass(frozen=True, eq=False)
+class SetTransforms(Edit):
+    """Like a `SetComponents` for each of many `plain_transforms`, and many times as quick."""
+
+    components: Mapping[int, Components]
+    """Only their transforms' poses differ."""
+    poses: Poses
+    old_poses: Poses
+
+    def apply(self, tree: EntityTree) -> Edit:
+        assert isinstance(tree, SceneDocument)
+        old = dict(zip(self.components, map(tree.components, self.components), strict=True))
+        tree.set_transforms(self.components, self.poses)
+        return SetTransforms(old, self.old_poses, self.poses)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The ground grid. It is drawn among the entities, so they hide it, but it is not one of them."""
+"""The grid. It is drawn among the entities, so they hide it, but it is not one of them."""
 
 import math
 
@@ -8,6 +8,7 @@ from footlight.assets.inline import Material
 from footlight.assets.mesh import MeshData
 from footlight.core.matrices import Floats
 from footlight.core.vectors import Vec3
+from footlight.editor.camera import facing_axis
 from footlight.scene.render_data import InstanceBatch
 from footlight.scene.view import View
 from footlight.scene.world import ROOT, World
@@ -49,11 +50,15 @@ class Grid:
         target = view.camera.target or view.eye
         distance = max(view.camera.size or view.eye.distance(target), 0.1)
         cell = 10.0 ** math.floor(math.log10(distance / 4))
-        x, y, z = (round(along / cell / 10) * cell * 10 for along in target)
-        if view.flat:
-            self._centre, axes = Vec3(x, y, 0), (1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0)
-        else:
-            # A little above the ground, to avoid z-fighting with a floor.
-            self._centre = Vec3(x, distance / 2000, z)
-            axes = 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0
-        return np.array([(*np.multiply(axes, cell), 1, 1, 1, 1, 0)], np.float32)
+        normal = grid_normal(view)
+        centre = np.round(np.array(target) / cell / 10) * cell * 10
+        # A little towards the eye, to avoid z-fighting with a floor. In 2D it is among the sprites.
+        side = 1 if view.camera.size is None else -np.sign(view.forward[normal])
+        centre[normal] = 0 if view.flat else side * distance / 2000
+        self._centre, axes = Vec3(*centre), np.roll(np.eye(3), normal - 1, axis=0) * cell
+        return np.array([(*np.column_stack([axes, np.zeros(3)]).flat, 1, 1, 1, 1, 0)], np.float32)
+
+
+def grid_normal(view: View) -> int:
+    """Return the axis that the grid faces: that of a view along one, or else Y."""
+    return 1 if (axis := facing_axis(view)) is None else axis

@@ -1,6 +1,6 @@
 """A `World` as an `EntityTree`: the document's drawn copy, or the game during Play."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from footlight.assets.prefab import Node, Prefab
 from footlight.core.diagnostics import Diagnostic, Diagnostics, Location
@@ -23,6 +23,11 @@ class LiveTree(EntityTree):
     @property
     def structure(self) -> int:
         return self.world.structure
+
+    @property
+    def faulty(self) -> Collection[int]:
+        """The entities of which a component has had a fault."""
+        return self._faults.keys()
 
     def row(self, id: int) -> int:
         return ROOT if id == TOP else self.world.rows[id]

@@ -113,6 +113,8 @@ def sections(editor: Editor) -> list[Section]:
         if all(_has(components, part, entities[0]) for components in entities[1:]):
             # Most of a large selection are alike in all but their transforms.
             distinct = entities if part.key == Transform.key else _distinct(entities, part.key)
+            if editor.drag_step and part.key == Transform.key:
+                distinct = list(map(editor.live.components, reversed(editor.selection)))
             found.append(reader.section(part, distinct))
     return found
 

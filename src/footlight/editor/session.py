@@ -53,6 +53,8 @@ class Editor:
         """The faults of the game that runs, or of the last one."""
         self.notice = ""
         """What was last done, for the status bar."""
+        self.drag_step = 0
+        """Counts a `TransformDrag`'s changes, which only `live` has so far. It is 0 otherwise."""
         self.tabs: list[Tab] = []
         """Never empty. Reorder it in place."""
         self.autosaver = Autosaver(self.root, self.tabs, self.texts)
@@ -121,7 +123,7 @@ class Editor:
     def version(self) -> Hashable:
         """Differs whenever what the panels show may differ."""
         frame = self.game and self.game.engine.runtime.frame
-        return self.history, self.history.revision, self.library.version, frame
+        return self.history, self.history.revision, self.library.version, frame, self.drag_step
 
     @property
     def name(self) -> str:

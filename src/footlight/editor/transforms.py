@@ -1,16 +1,20 @@
-"""Converting matrices to transform components, rounded for a readable scene file."""
+"""Converting matrices and poses to transform components, rounded for a readable scene file."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from footlight.core.data import resolved
 from footlight.core.matrices import Matrix, affine_inverse, quaternions
-from footlight.core.vectors import Quat, Vec3
-from footlight.editor.edits import SetComponents
+from footlight.core.vectors import Vec3
+from footlight.editor.edits import Edit, SetComponents, SetTransforms
+from footlight.editor.poses import Poses, column, keys_of, nearest_angles
 from footlight.editor.session import Editor
+from footlight.editor.tree import Components
 
-EPSILON = 5e-5
+_DECIMALS = {"position": 4, "rotation": 3, "scale": 4}
 _DEFAULTS = {"position": [0, 0, 0], "rotation": [0, 0, 0], "scale": [1, 1, 1]}
 
 
@@ -18,7 +22,7 @@ def world_matrix_edits(editor: Editor, matrices: Mapping[int, Matrix]) -> list[S
     """Return the edits that give entities these world matrices."""
     live, store = editor.live, editor.live.world.store
     rows, wanted = list(map(live.row, matrices)), np.reshape(list(matrices.values()), (-1, 4, 4))
-    present = np.reshape(list(map(store.matrix, rows)), (-1, 3, 4))
+    present = column(store, "matrix", keys_of(store, rows), 3, 4)
     only_moved = np.isclose(wanted[:, :3, :3], present[..., :3], 1e-6, 1e-6).all(axis=(1, 2))
     parents, which = np.unique(list(map(store.parent, rows)), return_inverse=True)
     above = np.reshape([live.world.matrix(int(row)) for row in parents], (-1, 4, 4))
@@ -38,40 +42,64 @@ def local_matrix_edits(
 
     Those marked in `only_moved` keep their rotation and scale.
     """
-    tree, live, store = editor.tree, editor.live, editor.live.world.store
-    keys = np.array([store.key(live.row(id)) for id in ids], np.uint64)
-    old = {name: np.empty((len(ids), 3)) for name in _DEFAULTS}
-    old["orientation"] = np.empty((len(ids), 4))
-    for name, column in old.items():
-        store.read(name, keys, column)
+    store = editor.live.world.store
+    old = Poses.read(store, keys_of(store, map(editor.live.row, ids)))
     # A matrix does not say which axis is mirrored, nor which of several angles were meant.
-    signs = np.where(old["scale"] < 0, -1.0, 1.0)
+    signs = np.where(old.scale < 0, -1.0, 1.0)
     rotations, scales = _rotations_and_scales(local[:, :3, :3] * signs[:, None])
     free = np.ones(len(ids), bool) if only_moved is None else np.logical_not(only_moved)
-    turned = (1 - abs((rotations * old["orientation"]).sum(axis=1)) > 1e-10) & scales.all(axis=1)
-    turned &= free
-    angles = old["rotation"].copy()
-    angles[turned] = _nearest_angles(rotations[turned], angles[turned]).round(3)
-    positions, scales = local[:, :3, 3], scales * signs
-    changes: list[dict[str, object]] = [{} for _ in ids]
-    for name, values, changed in (
-        ("position", positions, (abs(positions - old["position"]) > EPSILON).any(axis=1)),
-        ("rotation", angles, turned),
-        ("scale", scales, (abs(scales - old["scale"]) > EPSILON).any(axis=1) & free),
-    ):
-        numbers = np.flatnonzero(changed).tolist()
-        for number, value in zip(numbers, (values[changed].round(4) + 0.0).tolist(), strict=True):
-            changes[number][name] = value
-    edits = []
-    for id, change in zip(ids, changes, strict=True):
-        written = (components := tree.components(id) if change else {}).get("transform")
-        if change and (isinstance(written, dict) or resolved(written) is None):
-            data = _with_fields(written if isinstance(written, dict) else {}, change)
-            edits.append(SetComponents(id, {**components, "transform": data}))
+    turned = free & scales.all(axis=1)
+    new = Poses(
+        local[:, :3, 3],
+        np.where(turned[:, None], nearest_angles(rotations, old.rotation), old.rotation),
+        np.where(free[:, None], scales * signs, old.scale),
+    )
+    changed = _posed_components(editor, ids, old, tidied(old, new))
+    return [SetComponents(id, components) for id, components in changed.items()]
+
+
+def pose_edits(editor: Editor, ids: Sequence[int], old: Poses, new: Poses) -> list[Edit]:
+    """Return the edits that change entities' poses, as one for all that need no more than that."""
+    changed = _posed_components(editor, ids, old, new := tidied(old, new))
+    plain = editor.document.plain_transforms(changed) if editor.game is None else set()
+    edits: list[Edit] = [SetComponents(id, changed.pop(id)) for id in changed.keys() - plain]
+    if changed:
+        which = np.fromiter(map(plain.__contains__, ids), bool)
+        edits.append(SetTransforms(changed, new.take(which), old.take(which)))
     return edits
 
 
-def _with_fields(written: dict[str, object], change: dict[str, object]) -> dict[str, object]:
+def tidied(old: Poses, new: Poses) -> Poses:
+    """Return the new poses rounded, but with the old numbers where they have hardly changed."""
+    return Poses(
+        *(
+            np.where(abs(now - was) > 0.5 * 10.0**-decimals, now.round(decimals) + 0.0, was)
+            for was, now, decimals in zip(old, new, _DECIMALS.values(), strict=True)
+        )
+    )
+
+
+def _posed_components(
+    editor: Editor, ids: Sequence[int], old: Poses, new: Poses
+) -> dict[int, Components]:
+    """Return all the components of the entities whose poses differ, in the order of `ids`."""
+    changes: list[dict[str, object]] = [{} for _ in ids]
+    for name, was, now in zip(Poses._fields, old, new, strict=True):
+        differs = (was != now).any(axis=1)
+        for change, value in zip(compress(changes, differs), now[differs].tolist(), strict=True):
+            change[name] = value
+    found: dict[int, Components] = {}
+    read = editor.tree.components
+    for id, change in compress(zip(ids, changes, strict=True), changes):
+        written = (components := read(id)).get("transform")
+        if isinstance(written, dict):
+            found[id] = {**components, "transform": _with_fields(written, change)}
+        elif resolved(written) is None:
+            found[id] = {**components, "transform": _with_fields({}, change)}
+    return found
+
+
+def _with_fields(written: dict[str, Any], change: dict[str, object]) -> dict[str, object]:
     data = written | change
     if len(data) > len(written):
         data = {name: data[name] for name in _DEFAULTS if name in data} | data
@@ -87,12 +115,3 @@ def _rotations_and_scales(bases: Matrix) -> tuple[Matrix, Matrix]:
     scales[np.linalg.det(bases) < 0, 0] *= -1
     rotations = quaternions(bases / np.where(scales == 0, 1, scales)[:, None])
     return rotations, scales
-
-
-def _nearest_angles(rotations: Matrix, near: Matrix) -> Matrix:
-    """Return Euler angles for rotations, so that turning past 90° about Y reads as just that."""
-    eulers = (Quat(*rotation).euler() for rotation in rotations.tolist())
-    angles = np.reshape([(each.x, each.y, each.z) for each in eulers], (-1, 3))
-    both = np.stack([angles, angles * (1, -1, 1) + 180])
-    both -= 360 * np.round((both - near) / 360)
-    return np.asarray(both[abs(both - near).sum(axis=2).argmin(axis=0), np.arange(len(near))])

@@ -3,10 +3,11 @@
 import itertools
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from footlight.core.matrices import Matrix, box_corners, transform_points
+from footlight.core.matrices import Matrix
 from footlight.core.vectors import Vec3
 from footlight.scene.cameras import arrange, camera_view, main_camera, placed_views
 from footlight.scene.components import DEFAULT_LAYER, CameraComponent
@@ -56,21 +57,37 @@ def all_layers(world: World) -> tuple[str, ...]:
     return tuple(sorted({DEFAULT_LAYER, *used}))
 
 
-def bounds(world: World, rows: Iterable[int], *, hidden: bool = False) -> tuple[Vec3, Vec3] | None:
-    """Return the lowest and highest corner of what these entities draw at rest.
+class Boxes(NamedTuple):
+    """The boxes around what rows draw, each in its row's own axes."""
+
+    rows: list[int]
+    centres: Matrix
+    halves: Matrix
+    matrices: Matrix
+    """The top three rows of each world matrix."""
+
+    def in_world(self) -> tuple[Matrix, Matrix]:
+        """Return the lowest and highest corners of the boxes around them in the world's axes."""
+        bases = self.matrices[..., :3]
+        centres = np.einsum("nij,nj->ni", bases, self.centres) + self.matrices[..., 3]
+        halves = np.einsum("nij,nj->ni", np.abs(bases), self.halves)
+        return centres - halves, centres + halves
+
+
+def drawn_boxes(world: World, rows: Iterable[int], *, hidden: bool = False) -> Boxes:
+    """Return the boxes of those of these entities that draw something, at rest.
 
     With `hidden`, those that are not visible count too.
     """
     world.renderables.resolve()
-    keys: dict[int, list[int]] = {}
-    corners: list[Matrix] = []
-    for row in rows:
-        if row in world.render.extents and (hidden or world.store.shown(row)):
-            low, high = world.render.extents[row]
-            corners.append(transform_points(world.matrix(row), box_corners((low, high))))
-        if (renderable := world.store.renderable(row)) and (hidden or world.store.shown(row)):
-            keys.setdefault(renderable, []).append(world.store.key(row))
-    for number, group in keys.items():
+    store, meshes = world.store, dict[int, list[int]]()
+    groups: list[tuple[list[int], Matrix]] = []
+    for row in rows if hidden else filter(store.shown, rows):
+        if row in world.render.extents:
+            groups.append(([row], world.render.extents[row]))
+        if renderable := store.renderable(row):
+            meshes.setdefault(renderable, []).append(row)
+    for number, group in meshes.items():
         found = world.renderables.by_id[number]
         box = (
             world.render.boxes[found.model]
@@ -78,16 +95,19 @@ def bounds(world: World, rows: Iterable[int], *, hidden: bool = False) -> tuple[
             else found.model.bounds()
         )
         if box is not None and not any(material.follow_eye for material in found.materials):
-            world.store.read(
-                "matrix", np.array(group, np.uint64), placed := np.empty((len(group), 3, 4))
-            )
-            centres = placed[..., :3] @ box.mean(axis=0) + placed[..., 3]
-            halves = np.abs(placed[..., :3]) @ (box[1] - box[0]) / 2
-            corners += (centres - halves, centres + halves)
-    if not corners:
-        return None
-    points = np.concatenate(corners)
-    return Vec3(*points.min(axis=0)), Vec3(*points.max(axis=0))
+            groups.append((group, box))
+    drawn = [row for group, _ in groups for row in group]
+    boxes = np.array([box for _, box in groups], float).reshape(-1, 2, 3)
+    low, high = boxes.repeat([len(group) for group, _ in groups], axis=0).swapaxes(0, 1)
+    keys = np.fromiter(map(store.key, drawn), np.uint64)
+    store.read("matrix", keys, matrices := np.empty((len(drawn), 3, 4)))
+    return Boxes(drawn, (low + high) / 2, (high - low) / 2, matrices)
+
+
+def bounds(world: World, rows: Iterable[int], *, hidden: bool = False) -> tuple[Vec3, Vec3] | None:
+    """Return the lowest and highest corner of all the `drawn_boxes`."""
+    low, high = drawn_boxes(world, rows, hidden=hidden).in_world()
+    return (Vec3(*low.min(axis=0)), Vec3(*high.max(axis=0))) if len(low) else None
 
 
 def framed(

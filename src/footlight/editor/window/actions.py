@@ -19,21 +19,27 @@ from footlight.editor.window.ui_handles import is_element_type
 from footlight.editor.window.viewport import Viewport
 from footlight.scene.components import Component
 
-_MODIFIERS = {"Ctrl": imgui.Key.mod_ctrl, "Shift": imgui.Key.mod_shift, "Alt": imgui.Key.mod_alt}
+_KEYS = {"Ctrl": imgui.Key.mod_ctrl, "Shift": imgui.Key.mod_shift, "Alt": imgui.Key.mod_alt}
+_KEYS |= {"PageDown": imgui.Key.page_down} | {str(n): imgui.Key[f"_{n}"] for n in range(10)}
 _FEATURE_TITLES = {"graphics2d": "2D", "ui": "Interface"}
 MENUS = {
     "File": "New Scene|Open Scene…||Save|Save As…|Save All|Reload from Disk||Close Tab||Quit",
-    "Edit": "Undo|Redo||Cut|Copy|Paste|Duplicate|Rename|Delete||Select All|Make Prefab…",
+    "Edit": "Undo|Redo||Cut|Copy|Paste|Duplicate|Rename|Delete||Drop to Floor|Align to View"
+    "||Select All|Make Prefab…",
     "Game": "Play|Pause|Step|Stop",
-    "View": "Frame Selection||Move|Rotate|Scale||Next Tab|Previous Tab||Reset Layout|Controls…",
+    "View": "Frame Selection|Align View to Selection||Front View|Back View|Right View|Left View"
+    "|Top View|Bottom View|Opposite View|Perspective or Orthographic"
+    "||Move|Rotate|Scale||Next Tab|Previous Tab||Reset Layout|Controls…",
 }
-CONTEXT_MENU = "Cut|Copy|Paste|Duplicate|Rename|Delete||Frame Selection|Make Prefab…"
+CONTEXT_MENU = "Cut|Copy|Paste|Duplicate|Rename|Delete||Frame Selection|Drop to Floor|Make Prefab…"
 CONTROLS = """\
-Click: select; with Ctrl or Shift, add
-Middle or Alt drag: orbit; with Shift, pan
+Click: select; with Ctrl or Shift, add or remove
+Drag: select what is in a box; with Shift, add; with Ctrl, remove
+Middle or Alt drag: orbit; with Shift, pan; with Ctrl, zoom
 Wheel: zoom
 Right drag with W A S D Q E: fly; with Shift, faster
-Ctrl while dragging the gizmo: snap"""
+1, 3, 7: front, right, top; with Alt, the opposite; 5: perspective
+Ctrl while dragging the gizmo: snap; Escape: cancel"""
 
 
 @dataclass
@@ -46,9 +52,7 @@ class MenuItem:
 
     def __post_init__(self) -> None:
         parts = (chord.split("+") for chord in self.keys.split())
-        self.chords = [
-            sum(_MODIFIERS.get(p) or imgui.Key[p.lower()] for p in each) for each in parts
-        ]
+        self.chords = [sum(_KEYS.get(p) or imgui.Key[p.lower()] for p in each) for each in parts]
 
 
 class Actions:

@@ -37,7 +37,7 @@ class Markers:
         world, selected = self._world, self._editor.selection[-MAX_ICONS:]
         outlined_rows = [world.rows[id] for id in outlined if id in world.rows]
         under, mouse = 0, imgui.get_mouse_pos()
-        for kind in filter(_has_marker, reversed(world.component_types.values())):
+        for kind in filter(has_marker, reversed(world.component_types.values())):
             icon, tint = theme.icon_of([kind.key], world)
             half = imgui.calc_text_size(icon) * 0.5
             rows = world.table(kind).rows
@@ -60,7 +60,7 @@ class Markers:
         return under
 
 
-def _has_marker(kind: type[Component]) -> bool:
+def has_marker(kind: type[Component]) -> bool:
     """Markers are for what the Create menu makes, other than meshes and interface elements."""
     creatable = (kind.presets != {} or kind is Body2D) and kind not in (Transform, MeshComponent)
     return creatable and not is_element_type(kind)

@@ -6,6 +6,7 @@ from footlight.editor.camera import ViewportCamera
 from footlight.editor.window.tools import LEFT, MIDDLE, RIGHT, ViewportArea
 
 MAX_STEP_SECONDS = 0.15
+NOTCHES_PER_PIXEL = 0.05
 
 
 class Navigation:
@@ -20,7 +21,8 @@ class Navigation:
     def update(self, camera: ViewportCamera, area: ViewportArea) -> None:
         io, key = imgui.get_io(), imgui.Key
         if area.hovered and io.mouse_wheel:
-            camera.zoom(io.mouse_wheel)
+            off_centre = (imgui.get_mouse_pos() - area.corner - area.size / 2) / area.size.y
+            camera.zoom(io.mouse_wheel, (off_centre.x, off_centre.y))
         if self.button is not None and not imgui.is_mouse_down(self.button):
             self.button = None
         if self.button is None:
@@ -30,12 +32,14 @@ class Navigation:
                     imgui.set_window_focus()
             return
         across, down = io.mouse_delta.x, io.mouse_delta.y
-        if self.button == RIGHT and not camera.flat:
+        if self.button == RIGHT and not camera.orthographic:
             camera.look(across, down)
             pace = min(io.delta_time, MAX_STEP_SECONDS) * (2.5 if io.key_shift else 0.8)
             pairs = (key.d, key.a), (key.e, key.q), (key.w, key.s)
             camera.fly(*((imgui.is_key_down(a) - imgui.is_key_down(b)) * pace for a, b in pairs))
-        elif io.key_shift or camera.flat:
+        elif io.key_ctrl:
+            camera.zoom(-down * NOTCHES_PER_PIXEL)
+        elif io.key_shift or camera.flat or self.button == RIGHT:
             camera.pan(across, down, area.size.y)
         else:
             camera.orbit(across, down)

@@ -4,22 +4,26 @@ from collections.abc import Iterable
 
 from imgui_bundle import imgui
 
-from footlight.editor.window.markers import Markers
+from footlight.core.vectors import Numbers
+from footlight.editor.box_selection import entities_within
+from footlight.editor.window import theme
+from footlight.editor.window.markers import Markers, has_marker
 from footlight.editor.window.scene_picture import ScenePicture
 from footlight.editor.window.shell import Shell
-from footlight.editor.window.tools import LEFT, Tool, ViewportArea
+from footlight.editor.window.tools import LEFT, Tool, ViewportArea, is_cancelled, is_click
 from footlight.editor.window.ui_handles import UiHandles
 
 
 class SelectTool(Tool):
-    """The last of the tools: it has the clicks that no other takes."""
+    """The last of the tools: it has the clicks and drags that no other takes."""
 
     def __init__(self, shell: Shell, picture: ScenePicture, elements: UiHandles) -> None:
         self._shell, self._editor = shell, shell.editor
         self._picture, self._elements = picture, elements
         self._icon = 0
         """The row of the icon that the mouse is on."""
-        self._pressed = False
+        self._start: imgui.ImVec2 | None = None
+        """The pixel at which the button went down."""
 
     def draw_markers(self, area: ViewportArea, outlined: Iterable[int]) -> None:
         """Draw the icons, which lie under every tool's overlay."""
@@ -27,15 +31,23 @@ class SelectTool(Tool):
         self._icon = 0 if self._picture.through_camera else markers.draw(outlined)
 
     def draw(self, area: ViewportArea, has_mouse: bool) -> bool:
-        io, mouse = imgui.get_io(), area.mouse
-        still = io.mouse_drag_max_distance_sqr[LEFT] < io.mouse_drag_threshold**2
-        if self._pressed and imgui.is_mouse_released(LEFT) and still:
+        io, mouse, start = imgui.get_io(), area.mouse, self._start
+        if has_mouse and imgui.is_mouse_clicked(LEFT):
+            self._start = mouse
+        elif not (has_mouse and imgui.is_mouse_down(LEFT)) or is_cancelled():
+            self._start = None
+        if start is None or not has_mouse:
+            return self._start is not None
+        if not imgui.is_mouse_released(LEFT):
+            if not is_click():
+                _draw_box(area.corner + start / area.zoom, imgui.get_mouse_pos())
+        elif is_click():
             row = self._elements.row_at(area.game_mouse) or self._icon
             self._shell.defer(self._click, row, mouse.x, mouse.y, io.key_ctrl or io.key_shift)
-        self._pressed = (
-            has_mouse and imgui.is_mouse_down(LEFT) and (self._pressed or io.mouse_clicked[LEFT])
-        )
-        return self._pressed
+        else:
+            corners = (start.x, start.y), (mouse.x, mouse.y)
+            self._shell.defer(self._box, corners, adding=io.key_shift, removing=io.key_ctrl)
+        return True
 
     def entity_at(self, x: float, y: float, row: int = 0) -> int:
         """Return the entity that is drawn at a pixel; for a prefab's part, the instance."""
@@ -49,3 +61,22 @@ class SelectTool(Tool):
         editor, id = self._editor, self.entity_at(x, y, row)
         others = [other for other in editor.selection if other != id] if adding else []
         editor.select(others if adding and id in editor.selection else [*others, id])
+
+    def _box(self, corners: tuple[Numbers, Numbers], *, adding: bool, removing: bool) -> None:
+        editor, world = self._editor, self._editor.live.world
+        kinds = filter(has_marker, world.component_types.values())
+        icons = [row for kind in kinds for row in world.table(kind).rows]
+        shown = () if self._picture.through_camera else icons
+        found = entities_within(editor, self._picture.view, *corners, shown)
+        if removing:
+            gone = set(found)
+            editor.select(id for id in editor.selection if id not in gone)
+        else:
+            editor.select([*editor.selection, *found] if adding else found)
+
+
+def _draw_box(start: imgui.ImVec2, end: imgui.ImVec2) -> None:
+    low, high = ((pick(start.x, end.x), pick(start.y, end.y)) for pick in (min, max))
+    canvas = imgui.get_window_draw_list()
+    canvas.add_rect_filled(low, high, theme.packed((*theme.ACCENT[:3], 0.15)))
+    canvas.add_rect(low, high, theme.packed(theme.ACCENT))

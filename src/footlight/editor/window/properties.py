@@ -9,6 +9,7 @@ from footlight.editor import commands, scripts, sections
 from footlight.editor.sections import Section
 from footlight.editor.window import dialogs, gui, theme, widgets
 from footlight.editor.window.shell import Shell
+from footlight.scene.components import CameraComponent, Transform
 from footlight.scene.scripts import ScriptEntry
 
 MAX_FOLLOWED = 100
@@ -89,6 +90,9 @@ class PropertiesPanel:
         elif not section.known:
             note = "Nothing here knows this data. It is kept and saved as it is."
             gui.write(note, theme.WARNING, wrap=True)
+        elif part.key == Transform.key and self._looks_at_target():
+            note = "This camera faces its Target. Clear that to aim it by Rotation."
+            gui.write(note, theme.FAINT, wrap=True)
         for setting in section.settings:
             name = setting.identifier
             if change := self._controls.row(setting, section.mixed_parts.get(name, ())):
@@ -103,6 +107,11 @@ class PropertiesPanel:
                     if gui.icon_button(fa.ICON_FA_XMARK, "Remove this value", tint=theme.FAINT):
                         shell.defer(sections.forget, editor, part, key)
         imgui.dummy((0, gui.em(0.3)))
+
+    def _looks_at_target(self) -> bool:
+        live, last = self._editor.live, self._editor.selection[-1:]
+        cameras = (live.world.get(live.row(id), CameraComponent) for id in last)
+        return any(camera is not None and camera.target is not None for camera in cameras)
 
     def _header(self, section: Section) -> bool:
         """Draw a section's bar, and tell whether the section is open."""

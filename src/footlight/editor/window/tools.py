@@ -19,6 +19,17 @@ def game_size(size: imgui.ImVec2) -> tuple[int, int]:
     return round(size.x / game_unit()), round(size.y / game_unit())
 
 
+def is_click() -> bool:
+    """Tell whether the mouse has stayed where the left button last went down."""
+    io = imgui.get_io()
+    return bool(io.mouse_drag_max_distance_sqr[LEFT] < io.mouse_drag_threshold**2)
+
+
+def is_cancelled() -> bool:
+    """Tell whether the user asks in this frame to abandon a drag."""
+    return imgui.is_key_pressed(imgui.Key.escape) or imgui.is_mouse_clicked(RIGHT)
+
+
 @dataclass(frozen=True)
 class ViewportArea:
     """The viewport's picture in this frame. `corner` and `size` are in the window's units."""

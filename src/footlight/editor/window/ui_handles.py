@@ -8,7 +8,7 @@ from footlight.editor import sections
 from footlight.editor.window import theme
 from footlight.editor.window.scene_picture import ScenePicture
 from footlight.editor.window.shell import Shell
-from footlight.editor.window.tools import Tool, ViewportArea, game_unit
+from footlight.editor.window.tools import Tool, ViewportArea, game_unit, is_click
 from footlight.scene.world import World
 from footlight.ui.boxes import Box
 from footlight.ui.components import Element, PanelComponent
@@ -49,10 +49,7 @@ class UiHandles(Tool):
             low = corner + imgui.ImVec2(x - 1, y - 1) * game_unit()
             high = low + imgui.ImVec2(width + 2, height + 2) * game_unit()
             imgui.get_window_draw_list().add_rect(low, high, theme.packed(theme.ACCENT), 0, 1.5)
-        still = (
-            imgui.get_io().mouse_drag_max_distance_sqr[0] < imgui.get_io().mouse_drag_threshold ** 2
-        )
-        if self._held is not None and imgui.is_mouse_released(0) and still:
+        if self._held is not None and imgui.is_mouse_released(0) and is_click():
             # A click on a selected panel selects the child under the mouse.
             row = self.row_at(area.game_mouse)
             self._shell.defer(editor.select, [editor.live.world.ids[row]] if row else ())

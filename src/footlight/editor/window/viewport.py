@@ -9,9 +9,11 @@ from imgui_bundle import imgui
 from footlight.core.vectors import Vec3
 from footlight.editor.asset_index import AssetEntry
 from footlight.editor.camera import ViewportCamera
+from footlight.editor.placing import point_under
 from footlight.editor.tree import TOP
 from footlight.editor.window import gui, theme
 from footlight.editor.window.assets import drop_asset
+from footlight.editor.window.axis_widget import AxisWidget
 from footlight.editor.window.game_input import GameInput
 from footlight.editor.window.gizmo import TransformGizmo
 from footlight.editor.window.handle_tool import HandleTool
@@ -34,8 +36,9 @@ class Viewport:
         self.camera, self.picture = ViewportCamera(), ScenePicture(shell, drawn)
         self.gizmo, elements = TransformGizmo(shell), UiHandles(shell, self.picture)
         self._select = SelectTool(shell, self.picture, elements)
+        self.axes = AxisWidget(lambda: self.camera, self.picture)
         self.handles = HandleTool(shell, self.picture, self.gizmo)
-        self.tools: list[Tool] = [self.handles, self.gizmo, elements, self._select]
+        self.tools: list[Tool] = [self.axes, self.handles, self.gizmo, elements, self._select]
         self.navigation, self._game_input = Navigation(), GameInput()
         self.area = ViewportArea(self.view, imgui.ImVec2(), imgui.ImVec2(16, 9), 1.0, False)
         self.focused = False
@@ -87,24 +90,11 @@ class Viewport:
             self.camera.frame(*box, self.picture.size[0] / self.picture.size[1])
 
     def ground(self, x: float | None = None, y: float | None = None) -> Vec3:
-        """Return where to place an entity dropped at a pixel, by default the centre.
-
-        That is on the bounding box of the entity there, or else on the ground if it is near.
-        In a 2D view it is at z = 0.
-        """
-        world, (width, height) = self._editor.live.world, self.picture.size
-        x, y = width / 2 if x is None else x, height / 2 if y is None else y
-        start, way = self.view.ray(x, y)
+        """Return where to place an entity dropped at a pixel, by default the centre."""
+        width, height = self.picture.size
+        pixel = width / 2 if x is None else x, height / 2 if y is None else y
         step = self.gizmo.steps["Move"] if self.gizmo.snapping else 0.1
-        if self.view.flat:
-            return Vec3(round(start.x / step) * step, round(start.y / step) * step, 0)
-        reach = -start.y / way.y if way.y * start.y < 0 else np.inf
-        reach = reach if reach < 4 * self.camera.distance else self.camera.distance
-        if (row := self.picture.row_at(x, y)) and (box := bounds(world, [row])):
-            entering = ((np.array(box) - start) / np.where(way, way, 1e-12)).min(axis=0).max()
-            reach = entering if entering > 0 else reach
-        point = start + way * float(reach)
-        return Vec3(round(point.x / step) * step, round(point.y, 3), round(point.z / step) * step)
+        return point_under(self._editor, self.view, pixel, step, self.camera.distance)
 
     def forward_input(self, events: Iterable[InputEvent]) -> None:
         runtime = self._editor.engine.runtime
@@ -139,6 +129,7 @@ class Viewport:
             self._profiler(editor.game.profiler)
         if self.playing:
             self._captor = None
+            self.gizmo.cancel()
         else:
             imgui.push_clip_rect(corner, corner + size, True)
             self._select.draw_markers(area, self.handles.shown.drawn)

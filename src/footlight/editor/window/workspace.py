@@ -18,6 +18,7 @@ from footlight.editor.window.properties import PropertiesPanel
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.structure import StructurePanel
 from footlight.editor.window.tab_bar import TabBar
+from footlight.editor.window.view_actions import view_actions
 from footlight.editor.window.viewport import Viewport
 from footlight.gpu.device import GpuDevice
 
@@ -44,7 +45,7 @@ class Workspace:
         self._actions = actions = Actions(shell, self.viewport, self.code)
         self._structure = StructurePanel(shell, actions.context_menu, actions.create_menu)
         self._properties, self._console = PropertiesPanel(shell), ConsolePanel(shell)
-        actions.table |= {
+        actions.table |= view_actions(shell.editor, self.viewport) | {
             "Quit": MenuItem(self.quit, "", "Ctrl+Q"),
             "Rename": MenuItem(
                 self._structure.rename, fa.ICON_FA_PEN, "F2", lambda: self._editor.selection
