@@ -33,9 +33,9 @@ spent = defaultdict(float)
 def timed(owner, name, account):
     function = getattr(owner, name)
 
-    def timing(*arguments):
+    def timing(*arguments, **keywords):
         start = time.thread_time()
-        function(*arguments)
+        function(*arguments, **keywords)
         spent[account] += time.thread_time() - start
 
     setattr(owner, name, timing)
@@ -72,9 +72,10 @@ def gizmo_drag(app, tool):
     editor, viewport, io = app.editor, app.workspace.viewport, imgui.get_io()
     editor.select(range(2, len(editor.tree) + 1))
     viewport.gizmo.tool = tool
+    app.run(3)
     viewport.frame(editor.selection[-1:])
     app.run(3)
-    x, y = viewport.corner + imgui.ImVec2(*viewport.area.size) / 2
+    x, y = viewport.corner + viewport.area.size / 2
 
     def frame(right, down):
         io.add_mouse_pos_event(x + right, y + down)
