@@ -10,7 +10,7 @@ from footlight.core.data import EntityRef, resolved
 from footlight.editor import commands, sections
 from footlight.editor.sections import Part
 from footlight.editor.session import Editor
-from footlight.editor.tree import TOP, CommandError
+from footlight.editor.tree import TOP
 
 FILES = {
     "main.scene.yaml": """
@@ -239,10 +239,10 @@ def test_a_reference_to_a_part_holds_only_in_its_scene(house):
     assert target(house, paste(house, text)) is None
 
 
-def test_a_prefab_that_would_cut_a_reference_to_a_part_is_refused(house):
+def test_a_reference_to_a_part_holds_when_its_use_is_made_a_prefab(house):
     house.select([2])
-    with pytest.raises(CommandError, match="Switch refers to Gate"):
-        commands.make_prefab(house, "Home")
+    commands.make_prefab(house, "Home")
+    assert door_in_game(house) == "Gate" and house.diagnostics == []
 
 
 @pytest.mark.parametrize(

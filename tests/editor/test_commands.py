@@ -268,16 +268,9 @@ def test_a_prefab_takes_the_place_of_its_entity(editor):
     [inner] = editor.live.children(6)
     assert np.allclose(matrix(editor, inner), before) and "mesh" in editor.live.components(inner)
     placed = commands.place(editor, Prefab, file)
-    assert len(editor.live.children(placed)) == 1 and not editor.tree.children(placed)
+    assert len(editor.live.children(placed)) == 1 and not editor.document.children(placed)
     with pytest.raises(CommandError, match="exists already"):
         commands.make_prefab(editor, "Coin")
-
-
-def test_a_prefab_that_would_cut_a_reference_is_refused(opened):
-    editor = opened({"main.scene.yaml": ODD})
-    editor.select([21])
-    with pytest.raises(CommandError, match="No refers to #1"):
-        commands.make_prefab(editor, "Part")
 
 
 def test_a_dropped_model_stands_on_the_spot(editor):

@@ -26,7 +26,7 @@ def clipboard_text(editor: Editor, nodes: Sequence[Node]) -> str:
     inside = set(ids_in(nodes))
     outside = {id for node in copied.walk() for id in references(dict(node.components))} - inside
     origin = {
-        "token": editor.tree.token,
+        "token": editor.history.tree.token,
         "scene": _scene(editor),
         "targets": {id: found for id in sorted(outside) if (found := _fingerprint(editor, id))},
         "referrers": sorted(pair for pair in _referrers(editor) if pair[1] in inside),
@@ -51,7 +51,7 @@ class Clipboard:
         """The copied ids that the same entities refer to now as when they were copied."""
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             origin = json.loads(text.rpartition(_ORIGIN)[2])
-            self._same_ids = origin["token"] == editor.tree.token
+            self._same_ids = origin["token"] == editor.history.tree.token
             if not self._same_ids and origin["scene"] and origin["scene"] == _scene(editor):
                 self._targets = {int(id): found for id, found in origin["targets"].items()}
                 referrers = set(map(tuple, origin["referrers"]))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 from dataclasses import replace
 from itertools import count
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, renumber
 from footlight.assets.render_texture import private_outputs, with_private_outputs
 from footlight.assets.scene_file import scene_text
 from footlight.core.atomic_files import case_variants
-from footlight.core.data import references
+from footlight.core.data import Scalar, references
 from footlight.core.fields import schema_of
 from footlight.core.garbage import collection_paused
 from footlight.core.matrices import Matrix, affine_inverse
@@ -32,7 +32,8 @@ from footlight.editor.edits import (
     SetComponents,
     SetToken,
 )
-from footlight.editor.references import ids_in, pruned, without_children
+from footlight.editor.override_data import Override, all_overrides, own_changes, put, with_override
+from footlight.editor.references import ids_in, pruned, renumbered, without_children
 from footlight.editor.sections import Part, change, replicated, title_of
 from footlight.editor.session import Editor
 from footlight.editor.transforms import local_matrix_edits, rounded, world_matrix_edits
@@ -101,8 +102,6 @@ def place(
     """
     if (key := component_for(editor.engine, kind)) is None:
         raise CommandError(f"{name} cannot be placed by itself: drop it on an object or a field")
-    if kind is Prefab and name == editor.name:
-        raise CommandError("A scene cannot contain itself")
     # A handle, so that undoing this also retracts the model's diagnostics.
     model = editor.library.handle(Model, name).value if on_ground and kind is Model else None
     if model is not None and (box := model.bounds()) is not None:
@@ -136,8 +135,7 @@ def enable(editor: Editor, enabled: bool) -> None:
 
 
 def delete(editor: Editor) -> None:
-    tops = editor.tree.tops(editor.selection)
-    editor.do("Delete", [*_detach_edits(editor, tops), *map(Remove, tops)], [])
+    editor.do("Delete", map(Remove, editor.tree.tops(editor.selection)), [])
 
 
 def reparent(editor: Editor, ids: Iterable[int], parent: int, before: int | None = None) -> None:
@@ -150,13 +148,12 @@ def reparent(editor: Editor, ids: Iterable[int], parent: int, before: int | None
     order, chosen = list(tree.children(parent)), set(moving)
     later = order[order.index(before) :] if before in order else []
     anchor = next((id for id in later if id not in chosen), None)
-    edits = list(_detach_edits(editor, [id for id in moving if tree.parent(id) != parent]))
     inward = affine_inverse(live.world.matrix(live.row(parent)))
     placed = [
         id for id in moving if tree.parent(id) != parent and "transform" in tree.components(id)
     ]
     matrices = np.reshape([live.world.matrix(live.row(id)) for id in placed], (-1, 4, 4))
-    edits += local_matrix_edits(editor, placed, inward @ matrices)
+    edits: list[Edit] = [*local_matrix_edits(editor, placed, inward @ matrices)]
     # Each goes just before the anchor, which is further on for those that have come before it.
     end = len(order) if anchor is None else order.index(anchor)
     earlier = set(order[:end])
@@ -179,7 +176,11 @@ def set_world_matrices(
 
 def copy(editor: Editor) -> str:
     """Return the selection as text for the clipboard, which is a scene file."""
-    return clipboard_text(editor, list(map(editor.tree.node, editor.tree.tops(editor.selection))))
+    tree = editor.tree
+    nodes = list(map(tree.node, tree.tops(editor.selection)))
+    # A part's id stays the prefab's, even when the part is cut.
+    ids = {id: tree.new_id() for id in ids_in(n for n in nodes if tree.is_part(n.id or TOP))}
+    return clipboard_text(editor, [renumbered(node, ids) for node in nodes] if ids else nodes)
 
 
 @collection_paused()
@@ -216,7 +217,7 @@ def duplicate(editor: Editor) -> None:
 
 
 def make_prefab(editor: Editor, name: str) -> str:
-    """Move the selected entity's tree to a new file, leaving an instance; return its name."""
+    """Move the selected entity's tree to a new file, leaving a use of it; return its name."""
     tree = editor.tree
     if editor.game is not None or len(tops := tree.tops(editor.selection)) != 1:
         raise CommandError("Select one entity, while the game is stopped")
@@ -225,26 +226,55 @@ def make_prefab(editor: Editor, name: str) -> str:
     file = f"{PREFAB_FOLDER}/{name}.prefab.yaml"
     if case_variants(editor.root / file) or editor.library.find(file, exact=True):
         raise CommandError(f"{file} exists already: choose another name")
-    node = tree.node(id := tops[0])
-    inside, live = set(ids_in([node])), editor.live
-    for holder in TOP, *tree.walk():
-        for target in references(dict(tree.components(holder))):
-            if target != TOP and target in live and (holder in inside) != (target in inside):
-                raise CommandError(
-                    f"{tree.label(holder) if holder else 'The scene'} refers to "
-                    f"{live.label(target)}, and a reference cannot cross a prefab's edge: "
-                    "clear it first"
-                )
-    # A dangling reference would mean whatever has its id in the scenes that use the prefab.
-    node = pruned(node, inside.__contains__)
-    own = {"transform": node.components["transform"]} if "transform" in node.components else {}
-    saved = replace(node, components={**node.components, **dict.fromkeys(own, {})})  # noqa: RUF024
-    instance = Node(node.name, {**own, "prefab": {"source": file}}, (), id)
+    if tree.is_part(id := tops[0]):
+        raise CommandError(f"{tree.label(id)} is a part of a prefab: use Open Prefab, or Unpack")
+    saved, instance = _divided(editor, tree.node(id), file)
     written = CreateFile(editor.root / file, scene_text(Prefab((saved,))).encode())
     edits = [written, Remove(id), Insert(instance, *tree.place(id)), SetToken(new_token())]
-    editor.do("Make Prefab", edits, [id])
+    editor.do("Make Prefab", edits, [instance.id or TOP])
     editor.editing.reload()
     return file
+
+
+def _divided(editor: Editor, node: Node, file: str) -> tuple[Node, Node]:
+    """Return a tree as a prefab holds it, and the use that stands for it with the same references.
+
+    One from outside still means the same entity, now a part, which an override gives its id.
+    One to the outside is cleared in the prefab, and set again by an override.
+    """
+    document, inside = editor.document, set(ids_in([node]))
+    holders = (id for id in (TOP, *document.walk()) if id not in inside)
+    named = {
+        id
+        for holder in holders
+        for id in references(dict(without_children(document.components(holder), inside)))
+    }
+    # References to the scene would mean whatever has their id in the scenes that use the prefab.
+    saved = pruned(node, inside.__contains__)
+    kept = pruned(node, lambda id: id in editor.tree)
+    overrides: dict[int, Override] = {}
+    for base, part in zip(*(Prefab((each,)).walk() for each in (saved, kept)), strict=True):
+        if base.components != part.components:
+            change = editor.differ.override({}, base.components, part.components)
+            change = put(change, "prefab", _outward(part.components, inside))
+            overrides[base.id or TOP] = change
+    for id in sorted(inside & named.union(references([*overrides.values()]))):
+        overrides[id] = {"id": id, **overrides.get(id, {})}
+    use = put({"source": file}, "overrides", {Scalar(id): o for id, o in overrides.items() if o})
+    own = {"transform": node.components["transform"]} if "transform" in node.components else {}
+    saved = replace(saved, components={**saved.components, **{key: {} for key in own}})
+    use_id = editor.tree.new_id() if "id" in overrides.get(node.id or TOP, ()) else node.id
+    return saved, Node(node.name, {**own, "prefab": use}, (), use_id)
+
+
+def _outward(components: Components, inside: set[int]) -> Override:
+    """Return those of a use's overrides that refer to entities outside a tree, by component."""
+    found: Override = {}
+    for keys, override in all_overrides(components):
+        changes = own_changes(override).items()
+        outward = {key: data for key, data in changes if set(references(data)) - inside}
+        found = with_override(found, keys, outward)
+    return cast("Override", found.get("prefab", {}))
 
 
 def _copies(editor: Editor, nodes: Sequence[Node], cut: Collection[int] = ()) -> list[Node]:
@@ -263,14 +293,6 @@ def _copies(editor: Editor, nodes: Sequence[Node], cut: Collection[int] = ()) ->
 
     names = _unused_names(editor, [node.name for node in nodes if node.id not in cut])
     return [copied(node, node.name if node.id in cut else next(names)) for node in nodes]
-
-
-def _detach_edits(editor: Editor, ids: Collection[int]) -> Iterator[Edit]:
-    """Yield the edits that remove these entities from their parents' prefab overrides."""
-    if editor.game is None:
-        tree, leaving = editor.tree, set(ids)
-        for parent in dict.fromkeys(map(tree.parent, ids)):
-            yield SetComponents(parent, without_children(tree.components(parent), leaving))
 
 
 def _unused_names(editor: Editor, names: Iterable[str]) -> Iterator[str]:

@@ -24,6 +24,8 @@ class SceneDocument(EntityTree):
         """The hash of the file version it was loaded from. Saving overwrites no other."""
         self.mirror: LiveTree | None = None
         """The drawn world, to which every change is forwarded."""
+        self.shorthand_uses: set[int] = set()
+        """The entities whose `prefab` was only a name, before they were given overrides."""
         self._names = {TOP: ""}
         self._components = {TOP: prefab.settings}
         self._parents: dict[int, int] = {}
@@ -102,6 +104,8 @@ class SceneDocument(EntityTree):
         self.reserved_ids.update(part_ids(components))
         if self.mirror is not None:
             self.mirror.change(id, old, components)
+            if "prefab" in old and (any(placed_children(old)) or any(placed_children(components))):
+                self.mirror.arrange(id, self._children[id])
 
     def plain_transforms(self, ids: Iterable[int]) -> set[int]:
         """Return those of the entities whose transforms are written here, and have no fault."""
@@ -125,7 +129,7 @@ class SceneDocument(EntityTree):
         self._children[parent].insert(index, id := self._add_node(node, parent))
         if self.mirror is not None:
             self.mirror.fill(Prefab((node,)), parent)
-            if not last:
+            if not last or "prefab" in self._components[parent]:
                 self._order(self.mirror, id, parent, index)
 
     def remove(self, id: int) -> None:
@@ -148,7 +152,9 @@ class SceneDocument(EntityTree):
         # An override may have put some of the siblings under parts of the parent's prefab.
         siblings, later = self._children[parent], range(index + 1, len(self._children[parent]))
         before = next((siblings[n] for n in later if mirror.parent(siblings[n]) == parent), TOP)
-        if id not in placed_children(self._components[parent]):
+        if id in placed_children(self._components[parent]):
+            mirror.arrange(parent, siblings)
+        else:
             mirror.world.set_parent(mirror.row(id), mirror.row(parent), mirror.row(before))
 
     def _add_node(self, node: Node, parent: int) -> int:

@@ -168,5 +168,20 @@ class DeleteFile(Edit):
         return CreateFile(self.path, self.data, kept=self.path.exists())
 
 
+@dataclass(frozen=True)
+class ReplaceFile(Edit):
+    """Raises `CommandError` if the file holds neither `old` nor `new`, so no one's work is lost."""
+
+    path: Path
+    old: bytes
+    new: bytes
+
+    def apply(self, tree: EntityTree) -> Edit:
+        if not self.path.is_file() or self.path.read_bytes() not in (self.old, self.new):
+            raise CommandError(f"{self.path.name} has changed since: undo that change first")
+        write_atomically(self.path, self.new)
+        return ReplaceFile(self.path, self.new, self.old)
+
+
 def _holds(path: Path, data: bytes) -> bool:
     return path.is_file() and not path.is_symlink() and path.read_bytes() == data

@@ -1,6 +1,6 @@
 """A `World` as an `EntityTree`: the document's drawn copy, or the game during Play."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from footlight.assets.prefab import Node, Prefab
 from footlight.core.diagnostics import Diagnostic, Diagnostics, Location
@@ -9,6 +9,7 @@ from footlight.core.kinds import ReadContext
 from footlight.editor.tree import TOP, Components, EntityTree
 from footlight.scene import prefabs
 from footlight.scene.components import Environment
+from footlight.scene.overrides import place_children
 from footlight.scene.world import ROOT, World
 
 
@@ -107,6 +108,15 @@ class LiveTree(EntityTree):
         if row in others:
             others.remove(row)
         self.world.set_parent(row, above, others[index] if index < len(others) else ROOT)
+
+    def arrange(self, use: int, children: Iterable[int]) -> None:
+        """Put a use's children under it, or under the parts that its overrides name."""
+        world, row = self.world, self.row(use)
+        for child in children:
+            world.set_parent(self.row(child), row)
+        for each in (row, *world.store.descendants(row)):
+            if each in world.instances:
+                place_children(world, each)
 
     def close(self) -> None:
         """Retract its diagnostics."""

@@ -2,12 +2,13 @@
 
 from footlight.api.scene import Scene
 from footlight.assets.prefab import Prefab
-from footlight.assets.scene_file import MAX_ID
 from footlight.core.diagnostics import Diagnostics
+from footlight.editor.expanded import ExpandedTree
 from footlight.editor.live import LiveTree
 from footlight.editor.tab import Tab
 from footlight.editor.tree import TOP
 from footlight.engine.engine import Engine
+from footlight.scene.prefab_system import PrefabSystem
 from footlight.scripting.catalog import Catalog
 
 
@@ -50,8 +51,10 @@ class Mirror:
         engine.load(scene := Scene.with_registry(engine))
         self._component_types = dict(engine.components)
         # What prefabs expand to must never take an id that the document may give out.
-        scene.world.next_id = MAX_ID + 1
+        scene.world.next_id = tab.part_ids.highest + 1
+        scene.world.system(PrefabSystem).assign_ids = tab.part_ids.assign
         self.tree = tab.document.mirror = LiveTree(scene.world, engine.report, tab.name)
+        self.expanded = ExpandedTree(tab.document, self.tree)
         self.tree.change(TOP, {}, prefab.settings)
         self.tree.fill(prefab)
         self.scripts_changed = True

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from footlight.editor.tree import TOP, EntityTree
+from footlight.editor.tree import TOP, TreeView
 
 # When throttled, the wait before a rebuild is this multiple of the last rebuild's time.
 THROTTLE_FACTOR = 50
@@ -26,7 +26,7 @@ class Outliner:
         self._shown: object = None
         self._structure, self._due = 0, 0.0
 
-    def rows(self, tree: EntityTree, *, throttle: bool = False) -> list[Row]:
+    def rows(self, tree: TreeView, *, throttle: bool = False) -> list[Row]:
         """Return the open part of the tree, or while searching every match, as a flat list.
 
         A game may add and destroy entities in every frame. With `throttle` the rows lag behind a
@@ -60,12 +60,12 @@ class Outliner:
             self._expanded ^= changed
             self._shown = None
 
-    def _matches(self, tree: EntityTree) -> list[Row]:
+    def _matches(self, tree: TreeView) -> list[Row]:
         words = self.search.casefold().split()
         named = ((id, tree.label(id).casefold()) for id in tree.walk())
         return [Row(id, 0, False) for id, name in named if all(word in name for word in words)]
 
-    def _unfolded(self, tree: EntityTree) -> list[Row]:
+    def _unfolded(self, tree: TreeView) -> list[Row]:
         rows = []
         pending = [(id, 0) for id in reversed(tree.children(TOP))]
         while pending:

@@ -1,12 +1,15 @@
 """Finding and clearing entity references in plain data."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from footlight.assets.prefab import Node, Prefab, mentioned_ids, overrides_of, part_ids
+from footlight.assets.prefab import Node, Prefab, mentioned_ids, overrides_of, part_ids, renumber
+from footlight.assets.scene_file import MAX_ID
 from footlight.core.data import referenced_id, references
 from footlight.editor.tree import Components
+from footlight.scene.components import PrefabComponent
+from footlight.scene.merging import fields_of
 
 
 def ids_in(nodes: Iterable[Node]) -> Iterator[int]:
@@ -16,6 +19,23 @@ def ids_in(nodes: Iterable[Node]) -> Iterator[int]:
             yield node.id
         if "prefab" in node.components:
             yield from part_ids(node.components)
+
+
+def source_of(components: Components) -> object:
+    """Return the prefab that an entity names, or None."""
+    return (fields_of(PrefabComponent, components.get("prefab")) or {}).get("source")
+
+
+def renumbered(node: Node, ids: Mapping[int, int]) -> Node:
+    """Return a tree with these ids replaced, also in its references."""
+    components = renumber(node.components, lambda id: ids.get(id, id))
+    children = tuple([renumbered(child, ids) for child in node.children])
+    return Node(node.name, components, children, node.id and ids.get(node.id, node.id))
+
+
+def savable(node: Node, new_id: Callable[[], int]) -> Node:
+    """Return a tree of parts with new ids in place of those that no file can hold."""
+    return renumbered(node, {id: new_id() for id in ids_in([node]) if id > MAX_ID})
 
 
 def pruned(node: Node, keep: Callable[[int], bool]) -> Node:

@@ -11,15 +11,25 @@ from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic, Diagno
 from footlight.editor import gizmos
 from footlight.editor.autosave import Autosaver
 from footlight.editor.document import SceneDocument
-from footlight.editor.edits import CreateFile, DeleteFile, Edit, SetComponents, SetSource
+from footlight.editor.edits import (
+    CreateFile,
+    DeleteFile,
+    Edit,
+    ReplaceFile,
+    SetComponents,
+    SetSource,
+)
 from footlight.editor.history import History, UndoStep
 from footlight.editor.live import LiveTree
+from footlight.editor.lowering import Lowering
 from footlight.editor.mirror import Mirror
+from footlight.editor.nesting import check_nesting, new_sources
+from footlight.editor.override_data import Differ
 from footlight.editor.playing import Game, Output
 from footlight.editor.recovery import RecoveryFile, leftovers
 from footlight.editor.tab import EMPTY, Tab, scene_path
 from footlight.editor.texts import TextFiles
-from footlight.editor.tree import TOP, CommandError, EntityTree
+from footlight.editor.tree import TOP, CommandError, TreeView
 from footlight.engine.engine import Engine
 from footlight.scene.property import Property
 from footlight.scene.runtime import STEP_SECONDS
@@ -92,9 +102,13 @@ class Editor:
         return (self.game or self.tab).selection
 
     @property
-    def tree(self) -> EntityTree:
-        """What commands change: the document, or during Play the game."""
-        return self.history.tree
+    def tree(self) -> TreeView:
+        """What commands work on: the document with its prefabs' parts, or during Play the game."""
+        return self._mirror.expanded if self.game is None else self.game.history.tree
+
+    @property
+    def differ(self) -> Differ:
+        return Differ(self.live.world, self.catalog)
 
     @property
     def history(self) -> History:
@@ -182,17 +196,22 @@ class Editor:
         select: Sequence[int] | None = None,
         merge: Hashable = None,
     ) -> None:
-        """Apply edits as one undo step. See `History.record` for `merge`."""
+        """Apply edits as one undo step; parts get overrides. See `History.record` for `merge`."""
         tree = self.tree
         real = [
             e
             for e in edits
             if not (isinstance(e, SetComponents) and e.components == tree.components(e.id))
         ]
+        after = self.selection if select is None else select
+        if self.game is None:
+            check_nesting(self.library, self.path, new_sources(tree, real))
+            lowered = Lowering(self._mirror.expanded, self.differ, real)
+            real, after = lowered.edits, [lowered.new_ids.get(id, id) for id in after]
+            for old, new in lowered.new_ids.items():
+                self.tab.part_ids.renumber(old, new)
         if real:
-            step = UndoStep(
-                name, real, self.selection, self.selection if select is None else select
-            )
+            step = UndoStep(name, real, self.selection, after)
             self.history.record(step, None if merge is None else (merge, self.selection))
             self.select(step.after)
 
@@ -205,12 +224,12 @@ class Editor:
             self._after_history(step, step.after, "Redid")
 
     def _after_history(self, step: UndoStep, selection: Sequence[int], verb: str) -> None:
-        self.select(selection)
         self.notice = f"{verb} {step.name}"
-        if any(isinstance(edit, CreateFile | DeleteFile) for edit in step.edits):
+        if any(isinstance(edit, CreateFile | DeleteFile | ReplaceFile) for edit in step.edits):
             self.editing.reload()
         if any(isinstance(edit, SetSource) for edit in step.edits):
             self.tab.compare_with_disk()
+        self.select(selection)
 
     def new(self, text: str = EMPTY) -> Tab:
         """Begin a scene that has no file yet, in a new tab."""
@@ -326,6 +345,7 @@ class Editor:
             self._collected = edited
             if len(self.editing.report):
                 self.editing.reload()
+                self.select(self.selection)
         self.autosaver.tick()
 
     def play(self, *, audible: bool = False) -> None:
@@ -400,6 +420,7 @@ class Editor:
 
     def _refresh(self) -> None:
         self._mirror.refresh()
+        self.select(self.selection)
         self._read_scripts()
 
     def _read_scripts(self) -> None:

@@ -12,6 +12,7 @@ from footlight.editor.document import SceneDocument
 from footlight.editor.edits import Edit, SetSource, SetToken
 from footlight.editor.file_edits import file_edits, whole_file_edits
 from footlight.editor.history import History, UndoStep
+from footlight.editor.part_ids import PartIds
 from footlight.editor.texts import digest_of
 from footlight.editor.tree import ChangedOnDisk, CommandError, new_token
 
@@ -40,6 +41,7 @@ class Tab:
             text = decode_text(data, self.path.name, strict=True)
         self.document = SceneDocument(text, self.name)
         self.history = History(self.document)
+        self.part_ids = PartIds()
         self.selection: tuple[int, ...] = ()
         self.camera: ViewportCamera | None = None
         """None until a viewport has shown it."""

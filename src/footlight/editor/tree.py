@@ -25,13 +25,8 @@ def new_token() -> str:
     return secrets.token_hex(8)
 
 
-class EntityTree(ABC):
-    """Component data is never changed in place, so it may be shared and remembered."""
-
-    @cached_property
-    def token(self) -> str:
-        """A random string that changes whenever ids may be reused for other entities."""
-        return new_token()
+class TreeView(ABC):
+    """What commands read. Component data is never changed in place, so it may be shared."""
 
     @property
     @abstractmethod
@@ -52,19 +47,10 @@ class EntityTree(ABC):
     def children(self, id: int) -> Sequence[int]: ...
     @abstractmethod
     def new_id(self) -> int: ...
-    @abstractmethod
-    def rename(self, id: int, name: str) -> None: ...
-    @abstractmethod
-    def set_components(self, id: int, components: Components) -> None: ...
-    @abstractmethod
-    def insert(self, node: Node, parent: int, index: int) -> None:
-        """Add a tree whose nodes all have unused ids."""
 
-    @abstractmethod
-    def remove(self, id: int) -> None: ...
-    @abstractmethod
-    def move(self, id: int, parent: int, index: int) -> None:
-        """`index` counts the parent's other children."""
+    def is_part(self, id: int) -> bool:
+        """Tell whether a prefab has made an entity, so that its changes are saved as overrides."""
+        return False
 
     def node(self, id: int) -> Node:
         """Return an entity with its descendants."""
@@ -97,3 +83,26 @@ class EntityTree(ABC):
     def label(self, id: int) -> str:
         """Return a name that is never empty."""
         return (self.name(id) or f"Entity {id}") if id in self else f"Missing entity {id}"
+
+
+class EntityTree(TreeView):
+    """What edits change."""
+
+    @cached_property
+    def token(self) -> str:
+        """A random string that changes whenever ids may be reused for other entities."""
+        return new_token()
+
+    @abstractmethod
+    def rename(self, id: int, name: str) -> None: ...
+    @abstractmethod
+    def set_components(self, id: int, components: Components) -> None: ...
+    @abstractmethod
+    def insert(self, node: Node, parent: int, index: int) -> None:
+        """Add a tree whose nodes all have unused ids."""
+
+    @abstractmethod
+    def remove(self, id: int) -> None: ...
+    @abstractmethod
+    def move(self, id: int, parent: int, index: int) -> None:
+        """`index` counts the parent's other children."""

@@ -333,7 +333,9 @@ class Overrides(Kind):
         for override in value.values():
             String().convert(override.get("name", ""))
             Boolean().convert(override.get("removed", False))
-            Number(whole=True, low=1, high=MAX_ID).convert(override.get("id", 1))
+            # A prefab hands its nested uses the world's ids, which no file has to hold.
+            if not (type(id := override.get("id", 1)) is int and id > 0):
+                Number(whole=True, low=1, high=MAX_ID).convert(id)
             children = override.get("children", [])
             if not isinstance(children, list) or None in map(referenced_id, children):
                 fix = "write the entity under the use's own `children`, and {entity: ID} here"

@@ -105,6 +105,11 @@ def script_entries(data: object) -> list[Mapping[str, Any]]:
     return [item if isinstance(item, Mapping) else {"path": item} for item in items]
 
 
+def script_name(entry: Mapping[str, Any]) -> dict[str, object]:
+    """Return the keys of an entry that say which script it is."""
+    return {key: entry[key] for key in ("path", "header", "class") if key in entry}
+
+
 def same_script(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
     """Tell whether two entries name one script. One that leaves out the class means any."""
     classes = {one.get("class"), other.get("class")} - {None}

@@ -5,11 +5,19 @@ from typing import Any
 
 from footlight.assets.matching import TOP
 from footlight.assets.prefab import Node
+from footlight.core.data import references
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Record
 from footlight.core.kinds import ReadContext, ValidationError
 from footlight.scene.components import Component, Enabled, PrefabComponent
-from footlight.scene.merging import changed_fields, merge_overrides, script_entries, take_script
+from footlight.scene.instances import PrefabInstance
+from footlight.scene.merging import (
+    changed_fields,
+    merge_overrides,
+    script_entries,
+    script_name,
+    take_script,
+)
 from footlight.scene.properties import Properties
 from footlight.scene.scripts import Attachment, Scripts
 from footlight.scene.tables import Table
@@ -168,9 +176,9 @@ class PrefabUses:
                 changed = True
                 continue
             fields = self._entry_changes(attachment, was)
-            listed.append(_script_name(was) | fields)
+            listed.append(script_name(was) | fields)
             changed |= bool(fields)
-        listed += (_script_name(entry) | {"removed": True} for entry in entries)
+        listed += (script_name(entry) | {"removed": True} for entry in entries)
         return listed if changed or entries else []
 
     def _entry_changes(self, attachment: Attachment, data: Mapping[str, Any]) -> dict[str, object]:
@@ -205,5 +213,26 @@ def destroy_parts(world: World, top: int, ids: Container[int]) -> None:
             world.destroy(row)
 
 
-def _script_name(entry: Mapping[str, Any]) -> dict[str, object]:
-    return {key: entry[key] for key in ("path", "header", "class") if key in entry}
+def place_children(world: World, use: int, old: PrefabInstance | None = None) -> None:
+    """Put the entities that a use's overrides list as `children` under their parts.
+
+    Those that only its `old` version lists go back under the use.
+    """
+    wanted = _placed(world, world.instances[use])
+    for child, part in _placed(world, old).items() if old else ():
+        if child not in wanted and world.store.parent(child) == part:
+            world.set_parent(child, use)
+    for child, part in wanted.items():
+        if child != part and not world.descends(part, child):
+            world.set_parent(child, part)
+
+
+def _placed(world: World, instance: PrefabInstance) -> dict[int, int]:
+    """Return the rows that overrides list as `children`, each with that of its part."""
+    return {
+        child: part
+        for number, override in instance.overrides.items()
+        if "children" in override and (part := world.rows.get(instance.ids[number]))
+        for child in map(world.rows.get, references(override["children"]))
+        if child
+    }

@@ -1,7 +1,7 @@
 """The system that fills entities with the prefabs that they name, and keeps them up to date."""
 
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.library import Library
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, overrides_of
-from footlight.core.data import EntityRef, references, resolved
+from footlight.core.data import EntityRef, resolved
 from footlight.core.diagnostics import Diagnostic, Diagnostics, suggest
 from footlight.core.kinds import ReadContext, ValidationError
 from footlight.scene.components import PrefabComponent
@@ -20,7 +20,7 @@ from footlight.scene.instances import (
     overridden,
 )
 from footlight.scene.merging import ComponentTypes, fields_of
-from footlight.scene.overrides import destroy_parts
+from footlight.scene.overrides import destroy_parts, place_children
 from footlight.scene.patching import WorldPatcher
 from footlight.scene.prefab_edits import PrefabEdit
 from footlight.scene.prefabs import create_nodes
@@ -58,6 +58,8 @@ class PrefabSystem(System):
     state, components = ChildOrder, (PrefabComponent,)
 
     while_paused = True
+    assign_ids: Callable[[World, int, Sequence[str], dict[int, int]], dict[int, int]] | None = None
+    """Chooses ids for a use's parts, from its id, their keys and the ids they have, by number."""
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
@@ -186,6 +188,8 @@ class PrefabSystem(System):
         if use.overrides:
             _report_unused(use, parts, ReadContext(use.where, report))
         kept = {n: old.ids[was] for n, was in edit.matches.items()} if old and edit else {}
+        if self.assign_ids is not None:
+            kept = self.assign_ids(world, world.ids[row], parts.keys, kept)
         ids = self._ids(use, parts, overrides, old, kept)
         new = PrefabInstance(parts, ids, overrides, world.component_types, world.ids[row])
         if old is None or edit is None:
@@ -199,11 +203,11 @@ class PrefabSystem(System):
         if row not in self._uses:  # A script that the edit stopped has destroyed it.
             return
         world.instances[row] = new
-        for number, override in overrides.items():
-            if "children" in override and (part := world.rows.get(ids[number])):
-                for child in map(world.rows.get, references(override["children"])):
-                    if child and child != part and not world.descends(part, child):
-                        world.set_parent(child, part)
+        place_children(world, row, old)
+        # A part that is new may be one that a nested use puts under one of its own.
+        for inner in world.store.descendants(row) if old and parts.referring else ():
+            if inner in world.instances:
+                place_children(world, inner)
 
     def _ids(
         self,

@@ -1,0 +1,586 @@
+"""Parts of prefabs are edited as entities, and saved as overrides."""
+
+import json
+import os
+import random
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import footlight as fl
+from footlight.assets.prefab import Prefab
+from footlight.core.data import EntityRef, resolved, retarget
+from footlight.core.matrices import compose
+from footlight.core.vectors import Quat
+from footlight.editor import applying, commands, overrides, scripts, sections
+from footlight.editor.outliner import Outliner
+from footlight.editor.sections import Part
+from footlight.editor.session import Editor
+from footlight.editor.tree import TOP, CommandError
+from footlight.editor.unpacking import unpack
+
+from support import write
+
+SWITCH = """\
+import footlight as fl
+
+class Switch(fl.Object):
+    target: fl.Object | None = None
+    speed: float = 1.0
+"""
+LAMP = """\
+# A lamp.
+entities:
+  - name: Post
+    id: 1
+    transform: {position: [0, 1.50, 0]}
+    mesh: {source: "builtin:cylinder", color: gray}  # Iron.
+    scripts: [{path: switch.py, properties: {target: {entity: 2}}}]
+    children:
+      - {name: Bulb, id: 2, transform: {}, light: {intensity: 2, color: yellow}}
+"""
+HOUSE = """\
+entities:
+  # The walls.
+  - name: Walls
+    transform: {}
+    mesh: builtin:cube
+    children:
+      - {name: Door, id: 5, transform: {position: [1, 0, 0]}, mesh: {color: red}, properties: {pick: {points: 3}}}
+      - {name: Bell, transform: {}, enabled: false, scripts: [{path: switch.py, properties: {target: {entity: 7}}}]}
+  - name: Lamp
+    id: 6
+    transform: {position: [0, 0, 2]}
+    prefab: {source: lamp.prefab.yaml, overrides: {2: {id: 7, light: {range: 4}, children: [{entity: 8}]}}}
+    children:
+      - {name: Moth, id: 8, transform: {}}
+"""
+STREET = """\
+# A street.
+entities:
+  - {name: Switch, id: 1, transform: {}, scripts: [switch.py]}
+  - name: First
+    id: 2
+    transform: {position: [5, 0, 0]}
+    prefab: house.prefab.yaml  # As it is.
+  - {name: Second, id: 3, transform: {rotation: [0, 90, 0]}, prefab: {source: house.prefab.yaml}}
+"""
+FILES = {
+    "switch.py": SWITCH,
+    "lamp.prefab.yaml": LAMP,
+    "house.prefab.yaml": HOUSE,
+    "main.scene.yaml": STREET,
+}
+MESH, LIGHT, SCRIPT = Part("mesh"), Part("light"), Part("scripts", 0)
+
+
+@pytest.fixture
+def street(opened):
+    editor = opened(FILES)
+    assert editor.diagnostics == []
+    return editor
+
+
+def find(editor, path):
+    """Return the entity at the end of some names, each of which lies anywhere under the last."""
+    id = TOP
+    for name in path.split():
+        id = next(each for each in editor.tree.walk(id) if editor.tree.name(each) == name)
+    return id
+
+
+def choose(editor, *paths):
+    editor.select([find(editor, path) for path in paths])
+    return editor.selection[-1]
+
+
+def names(editor, path):
+    return [editor.tree.name(id) for id in editor.tree.children(find(editor, path))]
+
+
+def written(editor, id=2):
+    use = resolved(editor.document.components(id)["prefab"])
+    return use.get("overrides", {}) if isinstance(use, dict) else {}
+
+
+def drawn(editor, path, key):
+    return resolved(editor.live.components(find(editor, path)).get(key))
+
+
+def target(editor, path):
+    return drawn(editor, path, "scripts")[0]["properties"]["target"]["entity"]
+
+
+def text(editor, name):
+    return (editor.root / name).read_text()
+
+
+def world(editor):
+    """Return what is drawn, with each reference as its target's place in the tree."""
+    tree = editor.tree
+    places = {id: place for place, id in enumerate(tree.walk(), 1)}
+    assert len(places) == len(editor.live)
+    return [
+        (
+            tree.name(id),
+            places.get(tree.parent(id), 0),
+            retarget(components(editor, id), lambda id: places.get(id, 0)),
+        )
+        for id in places
+    ]
+
+
+def components(editor, id):
+    data = resolved(editor.live.components(id))
+    if "prefab" in data:
+        data["prefab"] = data["prefab"].get("source")
+    for entry in data.get("scripts", ()):
+        values = entry.get("properties", {})
+        entry["properties"] = {k: v for k, v in values.items() if v not in (None, 1.0)}
+        entry.pop("class", None)
+    return {key: item for key, item in data.items() if item not in (True, [])}
+
+
+def reopened(editor):
+    editor.save()
+    with Editor(editor.path) as again:
+        assert again.diagnostics == []
+        return world(again)
+
+
+def apply_all(editor, id):
+    use = applying.uses_around(editor, id)[0]
+    added = applying.added_entities(editor, id)
+    applying.apply(editor, use, overrides.changes_within(editor, [id]), added)
+
+
+def test_a_use_opens_in_the_tree_at_any_depth(street):
+    outline = Outliner()
+    outline.set_open([2, find(street, "Lamp"), find(street, "Post"), find(street, "Bulb")], True)
+    rows = [(street.tree.name(row.id), row.depth) for row in outline.rows(street.tree)]
+    assert rows == [
+        *[("Switch", 0), ("First", 0), ("Walls", 1), ("Lamp", 1)],
+        *[("Post", 2), ("Bulb", 3), ("Moth", 4), ("Second", 0)],
+    ]
+    assert not street.dirty and street.document.text() == STREET
+
+
+def test_an_edit_is_an_override_of_that_field_until_the_value_is_the_prefabs_again(street):
+    choose(street, "Second Door", "Second Walls")
+    sections.change(street, MESH, "color", "blue")
+    choose(street, "Second Bulb")
+    sections.change(street, LIGHT, "range", 10)
+    assert written(street, 3) == {
+        "5": {"mesh": {"color": [0, 0, 1]}},
+        "Walls": {"mesh": {"color": [0, 0, 1]}},
+        "6": {"prefab": {"overrides": {"2": {"light": {"range": 10}}}}},
+    }
+    assert drawn(street, "First Bulb", "light")["range"] == 4 and written(street) == {}
+    assert world(street) == reopened(street)
+    sections.change(street, LIGHT, "range", 4)
+    for path, color in ("Second Door", "red"), ("Second Walls", "white"):
+        choose(street, path)
+        sections.change(street, MESH, "color", color)
+    assert street.document.text() == STREET
+
+
+def test_a_drag_of_parts_is_one_step_and_they_stay_selected(street):
+    choose(street, "First Door", "Second Post")
+    selection = street.selection
+    for x in 1, 2, 3:
+        moved = {id: compose((x, 0, 0), Quat(), (1, 1, 1)) for id in selection}
+        commands.set_world_matrices(street, "Move", moved, merge="drag")
+    assert written(street) == {"5": {"transform": {"position": [-2, 0, 0]}}}
+    assert np.allclose(
+        street.live.world.matrix(street.live.row(selection[1]))[:3, 3], (3, 0, 0), atol=1e-5
+    )
+    street.undo()
+    assert street.document.text() == STREET and street.selection == selection
+
+
+def test_names_components_and_switches_are_overridden(street):
+    door = choose(street, "Door")
+    commands.rename(street, door, "Gate")
+    sections.add_component(street, "light")
+    sections.remove(street, MESH)
+    sections.change(street, Part("properties", "pick"), "points", 9)
+    commands.enable(street, False)
+    choose(street, "Bell")
+    commands.enable(street, True)
+    sections.change(street, SCRIPT, "speed", 2)
+    assert written(street) == {
+        "5": {
+            "name": "Gate",
+            "light": {},
+            "mesh": False,
+            "properties": {"pick": {"points": 9}},
+            "enabled": False,
+        },
+        "Walls/Bell": {
+            "enabled": True,
+            "scripts": [{"path": "switch.py", "properties": {"speed": 2}}],
+        },
+    }
+    assert world(street) == reopened(street)
+    sections.change(street, SCRIPT, "speed", 1)
+    commands.enable(street, False)
+    assert list(written(street)) == ["5"]
+
+
+def test_a_prefabs_scripts_keep_their_order(street):
+    choose(street, "Bell")
+    scripts.add_script(street, "scripts/spin.py")
+    with pytest.raises(CommandError, match="in its order"):
+        scripts.move(street, 1, -1)
+
+
+def test_a_deleted_part_is_listed_and_comes_back(street):
+    commands.create(street, "Knob", {}, find(street, "Door"))
+    choose(street, "Walls", "Second Bulb")
+    commands.delete(street)
+    assert written(street) == {"Walls": {"removed": True}} and not street.document.children(2)
+    assert names(street, "First") == ["Lamp"] and world(street) == reopened(street)
+    for parent, name in ("First", "Walls"), ("Second Post", "Bulb"), ("Second Lamp", "Moth"):
+        [(found, change)] = overrides.removed_parts(street, find(street, parent))
+        overrides.revert(street, [change])
+        assert found == name and find(street, f"{parent} {name}")
+    assert street.document.text() == STREET and names(street, "Second Bulb") == ["Moth"]
+
+
+def test_entities_go_under_parts_and_between_each_other(street):
+    bulb = find(street, "Bulb")
+    fly = commands.create(street, "Fly", {}, bulb)
+    commands.reparent(street, [1], bulb, before=fly)
+    assert names(street, "Bulb") == ["Moth", "Switch", "Fly"]
+    assert world(street) == reopened(street)
+    commands.reparent(street, [fly, 1], 2)
+    assert names(street, "First") == ["Walls", "Lamp", "Switch", "Fly"]
+    assert names(street, "Bulb") == ["Moth"] and "children" not in str(written(street))
+    with pytest.raises(CommandError, match="Door has its place from a prefab"):
+        commands.reparent(street, [find(street, "Door")], TOP)
+
+
+@pytest.mark.parametrize(
+    "again", [commands.duplicate, lambda e: commands.paste(e, commands.copy(e))]
+)
+def test_a_copy_of_a_part_is_the_scenes_own(street, again):
+    choose(street, "Lamp", "Bell")
+    again(street)
+    assert not any(map(street.tree.is_part, street.selection))
+    bell, lamp = street.selection
+    [script] = resolved(street.tree.components(bell))["scripts"]
+    assert script["properties"]["target"]["entity"] in street.tree.walk(lamp)
+    assert world(street) == reopened(street)
+
+
+@pytest.mark.parametrize("path", ["Door", "Bell", "Lamp", "Post", "Bulb"])
+def test_a_reference_to_a_part_gives_it_an_id(street, path):
+    choose(street, "Switch")
+    sections.change(street, SCRIPT, "target", EntityRef(find(street, f"Second {path}")))
+    assert target(street, "Switch") == find(street, f"Second {path}") == 4
+    assert not overrides.changes_within(street, [3])
+    street.save()
+    with fl.Engine(street.path) as game:
+        second = game.scene.find("Second")
+        assert game.scene.find("Switch").target == second.find(path) and not game.diagnostics
+        assert second.find("Post").target == second.find("Bulb")
+
+
+def test_the_selection_outlasts_tabs_new_ids_and_the_prefabs_edits(street):
+    post = choose(street, "Post")
+    sections.change(street, SCRIPT, "target", EntityRef(find(street, "Lamp")))
+    first = street.tab
+    street.open(applying.prefab_path(street, find(street, "Lamp")))
+    assert street.name == "lamp.prefab.yaml"
+    street.switch(first)
+    assert street.selection == (post,) and street.tree.name(post) == "Post"
+    write(street.root, {"lamp.prefab.yaml": "entities: [{name: Other, id: 9}]"})
+    street.reload()
+    assert street.selection == ()
+
+
+def test_reverting_a_field_a_section_a_part_and_all(street):
+    door = choose(street, "Door")
+    sections.change(street, MESH, "color", "blue")
+    sections.change(street, MESH, "cast_shadows", False)
+    sections.change(street, Part("properties", "pick"), "points", 9)
+    commands.rename(street, door, "Gate")
+    post = choose(street, "Post")
+    sections.change(street, SCRIPT, "speed", 2)
+    sections.change(street, SCRIPT, "target", None)
+    overrides.revert(street, overrides.changes_of(street, [door, post], MESH, "color"))
+    assert written(street)["5"]["mesh"] == {"cast_shadows": False}
+    overrides.revert(street, overrides.changes_of(street, [post], SCRIPT, "target"))
+    assert target(street, "Post") == find(street, "Bulb")
+    assert drawn(street, "Post", "scripts")[0]["properties"]["speed"] == 2
+    overrides.revert(street, overrides.changes_of(street, [door], Part("properties", "pick")))
+    assert written(street)["5"].keys() == {"mesh", "name"}
+    overrides.revert(street, overrides.changes_within(street, [find(street, "Walls")]))
+    assert list(written(street)) == ["6"]
+    overrides.revert(street, overrides.changes_within(street, [2]))
+    assert street.document.text() == STREET
+
+
+def test_applying_changes_one_value_of_the_file_and_can_be_undone(street):
+    write(street.root, {"house.prefab.yaml": HOUSE.replace("\n", "\r\n").encode()})
+    street.reload()
+    door = choose(street, "Door")
+    sections.change(street, MESH, "color", "blue")
+    sections.change(street, MESH, "cast_shadows", False)
+    before = street.document.text()
+    applying.apply(street, 2, overrides.changes_of(street, [door], MESH, "color"))
+    changed = HOUSE.replace("color: red", "color: [0, 0, 1]").replace("\n", "\r\n")
+    assert (street.root / "house.prefab.yaml").read_bytes() == changed.encode()
+    assert written(street) == {"5": {"mesh": {"cast_shadows": False}}}
+    assert drawn(street, "Second Door", "mesh") == {"color": [0, 0, 1]}
+    street.undo()
+    assert text(street, "house.prefab.yaml") == HOUSE and street.document.text() == before
+    assert drawn(street, "Second Door", "mesh") == {"color": [1, 0, 0]}
+    street.redo()
+    write(street.root, {"house.prefab.yaml": f"{HOUSE}# Mine.\n"})
+    with pytest.raises(CommandError, match="has changed since"):
+        street.undo()
+    assert text(street, "house.prefab.yaml").endswith("# Mine.\n")
+
+
+def test_a_nested_part_is_applied_to_either_prefab(street):
+    bulb = choose(street, "Bulb")
+    outer, inner = applying.uses_around(street, bulb)
+    sections.change(street, LIGHT, "intensity", 5)
+    applying.apply(street, inner, overrides.changes_of(street, [bulb]))
+    assert text(street, "lamp.prefab.yaml") == LAMP.replace("intensity: 2", "intensity: 5")
+    sections.change(street, LIGHT, "range", 6)
+    with pytest.raises(CommandError, match=r"house\.prefab\.yaml overrides this light too"):
+        applying.apply(street, inner, overrides.changes_of(street, [bulb]))
+    applying.apply(street, outer, overrides.changes_of(street, [bulb]))
+    assert text(street, "house.prefab.yaml") == HOUSE.replace("range: 4", "range: 6")
+    assert written(street) == {}
+
+
+def test_applying_all_takes_added_entities_and_leaves_references_to_the_scene(street):
+    knob = commands.create(street, "Knob", {}, find(street, "Door"))
+    commands.create(street, "Fly", {}, find(street, "Bulb"))
+    for holder, to in ("Switch", knob), ("Bell", 1), ("Post", find(street, "Walls")):
+        choose(street, holder)
+        sections.change(street, SCRIPT, "target", EntityRef(to))
+    apply_all(street, 2)
+    assert "stays in this scene" in street.notice and not street.document.children(2)
+    assert names(street, "Second Door") == ["Knob"]
+    assert names(street, "Second Bulb") == ["Moth", "Fly"]
+    assert target(street, "Switch") == find(street, "First Knob") and target(street, "Bell") == 1
+    assert target(street, "Second Post") == find(street, "Second Walls")
+    assert world(street) == reopened(street)
+
+
+def test_applying_does_not_redirect_overrides_that_name_a_part_by_its_path(street):
+    other = "entities: [{prefab: {source: house.prefab.yaml, overrides: {Walls/Bell: {name: B}}}}]"
+    write(street.root, {"other.scene.yaml": other})
+    commands.rename(street, find(street, "Walls"), "Sides")
+    with pytest.raises(CommandError, match=r"other\.scene\.yaml overrides the part 'Walls/Bell'"):
+        apply_all(street, 2)
+    (street.root / "other.scene.yaml").unlink()
+    apply_all(street, 2)
+    assert text(street, "house.prefab.yaml") == HOUSE.replace("name: Walls", "name: Sides")
+
+
+def test_a_prefab_cannot_come_to_contain_itself(street):
+    commands.place(street, Prefab, "house.prefab.yaml", find(street, "Post"))
+    with pytest.raises(CommandError, match=r"house\.prefab\.yaml cannot contain itself"):
+        apply_all(street, 2)
+    choose(street, "Second")
+    copied = commands.copy(street)
+    street.open(Path("lamp.prefab.yaml"))
+    street.select([2])
+    sections.add_component(street, "prefab")
+    for nest in (
+        lambda: commands.place(street, Prefab, "house.prefab.yaml"),
+        lambda: commands.paste(street, copied),
+        lambda: sections.change(street, Part("prefab"), "source", "main.scene.yaml"),
+    ):
+        with pytest.raises(CommandError, match=r"lamp\.prefab\.yaml cannot contain itself, as"):
+            nest()
+
+
+@pytest.mark.parametrize("completely", [False, True])
+def test_unpacking_keeps_what_is_drawn_and_all_references(street, completely):
+    commands.create(street, "Fly", {}, find(street, "Bulb"))
+    choose(street, "Switch")
+    sections.change(street, SCRIPT, "target", EntityRef(find(street, "Post")))
+    choose(street, "Lamp")
+    with pytest.raises(CommandError, match="Lamp is a part of First"):
+        unpack(street)
+    choose(street, "First")
+    before = world(street)
+    unpack(street, completely=completely)
+    for name, _, data in before[:5] + before[5:7] * completely:
+        data.pop("prefab", None) if name == "First" or completely else None
+    assert world(street) == before == reopened(street)
+    assert street.tree.is_part(find(street, "Post")) != completely
+    assert not street.tree.is_part(find(street, "Lamp"))
+
+
+def test_make_prefab_keeps_references_across_its_edge_and_unpack_reverses_it(street):
+    crate = commands.create(street, "Crate", {"scripts": ["switch.py"]}, at=(1, 2, 3))
+    for holder, to in (1, crate), (crate, 2):
+        street.select([holder])
+        sections.change(street, SCRIPT, "target", EntityRef(to))
+    before = world(street)
+    file = commands.make_prefab(street, "Crate")
+    assert "target: null" in text(street, file) and street.tree.is_part(crate)
+    street.save()
+    with fl.Engine(street.path) as game:
+        root = game.scene.find("Switch").target
+        assert root.world_position == (1, 2, 3) and root.target.name == "First"
+    unpack(street)
+    assert world(street) == before and street.selection == (crate,)
+
+
+def test_an_imported_prefab_is_overridden_and_unpacked_but_not_changed(opened):
+    nodes = [{"name": "Arm", "children": [1], "rotation": [0, 1, 0, 0]}, {"name": "Hand"}]
+    gltf = json.dumps({"asset": {"version": "2.0"}, "nodes": nodes})
+    editor = opened({"robot.gltf": gltf, "main.scene.yaml": "entities: []"})
+    use = commands.place(editor, Prefab, "robot.gltf")
+    choose(editor, "Hand")
+    sections.change(editor, Part("transform"), "position", (0, 1, 0))
+    assert written(editor, use) == {"Arm/Hand": {"transform": {"position": [0, 1, 0]}}}
+    with pytest.raises(CommandError, match=r"robot\.gltf is imported"):
+        apply_all(editor, use)
+    before = world(editor)[1:]
+    editor.select([use])
+    unpack(editor)
+    assert reopened(editor)[1:] == before
+
+
+def change_something(editor, rng):
+    values = {
+        "boolean": rng.random() < 0.5,
+        "integer": rng.randint(1, 3),
+        "float": rng.choice([1, 2, 4]),
+        "vector": (rng.randint(0, 1), 1, 1),
+        "color": rng.choice(["red", "blue"]),
+        "entity": EntityRef(anyone(editor, rng)),
+    }
+    shown = [(s.part, each) for s in sections.sections(editor) for each in s.settings]
+    if shown := [(part, each) for part, each in shown if each.kind in values]:
+        part, setting = rng.choice([p for p in shown if p[1].kind == "entity"] * 6 + shown)
+        sections.change(editor, part, setting.identifier, values[setting.kind])
+        for section in sections.sections(editor):
+            if section.part == part and setting.kind in ("boolean", "integer", "float"):
+                [now] = (s for s in section.settings if s.identifier == setting.identifier)
+                assert not now.mixed
+
+
+def anyone(editor, rng):
+    return rng.choice([*editor.tree.walk()] or [TOP])
+
+
+def some_changes(editor, rng):
+    shown = sections.sections(editor)
+    if not shown or rng.random() < 0.3:
+        return overrides.changes_within(editor, editor.selection)
+    part, settings = (section := rng.choice(shown)).part, section.settings
+    choices = (
+        overrides.changes_of(editor, editor.selection, part, setting)
+        for setting in [None, *(each.identifier for each in settings)]
+    )
+    return rng.choice([each for each in choices if each] or [[]])
+
+
+def subtree(editor, id):
+    """Return an entity's descendants in a fixed order, and without their references."""
+    found = [[editor.tree.name(each), components(editor, each)] for each in editor.tree.walk(id)]
+    alike = json.loads(json.dumps(retarget(found, lambda _: 0), sort_keys=True), parse_int=float)
+    return sorted(alike, key=repr)
+
+
+def apply_something(editor, rng):
+    id = editor.selection[-1]
+    if uses := applying.uses_around(editor, id):
+        use, place = rng.choice(uses), editor.tree.address(uses[0]).owner
+        whole, before = rng.random() < 0.5, subtree(editor, place)
+        changes = overrides.changes_within(editor, [use]) if whole else some_changes(editor, rng)
+        applying.apply(editor, use, changes, applying.added_entities(editor, use) * whole)
+        if use == place and not editor.document.children(place):
+            assert subtree(editor, place) == before
+
+
+def remove_section(editor, rng):
+    if shown := sections.sections(editor):
+        sections.remove(editor, rng.choice(shown).part)
+
+
+def turn(editor, rng):
+    placed = compose((rng.randint(0, 3), 0, 1), Quat.from_euler(0, 30, 0), (1, 1, 1))
+    commands.set_world_matrices(
+        editor, "Move", dict.fromkeys(editor.tree.tops(editor.selection), placed)
+    )
+
+
+def cut_and_paste(editor, rng):
+    copied = commands.copy(editor)
+    commands.delete(editor)
+    editor.select([anyone(editor, rng)])
+    commands.paste(editor, copied)
+
+
+def on_a_use(command):
+    def run(editor, rng):
+        editor.select(applying.uses_around(editor, editor.selection[-1])[:1])
+        command(editor, rng)
+
+    return run
+
+
+COMMANDS = [
+    *[change_something] * 5,
+    *[apply_something] * 3,
+    remove_section,
+    turn,
+    cut_and_paste,
+    lambda e, r: overrides.revert(e, some_changes(e, r)),
+    lambda e, r: overrides.revert(e, [c for _, c in overrides.removed_parts(e, anyone(e, r))]),
+    lambda e, r: commands.create(e, "New", {"scripts": ["switch.py"]}, e.selection[-1]),
+    lambda e, r: commands.place(e, Prefab, r.choice(list(FILES)[1:]), e.selection[-1]),
+    lambda e, r: commands.rename(e, e.selection[-1], r.choice(["Door", "7", "a/b #", ""])),
+    lambda e, r: commands.enable(e, r.random() < 0.5),
+    lambda e, r: commands.delete(e),
+    lambda e, r: commands.duplicate(e),
+    lambda e, r: commands.reparent(e, [r.choice([*e.document.walk()])], e.selection[-1]),
+    lambda e, r: commands.reparent(e, e.selection, anyone(e, r), anyone(e, r)),
+    lambda e, r: sections.add_component(e, r.choice(["mesh", "light"])),
+    lambda e, r: scripts.add_script(e, "switch.py"),
+    on_a_use(lambda e, r: commands.make_prefab(e, f"Made {r.randrange(10**6)}")),
+    on_a_use(lambda e, r: unpack(e, completely=r.random() < 0.3)),
+    lambda e, r: e.undo(),
+    lambda e, r: e.redo(),
+]
+
+
+def scene_files(folder):
+    return {
+        path.relative_to(folder): path.read_bytes() for path in folder.rglob("[!.]*/*.yaml")
+    } | {path.relative_to(folder): path.read_bytes() for path in folder.glob("*.yaml")}
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PREFAB_SEEDS", 25))))
+def test_any_commands_reopen_as_the_same_world_and_undo_to_the_same_bytes(street, seed):
+    editor, rng = street, random.Random(seed)
+    files, first = scene_files(editor.root), world(editor)
+    for _ in range(25):
+        if not editor.selection or rng.random() < 0.6:
+            editor.select([anyone(editor, rng) for _ in range(rng.choice([1, 1, 2]))])
+        with suppress(CommandError):
+            editor.selection and rng.choice(COMMANDS)(editor, rng)
+    edited, count = world(editor), len(editor.history.done)
+    write(editor.root, {"copy.scene.yaml": (saved := editor.document.text())})
+    with Editor(editor.root / "copy.scene.yaml") as again:
+        assert world(again) == edited
+        assert not {fault.code for fault in again.diagnostics} - {"missing-entity"}
+    (editor.root / "copy.scene.yaml").unlink()
+    for go, scene, drawing in (editor.undo, STREET, first), (editor.redo, saved, edited):
+        for _ in range(count):
+            go()
+        assert editor.document.text() == scene and world(editor) == drawing
+        assert go == editor.redo or scene_files(editor.root) == files
