@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from footlight.assets.prefab import Node, overrides_of
@@ -12,8 +13,9 @@ from footlight.editor.document import SceneDocument
 from footlight.editor.live import LiveTree
 from footlight.editor.references import source_of
 from footlight.editor.tree import Components, TreeView
-from footlight.scene.components import PrefabComponent
+from footlight.scene.components import Enabled, MeshComponent, PrefabComponent, Transform
 from footlight.scene.instances import PrefabInstance
+from footlight.scene.merging import fields_of
 from footlight.scene.world import ROOT
 
 
@@ -76,6 +78,17 @@ class ExpandedTree(TreeView):
     def name(self, id: int) -> str:
         return self._live.name(id)
 
+    def label(self, id: int) -> str:
+        """One with no name is called after the file that it shows; a part, else, its component."""
+        if id not in self or self.name(id):
+            return super().label(id)
+        components = self.components(id)
+        mesh = fields_of(MeshComponent, components.get(MeshComponent.key)) or {}
+        if isinstance(source := source_of(components) or mesh.get("source"), str):
+            return PurePosixPath(source.removeprefix("builtin:")).name.partition(".")[0] or source
+        keys = (str(key) for key in components if key not in (Transform.key, Enabled.key))
+        return next(keys, "part") if self.is_part(id) else super().label(id)
+
     def components(self, id: int) -> Components:
         try:
             return self.document.components(id)
@@ -87,7 +100,7 @@ class ExpandedTree(TreeView):
         return self._live.parent(id)
 
     def children(self, id: int) -> Sequence[int]:
-        if not self.holds_parts(id):
+        if not (self.world.instances and self.holds_parts(id)):
             return self.document.children(id)
         if self._listed != self.structure:
             self._listed, self._children = self.structure, {}
@@ -120,7 +133,7 @@ class ExpandedTree(TreeView):
 
     def holds_parts(self, id: int) -> bool:
         """Tell whether an entity is a use or a part, whose children are not the document's."""
-        return self.instance(id) is not None or self.is_part(id)
+        return self.world.rows.get(id) in self.world.instances or self.is_part(id)
 
     def links(self, id: int) -> list[Link]:
         """Return the way to a part, from the document's use inwards. Other entities have none."""

@@ -9,7 +9,7 @@ from functools import partial
 
 from footlight.assets.prefab import Node, Prefab, mentioned_ids
 from footlight.assets.scene_file import MAX_ID
-from footlight.editor.edits import Edit, Insert, Move, Remove, Rename, SetComponents
+from footlight.editor.edits import Edit, Insert, Move, Remove, Rename, SetComponents, SetTransforms
 from footlight.editor.expanded import Address, ExpandedTree
 from footlight.editor.override_data import Differ, Override, override_at, put, with_override
 from footlight.editor.references import pruned, renumbered, without_children
@@ -123,7 +123,12 @@ class Lowering:
     def _write_overrides(self) -> None:
         if not self._changes:
             return
-        latest = {e.id: e.components for e in self.edits if isinstance(e, SetComponents)}
+        latest: dict[int, Components] = {}
+        for edit in self.edits:
+            if isinstance(edit, SetComponents):
+                latest[edit.id] = edit.components
+            elif isinstance(edit, SetTransforms):
+                latest |= edit.components
         for owner, changes in self._changes.items():
             new = old = latest.get(owner, self._document.components(owner))
             for keys, change in changes:

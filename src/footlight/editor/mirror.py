@@ -5,6 +5,7 @@ from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import Diagnostics
 from footlight.editor.expanded import ExpandedTree
 from footlight.editor.live import LiveTree
+from footlight.editor.references import placed_children
 from footlight.editor.tab import Tab
 from footlight.editor.tree import TOP
 from footlight.engine.engine import Engine
@@ -30,6 +31,12 @@ class Mirror:
         if misplaced or self._component_types != engine.components:
             self.close()
             self._build(tab.document.reread(tab.name), tab.relocations)
+        elif self._version != engine.library.version:
+            # An edit of a prefab may have taken away the part that an entity lay under.
+            self._version, document = engine.library.version, tab.document
+            for use in [self.tree.world.ids[row] for row in self.tree.world.instances]:
+                if use in document and any(placed_children(document.components(use))):
+                    self.tree.arrange(use, document.children(use))
 
     def read_scripts(self) -> None:
         """Have the catalog read the scene's scripts, for their faults and their property types."""
@@ -49,7 +56,7 @@ class Mirror:
         engine, tab = self._engine, self._tab
         self._relocations, self._names = relocations, {tab.name, tab.document.file}
         engine.load(scene := Scene.with_registry(engine))
-        self._component_types = dict(engine.components)
+        self._component_types, self._version = dict(engine.components), engine.library.version
         # What prefabs expand to must never take an id that the document may give out.
         scene.world.next_id = tab.part_ids.highest + 1
         scene.world.system(PrefabSystem).assign_ids = tab.part_ids.assign

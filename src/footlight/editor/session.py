@@ -227,6 +227,7 @@ class Editor:
         self.notice = f"{verb} {step.name}"
         if any(isinstance(edit, CreateFile | DeleteFile | ReplaceFile) for edit in step.edits):
             self.editing.reload()
+            self._refresh()
         if any(isinstance(edit, SetSource) for edit in step.edits):
             self.tab.compare_with_disk()
         self.select(selection)

@@ -210,7 +210,7 @@ class Actions:
             "Delete": MenuItem(
                 lambda: commands.delete(editor), fa.ICON_FA_TRASH, "Delete", selected
             ),
-            "Select All": MenuItem(lambda: editor.select(editor.tree.walk()), "", "Ctrl+A"),
+            "Select All": MenuItem(lambda: editor.select(editor.history.tree.walk()), "", "Ctrl+A"),
             "Make Prefab…": MenuItem(
                 lambda: dialogs.make_prefab(self._shell),
                 fa.ICON_FA_CUBES,

@@ -252,9 +252,7 @@ class Controls:
     def _entity(self, setting: Setting) -> Change:
         tree, target = self._shell.editor.tree, setting.value
         id = target.id if isinstance(target, EntityRef) else None
-        # The drawn world also has the parts of prefabs.
-        named = self._shell.editor.live
-        text = MIXED if setting.mixed else "None" if id is None else named.label(id)
+        text = MIXED if setting.mixed else "None" if id is None else tree.label(id)
         if field_button(f"{fa.ICON_FA_CROSSHAIRS}  {text}", free_width(1), faint=id is None):
             self.chooser.open([(tree.label(each), EntityRef(each)) for each in tree.walk()])
         gui.tip("Click to choose, or drag an entity here from Structure")
