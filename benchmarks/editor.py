@@ -88,7 +88,8 @@ def gizmo_drag(app, tool):
     frames = [frame(reach + n, 2 * n) for n in range(FRAMES)]
     steps = len(editor.history.done)
     io.add_mouse_button_event(0, False)
-    release = frame(reach + FRAMES - 1, 2 * FRAMES - 2)
+    # Properties reads the selection again in the frame after.
+    release = sum(frame(reach + FRAMES - 1, 2 * FRAMES - 2) for _ in range(2))
     assert [step.name for step in editor.history.done[steps:]] == [tool]
     return frames, release, cpu_seconds(editor.undo)
 

@@ -187,3 +187,14 @@ def test_rotating_a_camera_turns_its_target_and_says_so(editor):
     sections.change(editor, Part("camera"), "target", None)
     dragged(editor, TransformDrag.rotate, Y, 90)
     assert forward() == approx((-1, 0, 0), abs=1e-6)
+
+
+def test_a_cancelled_drag_of_a_field_leaves_no_step(editor):
+    editor.select([4])
+    sections.change(editor, Part("transform"), "scale", 2)
+    text = editor.document.text()
+    for x in 1, 2:
+        sections.change(editor, Part("transform"), "position", (x, 0, 0), merge="drag")
+    for _ in range(2):
+        editor.history.cancel_merge()
+    assert editor.document.text() == text and not editor.history.undone

@@ -50,6 +50,12 @@ class History:
         """End a drag: the next change is a step of its own."""
         self._open = None
 
+    def cancel_merge(self) -> None:
+        """Abandon a drag: undo what it has done, with nothing to redo."""
+        if self._open is not None:
+            self.undo()
+            self.undone.pop()
+
     def keep_files(self) -> None:
         """Let no undo delete the files made so far, as a saved scene may need them."""
         for step in self.done:

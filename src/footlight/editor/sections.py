@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 from footlight.core.data import resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Nested, Record, Schema, schema_of
@@ -13,6 +15,7 @@ from footlight.core.kinds import Kind, ReadContext, ValidationError
 from footlight.core.settings import Form, Setting, merged, shown
 from footlight.editor.edits import SetComponents
 from footlight.editor.effective import IN_EFFECT, value_in_effect
+from footlight.editor.poses import Poses, column, keys_of
 from footlight.editor.session import Editor
 from footlight.editor.tree import TOP, CommandError, Components
 from footlight.scene.components import Enabled, Environment, Transform
@@ -112,9 +115,8 @@ def sections(editor: Editor) -> list[Section]:
     for part in _parts(entities[0], top=not editor.selection):
         if all(_has(components, part, entities[0]) for components in entities[1:]):
             # Most of a large selection are alike in all but their transforms.
-            distinct = entities if part.key == Transform.key else _distinct(entities, part.key)
-            if editor.drag_step and part.key == Transform.key:
-                distinct = list(map(editor.live.components, reversed(editor.selection)))
+            placed = part.key == Transform.key and editor.selection
+            distinct = _distinct_transforms(editor) if placed else _distinct(entities, part.key)
             found.append(reader.section(part, distinct))
     return found
 
@@ -246,6 +248,18 @@ def _representatives(editables: list[Any]) -> list[Any]:
 
 def _distinct(entities: list[Components], key: str) -> list[Components]:
     return list({repr(components.get(key)): components for components in entities}.values())
+
+
+def _distinct_transforms(editor: Editor) -> list[Components]:
+    """Return the last selected entity, and enough others to show which numbers are mixed."""
+    live, store, last = editor.live, editor.live.world.store, editor.selection[-1]
+    rows = [live.row(last), *filter(store.placed, map(live.row, editor.selection))]
+    keys = keys_of(store, rows)
+    values = np.hstack([*Poses.read(store, keys), column(store, "visible", keys, 1)])
+    numbers = sorted({0, *(values != values[0]).argmax(axis=0).tolist()})
+    # During a drag, only the drawn world has the new values.
+    read = live.components if editor.drag_step else editor.tree.components
+    return [read(live.world.ids[rows[number]]) for number in numbers]
 
 
 def _valid(editor: Editor, kind: type[Property]) -> bool:

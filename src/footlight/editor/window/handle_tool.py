@@ -16,7 +16,7 @@ from footlight.editor.window import gui, theme
 from footlight.editor.window.gizmo import TransformGizmo
 from footlight.editor.window.scene_picture import ScenePicture
 from footlight.editor.window.shell import Shell
-from footlight.editor.window.tools import LEFT, Tool, ViewportArea
+from footlight.editor.window.tools import LEFT, Tool, ViewportArea, is_cancelled
 
 RADIUS_EM, REACH_EM = 0.27, 0.5
 
@@ -85,6 +85,9 @@ class HandleTool(Tool):
             imgui.set_tooltip(f"{title_of(under.key)}: {title_of(under.field)}")
             if imgui.is_mouse_clicked(LEFT):
                 self._grip = _Grip(editor.selection[-1], under, dots[under] - mouse)
+        if self._grip is not None and is_cancelled():
+            self._grip = None
+            self._shell.defer(editor.history.cancel_merge)
         if self._grip is None:
             return under is not None
         self._drag(area, self._grip)

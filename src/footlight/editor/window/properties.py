@@ -2,7 +2,6 @@
 
 from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
-from imgui_bundle.imguizmo import im_guizmo
 
 from footlight.core.diagnostics import Location
 from footlight.editor import commands, scripts, sections
@@ -27,7 +26,7 @@ class PropertiesPanel:
         added: set[sections.Part] = set()
         unlike = False
         # Reading thousands of entities again at each step of a drag would halve the frame rate.
-        busy = len(editor.selection) > MAX_FOLLOWED and im_guizmo.is_using()
+        busy = len(editor.selection) > MAX_FOLLOWED and editor.drag_step
         if (wanted := (editor.version, editor.selection)) != self._shown and not busy:
             earlier, self._sections = self._sections, sections.sections(editor)
             before, now = ({section.part for section in each} for each in (earlier, self._sections))

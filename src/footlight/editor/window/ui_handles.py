@@ -8,7 +8,7 @@ from footlight.editor import sections
 from footlight.editor.window import theme
 from footlight.editor.window.scene_picture import ScenePicture
 from footlight.editor.window.shell import Shell
-from footlight.editor.window.tools import Tool, ViewportArea, game_unit, is_click
+from footlight.editor.window.tools import Tool, ViewportArea, game_unit, is_cancelled, is_click
 from footlight.scene.world import World
 from footlight.ui.boxes import Box
 from footlight.ui.components import Element, PanelComponent
@@ -53,7 +53,10 @@ class UiHandles(Tool):
             # A click on a selected panel selects the child under the mouse.
             row = self.row_at(area.game_mouse)
             self._shell.defer(editor.select, [editor.live.world.ids[row]] if row else ())
-        if not imgui.is_mouse_down(0) or len(boxes) != 1:
+        if self._held is not None and is_cancelled():
+            self._held = None
+            self._shell.defer(editor.history.cancel_merge)
+        elif not imgui.is_mouse_down(0) or len(boxes) != 1:
             self._held = None
         elif has_mouse and imgui.is_mouse_clicked(0) and not imgui.get_io().key_mods:
             mouse = area.game_mouse
