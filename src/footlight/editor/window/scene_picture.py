@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 from imgui_bundle import imgui
 
@@ -81,13 +81,15 @@ class ScenePicture:
             scene_camera = world.get(main_camera(world), CameraComponent)
             own_view = camera.view(size, scene_camera, all_layers(world))
             self.view, self.size = engine.view(*size) if self.through_camera else own_view, size
-            overlays = world.render.overlays
+            overlays, environment = world.render.overlays, world.environment
+            if camera.orthographic and not self.through_camera and environment.fog is not None:
+                world.environment = replace(environment, fog=None)  # The eye is far back.
             world.render.overlays = overlays if self.interface_shown or self.playing else {}
             try:
                 # Unless the game runs, no later frame would add what this one left out.
                 engine.submit(size if self.through_camera else self.view, whole=not editor.running)
             finally:
-                world.render.overlays = overlays
+                world.render.overlays, world.environment = overlays, environment
             self._refinements = 0 if engine.renderer.views.settled else left
             self._drawn()
         assert engine.renderer.output is not None
