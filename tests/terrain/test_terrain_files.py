@@ -172,7 +172,7 @@ def test_the_editor_creates_edits_and_undoes(tmp_path):
     files = {"h.png": png([[255, 255], [255, 255]]), "g.npy": npy(DEEP)}
     write(tmp_path, {"footlight.toml": "", "main.scene.yaml": "entities: []", **files})
     with Editor(tmp_path) as editor:
-        [preset] = [each for each in commands.presets(editor) if each[1] == "Flat Terrain"]
+        [preset] = [each for each in commands.presets(editor) if each[1] == "Terrain"]
         id = commands.create_preset(editor, *preset, at=(0, 0, 0))
 
         def top():

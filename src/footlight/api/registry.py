@@ -12,6 +12,7 @@ from footlight.api.objects import Camera, Light, Mesh
 from footlight.api.views import ComponentView, PluginAttribute, add_attribute
 from footlight.assets.pipeline import COLOR, DEPTH, HISTORY, NORMAL, AddedPass, PixelFormat, Target
 from footlight.core.diagnostics import caller, suggest
+from footlight.core.vectors import Numbers
 from footlight.scene.components import Component, Enabled, PrefabComponent, Transform
 from footlight.scene.prefab_system import PrefabSystem
 from footlight.scene.world import System
@@ -223,9 +224,11 @@ class Registry:
         """Let saved games hold instances of a frozen dataclass or named tuple, by that name."""
         self.values[name] = kind
 
-    def draw_gizmos(self, entity: EntityHandle, groups: Container[str] | None = None) -> Gizmos:
+    def draw_gizmos(
+        self, entity: EntityHandle, groups: Container[str] | None = None, focus: Numbers = (0, 0, 0)
+    ) -> Gizmos:
         """Return the lines and handles of an entity's gizmos, or of those in some groups."""
-        gizmos = Gizmos(entity.scene.world.matrix(entity.scene.row_of(entity))[:3, 3].tolist())
+        gizmos = Gizmos(focus)
         for entry in self.gizmo_entries:
             kind = self.components.get(entry.key or "")
             if kind is not None and (groups is None or entry.group in groups):

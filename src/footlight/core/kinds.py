@@ -399,3 +399,10 @@ class DictOf(Kind):
 
     def zero(self) -> dict[str, Any]:
         return {}
+
+
+class BulkData(Kind):
+    """What tools write and nobody types, such as a brush's edits. An inspector only sums it up."""
+
+    def summary(self, value: Any) -> str:
+        raise NotImplementedError

@@ -1,6 +1,7 @@
 """Commands that set fields of one entity's component, for handles and brushes."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from typing import cast
 
 from footlight.api.gizmos import Drag, Handle, Values
 from footlight.core.fields import schema_of
@@ -36,3 +37,17 @@ def set_fields(
     except (ValueError, TypeError) as error:
         raise CommandError(str(error)) from None
     editor.do(name, [SetComponents(id, {**components, key: data})], merge=merge)
+
+
+def set_data(editor: Editor, name: str, id: int, key: str, data: Values, merge: Hashable) -> None:
+    """Like `set_fields`, for values that are plain data already, which are not copied or checked.
+
+    An empty one is left out.
+    """
+    written = (components := editor.tree.components(id))[key]
+    if not isinstance(written, Mapping):
+        kind = editor.live.world.component_types[key].kind()
+        written = cast("Values", kind.encode(kind.convert(written, silent_context())))
+    new = {field: value for field, value in {**written, **data}.items() if data.get(field, True)}
+    if any(written.get(field) != new.get(field) for field in data):
+        editor.do(name, [SetComponents(id, {**components, key: new})], merge=merge)

@@ -110,7 +110,7 @@ class ShownGizmos:
         engine, row = editor.engine, world.rows.get(id, 0)
         try:
             if id != SCENE:
-                gizmos = engine.draw_gizmos(engine.scene.wrap(row), groups)
+                gizmos = engine.draw_gizmos(engine.scene.wrap(row), groups, focus)
             for entry in engine.gizmo_entries if id == SCENE else ():
                 if entry.key is None and entry.group in (groups or ()):
                     entry.draw(engine.scene, gizmos)

@@ -10,7 +10,12 @@ from footlight.graphics2d.sprites.system import SpriteSystem
 from footlight.graphics2d.text.api import Text3D
 from footlight.graphics2d.text.components import Text3DComponent
 from footlight.graphics2d.text.system import TextSystem
-from footlight.graphics2d.tilemaps.api import MapObject, TileMap, draw_map_outlines
+from footlight.graphics2d.tilemaps.api import (
+    MapObject,
+    TileMap,
+    draw_map_colliders,
+    draw_map_outlines,
+)
 from footlight.graphics2d.tilemaps.components import Tile, TileMapComponent
 from footlight.graphics2d.tilemaps.system import TileMapSystem
 
@@ -26,6 +31,7 @@ def setup(engine: Registry) -> None:
     engine.add_system(TileMapSystem, name="tilemaps")
     engine.add_system(Camera2DSystem, name="camera2d")
     engine.add_gizmo(TileMapComponent, draw_map_outlines)
+    engine.add_gizmo(TileMapComponent, draw_map_colliders, group="Colliders")
     engine.add_gizmo(Camera2D, draw_camera_bounds)
     for kind in MapObject, SpriteAnimation, Tile:
         engine.add_value(kind.__name__, kind)

@@ -189,9 +189,10 @@ def draw_mesh(scene: Scene, gizmos: Gizmos) -> None:
 
 
 def draw_settings(entity: EntityHandle, settings: Any, gizmos: Gizmos) -> None:
-    """Draw the mesh around the entity, and on it an agent of the size that it is for."""
+    """Draw the mesh, and at the entity an agent of the size that it is for."""
     draw_mesh(entity.scene, gizmos)
-    feet, up = gizmos.focus, Vec3(0, 1, 0)
+    feet = Vec3(*entity.scene.world.matrix(entity.scene.row_of(entity))[:3, 3])
+    up = Vec3(0, 1, 0)
     for height in 0, settings.step_height, settings.height:
         gizmos.circle(feet + up * height, settings.radius)
     for side in Vec3(1, 0, 0), Vec3(0, 0, 1), Vec3(-1, 0, 0), Vec3(0, 0, -1):

@@ -23,26 +23,26 @@ class Brush(NamedTuple):
 
 
 def sculpt(ground: Ground, brush: Brush, amount: float) -> Patches:
-    area, effect, _ = _footprint(ground, brush, (1, 1))
+    area, effect, _ = footprint(ground, brush, (1, 1))
     return ground.with_heights(area, ground.heights[area] + effect * amount / (ground.size.y or 1))
 
 
 def flatten(ground: Ground, brush: Brush, heights: Matrix, strength: float) -> Patches:
     """Level the ground across the stroke, given a height for each of its places."""
-    area, effect, along = _footprint(ground, brush, (1, 1))
+    area, effect, along = footprint(ground, brush, (1, 1))
     old, new = ground.heights[area], np.interp(along, np.arange(len(heights)), heights)
     return ground.with_heights(area, old + (new / (ground.size.y or 1) - old) * effect * strength)
 
 
 def paint(ground: Ground, brush: Brush, layer: int | None, strength: float) -> Patches:
-    area, effect, _ = _footprint(ground, brush, ground.paint_scale)
+    area, effect, _ = footprint(ground, brush, ground.paint_scale)
     values = ground.paint_in(area) * (1 - effect * strength)[..., None]
     if layer is not None:
         values[..., layer] += 255 * effect * strength
     return ground.with_paint(area, np.rint(values))
 
 
-def _footprint(ground: Ground, brush: Brush, scale: Sequence[float]) -> tuple[Area, Matrix, Matrix]:
+def footprint(ground: Ground, brush: Brush, scale: Sequence[float]) -> tuple[Area, Matrix, Matrix]:
     """Return the samples under a stroke, on a grid this much finer, and two values for each.
 
     They are the brush's effect, and the fractional index of the nearest place along the stroke.

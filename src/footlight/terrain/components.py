@@ -139,7 +139,7 @@ class TerrainComponent(Component):
     shared_name = True
     icon = "mountain"
     shorthand = "heights"
-    presets: ClassVar = {"Terrain": {}, "Flat Terrain": {"heights": "builtin:flat"}}
+    presets: ClassVar = {"Terrain": {"heights": "builtin:flat"}, "Hilly Terrain": {}}
     heights: Annotated[Any, GridKind(Heightmap)] = "builtin:hills"
     """An array of rows, or the name of a picture or a `.npy` file. The first row lies at -Z."""
     size: Annotated[Vec3, _Size(Vec3, 3)] = Vec3(200, 30, 200)

@@ -4,12 +4,14 @@ A place on the grid is (v, u): a row and a column of the heights, which may be f
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress, filterfalse
+from operator import ne
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.assets.embedded import from_text, to_text
+from footlight.assets.embedded import to_text
 from footlight.core.matrices import Floats, Matrix
 from footlight.terrain.components import TerrainComponent, TerrainLayer, default_layers
 from footlight.terrain.maps import (
@@ -21,6 +23,8 @@ from footlight.terrain.maps import (
     full_scale,
     patch_key,
     patch_place,
+    patch_values,
+    steps_text,
 )
 
 MIN_PAINT_CELLS = 512
@@ -88,7 +92,8 @@ class Ground:
         for area, patch in _changes(self._sculpted, terrain.sculpted, self.heights.shape):
             if not self.heights.flags.writeable:
                 self.heights = self.heights.copy()
-            regions += _write(self.heights, area, self._original(area) + patch, (1, 1))
+            values = np.asarray(self._original(area) + patch, np.float32)
+            regions += _write(self.heights, area, values, (1, 1))
             (low, high), new = self.limits, self.heights[area]
             self.limits = min(low, float(new.min())), max(high, float(new.max()))
         for area, patch in _changes(self._painted, terrain.painted, self.paint_shape):
@@ -101,18 +106,31 @@ class Ground:
             return [Region(min(tops), max(bottoms), min(lefts), max(rights))]
         return regions
 
-    def with_heights(self, area: Area, heights: NDArray[Any]) -> Patches:
-        """Return `sculpted` as it would be with these heights in an area."""
+    def with_heights(
+        self, area: Area, heights: NDArray[Any], exponent: int | None = None
+    ) -> Patches:
+        """Return `sculpted` as it would be with these heights in an area.
+
+        With `exponent`, the edits are rounded to steps of that power of two, and saved compactly.
+        """
         patches = Patches(self._sculpted)
         for key, whole, values in _overwritten(self.heights, area, heights):
-            patches[key] = _padded_text(values - self._original(whole), (CHUNK, CHUNK))
+            if exponent is None:
+                patches[key] = _padded_text(values - self._original(whole), (CHUNK, CHUNK))
+            elif (steps := np.rint((values - self._original(whole)) * 2.0**-exponent)).any():
+                patches[key] = steps_text(steps, exponent)
+            else:
+                patches.pop(key, None)
         return patches
 
     def with_paint(self, area: Area, paint: NDArray[Any]) -> Patches:
         """Return `painted` as it would be with this paint in an area."""
         patches = Patches(self._painted)
-        for key, _, values in _overwritten(self._editable_paint(), area, paint):
-            patches[key] = _padded_text(values, (CHUNK, CHUNK, MAX_LAYERS))
+        for key, whole, values in _overwritten(self._editable_paint(), area, paint):
+            if np.array_equal(values, self._original_paint(whole)):
+                patches.pop(key, None)
+            else:
+                patches[key] = _padded_text(values, (CHUNK, CHUNK, MAX_LAYERS))
         return patches
 
     def paint_in(self, area: Area) -> NDArray[np.uint8]:
@@ -146,6 +164,25 @@ class Ground:
         corner = at(row + 1, column) if down > across else at(row, column + 1)
         rise = (corner - first) * max(down, across)
         return (first + rise + (at(row + 1, column + 1) - corner) * min(down, across)) * self.size.y
+
+    def raycast(self, start: Matrix, direction: Matrix) -> float | None:
+        """Return how many times `direction` a ray goes until it first meets the surface."""
+        low, high = (limit * self.size.y for limit in self.limits)
+        half = self.size / 2
+        box = np.array([(-half.x, low - self.dx, -half.z), (half.x, high + self.dx, half.z)])
+        ends = (box - start) / np.where(direction, direction, 1e-30)
+        near, far = max(ends.min(axis=0).max(), 0), ends.max(axis=0).min()
+        if not near < far < 1e20:
+            return None
+        count = int((far - near) * max(abs(direction[0]) / self.dx, abs(direction[2]) / self.dz))
+        for samples in 2 * count + 3, 33:
+            along = np.linspace(near, far, samples)
+            x, y, z = start[:, None] + direction[:, None] * along
+            gaps = y - self.height(*self.to_grid(x, z))
+            if not len(crossings := np.flatnonzero((gaps[:-1] > 0) != (gaps[1:] > 0))):
+                return None
+            (near, far), (above, below) = (each[crossings[0] :][:2] for each in (along, gaps))
+        return float(near + (far - near) * above / (above - below))
 
     def normals(self, v: Matrix, u: Matrix) -> Matrix:
         """Return the smooth unit normals that the surface is shaded with, along a last axis."""
@@ -269,13 +306,16 @@ def _changes(
     old: Mapping[str, str], new: Mapping[str, str], shape: Sequence[int]
 ) -> Iterator[tuple[Area, Any]]:
     """Yield the area of each patch that differs, with its values, or 0 if it has gone."""
-    for key in () if old is new else sorted({key for key, _ in old.items() ^ new.items()}):
+    if old is new:
+        return
+    changed = compress(new, map(ne, map(old.get, new), new.values()))
+    for key in sorted([*changed, *filterfalse(new.__contains__, old)]):
         row, column = patch_place(key)
         rows, columns = shape[0] - row * CHUNK, shape[1] - column * CHUNK
         if min(rows, columns) > 0:
             yield (
                 _patch_area(row, column),
-                from_text(new[key])[:rows, :columns] if key in new else 0,
+                patch_values(new[key])[:rows, :columns] if key in new else 0,
             )
 
 

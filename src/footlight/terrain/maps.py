@@ -1,6 +1,8 @@
 """The arrays that a terrain is made from, and the kinds of field that hold them and their edits."""
 
+import base64
 import re
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 from footlight.assets import embedded
 from footlight.assets.image import Image
 from footlight.core.data import resolved
-from footlight.core.kinds import Asset, Kind, ReadContext, ValidationError
+from footlight.core.kinds import Asset, BulkData, ReadContext, ValidationError
 
 MAX_LAYERS = 8
 MAX_SIDE = 16385
@@ -20,6 +22,7 @@ CHUNK = 32
 """The cells along a side of a chunk, and the samples along a side of a patch."""
 MAX_SAMPLE = 1e9
 """Survey data marks its gaps with numbers such as -3.4e38."""
+_STEPS = re.compile(r"steps:(-?[0-9]{1,2}):")
 _PATCH_KEY = re.compile(r"[0-9]{1,4}x[0-9]{1,4}")
 
 
@@ -147,8 +150,37 @@ def patch_place(key: str) -> tuple[int, int]:
     return int(row), int(column)
 
 
+def steps_text(steps: NDArray[Any], exponent: int) -> str:
+    """Return a patch of heights that are whole multiples of 2 to the power of `exponent`.
+
+    Smooth ground has small second differences, whose bytes compress well once they are
+    zigzag coded and sorted by significance.
+    """
+    padded = np.zeros((CHUNK + 1, CHUNK + 1), np.int64)
+    padded[1 : 1 + steps.shape[0], 1 : 1 + steps.shape[1]] = steps
+    across = padded[:, 1:] - padded[:, :-1]
+    both = across[1:] - across[:-1]
+    planes = (both << 1 ^ both >> 63).astype("<u8").view(np.uint8).reshape(-1, 8).T
+    packed = zlib.compress(planes.tobytes().rstrip(b"\0"), 1)
+    return f"steps:{exponent}:{base64.b64encode(packed).decode()}"
+
+
+def patch_values(text: str) -> NDArray[Any]:
+    """Return the samples of a patch, or raise ValueError."""
+    if (match := _STEPS.match(text)) is None:
+        return embedded.from_text(text)
+    size = 8 * CHUNK * CHUNK
+    try:
+        planes = zlib.decompressobj().decompress(base64.b64decode(text[match.end() :]), size)
+    except zlib.error:
+        raise ValueError("it is damaged") from None
+    coded = np.frombuffer(planes.ljust(size, b"\0"), np.uint8).reshape(8, -1).T.copy().view("<i8")
+    steps = (coded >> 1 ^ -(coded & 1)).reshape(CHUNK, CHUNK).cumsum(axis=0).cumsum(axis=1)
+    return np.asarray(steps * 2.0 ** int(match[1]))
+
+
 @dataclass(frozen=True)
-class PatchesKind(Kind):
+class PatchesKind(BulkData):
     shape: tuple[int, ...]
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Patches:
@@ -162,7 +194,7 @@ class PatchesKind(Kind):
         patches = Patches({str(key): str(text) for key, text in value.items()})
         for key, text in patches.items():
             try:
-                fits = finite_array(embedded.from_text(text)).shape == self.shape
+                fits = finite_array(patch_values(text)).shape == self.shape
             except ValueError:
                 fits = False
             if not (fits and _PATCH_KEY.fullmatch(key)):
@@ -171,6 +203,9 @@ class PatchesKind(Kind):
 
     def encode(self, value: Patches) -> object:
         return dict(value)
+
+    def summary(self, value: Patches) -> str:
+        return f"{len(value):,} patch{'es' * (len(value) != 1)}"
 
     def zero(self) -> Patches:
         return Patches()

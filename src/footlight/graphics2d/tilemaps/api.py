@@ -5,7 +5,7 @@ import operator
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,13 +25,16 @@ from footlight.assets.tilemap import (
 from footlight.core.diagnostics import suggest
 from footlight.core.fields import with_values
 from footlight.core.kinds import ValidationError
-from footlight.core.matrices import Matrix, transform_points
+from footlight.core.matrices import Matrix, affine_inverse, transform_points
 from footlight.core.vectors import Numbers, Vec2, Vec3
 from footlight.graphics2d.tilemaps import lowering
 from footlight.graphics2d.tilemaps.components import TileMapComponent
 from footlight.graphics2d.tilemaps.grids import Edits, tile_numbers
 from footlight.graphics2d.tilemaps.level import Level
 from footlight.graphics2d.tilemaps.system import TileMapSystem
+from footlight.scene.colliders import Polygon
+
+SHOWN_CHUNKS = 9
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class TileMap(Object, component=TileMapComponent):
 
     def load(self, cells: Any) -> None:
         """Replace the whole map, and its edits, by another file, rows or array."""
-        cleared = {"source": None, "tiles": None, "rows": (), "edits": Edits()}
+        cleared = {"source": None, "tiles": None, "rows": (), "extent": None, "edits": Edits()}
         self._set(self._component.changed(**cleared | _named(cells)))
 
     @property
@@ -269,3 +272,17 @@ def draw_map_outlines(entity: Any, tilemap: Any, gizmos: Gizmos) -> None:
             gizmos.circle(each.position, 0.25, level.forward)
         else:
             gizmos.line(*each.points, *each.points[: each.shape != "polyline"])
+
+
+def draw_map_colliders(entity: Any, tilemap: Any, gizmos: Gizmos) -> None:
+    """Draw the colliders of the chunks that are nearest to the gizmos' focus."""
+    world, row = entity.scene.world, entity.scene.row_of(entity)
+    if (collider := world.colliders.supplied.get(row)) is None:
+        return
+    matrix, ends = world.matrix(row), [np.zeros((0, 2, 2))]
+    focus = transform_points(affine_inverse(matrix), tuple(gizmos.focus))[:2]
+    for index in np.hypot(*(collider.bounds.mean(axis=1) - focus).T).argsort()[:SHOWN_CHUNKS]:
+        for polygon in cast("list[Polygon]", collider.build(int(index))):
+            ends.append(np.stack([polygon.points, np.roll(polygon.points, 1, axis=0)], axis=1))
+    flat = np.concatenate(ends) @ matrix[:3, :2].T + matrix[:3, 3]
+    gizmos.segments(flat, color=(0.35, 0.95, 0.45))

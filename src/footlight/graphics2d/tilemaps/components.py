@@ -7,12 +7,21 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from footlight.assets.tilemap import MAX_TILES, TileMapAsset
+from footlight.assets.tilemap import MAX_CELLS, MAX_TILES, TileMapAsset
 from footlight.core.conditions import Unless, When
 from footlight.core.data import resolved
 from footlight.core.fields import Range, Record
-from footlight.core.kinds import Asset, Kind, ListOf, ReadContext, String, ValidationError, Vector
-from footlight.core.vectors import Vec2
+from footlight.core.kinds import (
+    Asset,
+    Kind,
+    ListOf,
+    Nullable,
+    ReadContext,
+    String,
+    ValidationError,
+    Vector,
+)
+from footlight.core.vectors import Vec2, Vec4
 from footlight.graphics2d.components import Filter, Flat, ImageSource, Pixels, PixelsPerUnit
 from footlight.graphics2d.tilemaps.grids import Edits, EditsKind, TileGridKind, text_rows
 
@@ -81,6 +90,22 @@ class _TileSize(Vector):
         return Vec2(16, 16)
 
 
+@dataclass(frozen=True)
+class _Extent(Vector):
+    rule = Kind.rule
+
+    def convert(self, value: object, reading: ReadContext | None = None) -> Any:
+        *_, columns, rows = extent = super().convert(value, reading)
+        whole = all(number == int(number) and abs(number) <= MAX_CELLS for number in extent)
+        if not (whole and min(columns, rows) >= 1 and columns * rows <= MAX_CELLS):
+            wanted = f"a first column and row, and how many of each, for up to {MAX_CELLS:,} cells"
+            raise ValidationError(wanted, resolved(value))
+        return extent
+
+    def zero(self) -> Vec4:
+        return Vec4(0, 0, 32, 18)
+
+
 class TileMapComponent(Flat):
     """A grid of tiles in its entity's XY plane. Its top left corner is the entity's position."""
 
@@ -105,6 +130,10 @@ class TileMapComponent(Flat):
     """The tiles' numbers, top row first; -1 is empty."""
     rows: Annotated[tuple[str, ...], TextRows(String()), Unless("source")] = ()
     """In place of `tiles`: rows of the legend's characters. A space or a dot is empty."""
+    extent: Annotated[Vec4 | None, Nullable(_Extent(Vec4, 4)), Unless("source")] = None
+    """Its first column and row, and how many it has of each. None: as `tiles` or `rows` has."""
+    extra_layers: Annotated[tuple[str, ...], Unless("source")] = ()
+    """The names of further layers, which start empty, from back to front."""
     legend: Mapping[str, Tile | None] = field(default_factory=dict, hash=False)
     """Tiles by character or name. None marks a place, which `objects` lists."""
     solid: Annotated[bool | tuple[int | str, ...], SolidTiles()] = ()

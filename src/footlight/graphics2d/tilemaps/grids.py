@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from footlight.assets.tilemap import FLIP_X, FLIP_Y, TILE_BITS, TRANSPOSE, Cells
 from footlight.core.data import resolved
-from footlight.core.kinds import Kind, ReadContext, ValidationError
+from footlight.core.kinds import BulkData, Kind, ReadContext, ValidationError
 
 CHUNK = 32
 UNCHANGED = 0xFFFFFFFF
@@ -91,6 +92,14 @@ class Edits:
         return Edits(chunks)
 
 
+def window(cells: Cells, x: int, y: int, width: int, height: int, outside: int = 0) -> Cells:
+    """Return a copy of a block of cells, which may reach beyond them."""
+    block = np.full((height, width), outside, np.uint32)
+    part = cells[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)]
+    block[max(-y, 0) :, max(-x, 0) :][: part.shape[0], : part.shape[1]] = part
+    return block
+
+
 def chunk_cells(chunk: bytes | None) -> Cells:
     if chunk is None:
         return np.full((CHUNK, CHUNK), UNCHANGED, np.uint32)
@@ -111,12 +120,20 @@ def _write(chunks: dict[ChunkKey, bytes], layer: str, x: int, y: int, cells: Cel
             chunks[layer, column, row] = chunk.tobytes()
 
 
-class EditsKind(Kind):
+class _WrittenEdits(dict[str, list[str]]):
+    """Edits as plain data, which need not be parsed again."""
+
+    edits: Edits
+
+
+class EditsKind(BulkData):
     """A file has runs by layer, such as `4 7: 2 -1 5x`: a cell, and the tiles from there on."""
 
     def convert(self, value: object, reading: ReadContext | None = None) -> Edits:
         if isinstance(value, Edits):
             return value
+        if isinstance(value, _WrittenEdits):
+            return value.edits
         wanted, chunks = (
             'runs of tiles by layer, such as {tiles: ["4 7: 2 -1 5"]}',
             dict[ChunkKey, bytes](),
@@ -133,10 +150,14 @@ class EditsKind(Kind):
         return Edits(chunks)
 
     def encode(self, value: Edits) -> object:
-        layers: dict[str, list[str]] = {}
+        layers = _WrittenEdits()
+        layers.edits = value
         for (layer, column, row), chunk in sorted(value.chunks.items()):
             layers.setdefault(layer, []).extend(_runs(chunk, column * CHUNK, row * CHUNK))
         return layers
+
+    def summary(self, value: Edits) -> str:
+        return f"{len(value.chunks):,} chunk{'s' * (len(value.chunks) != 1)}"
 
     def zero(self) -> Edits:
         return Edits()
@@ -146,7 +167,8 @@ def _cell(word: str) -> int:
     return int(word.rstrip("xyt")) + 1 + sum(_FLIP_LETTERS.get(letter, 0) for letter in word)
 
 
-def _runs(chunk: bytes, left: int, top: int) -> Iterator[str]:
+@lru_cache(maxsize=4096)
+def _runs(chunk: bytes, left: int, top: int) -> tuple[str, ...]:
     cells = chunk_cells(chunk)
     edges = np.diff(cells != UNCHANGED, axis=1, prepend=False, append=False)
     words = {
@@ -154,7 +176,8 @@ def _runs(chunk: bytes, left: int, top: int) -> Iterator[str]:
         + "".join(k for k, bit in _FLIP_LETTERS.items() if cell & bit)
         for cell in np.unique(cells).tolist()
     }
-    for (y, start), (_, end) in np.argwhere(edges).reshape(-1, 2, 2).tolist():
-        yield f"{left + start} {top + y}: " + " ".join(
-            map(words.__getitem__, cells[y, start:end].tolist())
-        )
+    return tuple(
+        f"{left + start} {top + y}: "
+        + " ".join(map(words.__getitem__, cells[y, start:end].tolist()))
+        for (y, start), (_, end) in np.argwhere(edges).reshape(-1, 2, 2).tolist()
+    )

@@ -6,7 +6,14 @@ import numpy as np
 
 from footlight.assets.tilemap import TILE_BITS, Cells, MapLayer, TileMapAsset, unknown_tile
 from footlight.core.matrices import Matrix
-from footlight.graphics2d.tilemaps.grids import CHUNK, UNCHANGED, ChunkKey, Edits, chunk_cells
+from footlight.graphics2d.tilemaps.grids import (
+    CHUNK,
+    UNCHANGED,
+    ChunkKey,
+    Edits,
+    chunk_cells,
+    window,
+)
 
 
 def _flip(bits: int) -> Matrix:
@@ -39,14 +46,27 @@ class Level:
 
     def block(self, layer: str, x: int, y: int, side: int) -> Cells:
         """Return a square of cells, which are empty where it lies outside the map."""
-        block, x, y = (
-            np.zeros((side, side), np.uint32),
-            x - self.asset.area[0],
-            y - self.asset.area[1],
-        )
-        part = self.cells[layer][max(y, 0) : max(y + side, 0), max(x, 0) : max(x + side, 0)]
-        block[max(-y, 0) :, max(-x, 0) :][: part.shape[0], : part.shape[1]] = part
-        return block
+        return window(self.cells[layer], x - self.asset.area[0], y - self.asset.area[1], side, side)
+
+    def painted(self, layer: str, x: int, y: int, cells: Cells) -> Edits:
+        """Return the edits with a block of cells set, apart from those that are `UNCHANGED`.
+
+        A cell that becomes what the asset has is no edit any more.
+        """
+        (left, top, _, _), (height, width) = self.asset.area, cells.shape
+        chunks = dict(self.edits.chunks)
+        for row in range(y // CHUNK, (y + height - 1) // CHUNK + 1):
+            for column in range(x // CHUNK, (x + width - 1) // CHUNK + 1):
+                u, v, key = column * CHUNK, row * CHUNK, (layer, column, row)
+                new = window(cells, u - x, v - y, CHUNK, CHUNK, UNCHANGED)
+                given = window(self._given[layer], u - left, v - top, CHUNK, CHUNK)
+                chunk = np.where(new == UNCHANGED, chunk_cells(chunks.get(key)), new)
+                chunk[new == given] = UNCHANGED
+                if (chunk == UNCHANGED).all():
+                    chunks.pop(key, None)
+                elif (data := chunk.tobytes()) != chunks.get(key):
+                    chunks[key] = data
+        return Edits(chunks)
 
     def is_sound(self, key: ChunkKey) -> bool:
         """Tell whether a chunk's layer exists, and the tilesets have all its tiles."""

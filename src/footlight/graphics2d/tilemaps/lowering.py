@@ -18,6 +18,7 @@ from footlight.assets.tilemap import (
 from footlight.core.diagnostics import Diagnostic, Diagnostics, suggest
 from footlight.core.kinds import ReadContext
 from footlight.graphics2d.tilemaps.components import Tile, TileMapComponent
+from footlight.graphics2d.tilemaps.grids import window
 from footlight.scene.renderables import CHECKERS
 
 PLAIN_TILES = 1024
@@ -70,8 +71,12 @@ def _from_fields(c: TileMapComponent, image: Image | None) -> TileMapAsset:
         for x, key in enumerate(row)
         if key in marks
     )
-    layers = MapLayer("tiles", cells), MapLayer("objects", objects=objects)
-    return TileMapAsset((0, 0, cells.shape[1], cells.shape[0]), size, tiles, layers)
+    left, top, columns, rows = map(int, c.extent or (0, 0, *cells.shape[::-1]))
+    cells = window(cells, left, top, columns, rows)
+    names = dict.fromkeys(name for name in c.extra_layers if name not in ("tiles", "objects"))
+    extra = (MapLayer(name, np.zeros_like(cells)) for name in names)
+    layers = MapLayer("tiles", cells), *extra, MapLayer("objects", objects=objects)
+    return TileMapAsset((left, top, columns, rows), size, tiles, layers)
 
 
 def _from_rows(c: TileMapComponent) -> Cells:

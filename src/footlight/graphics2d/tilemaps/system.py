@@ -28,7 +28,7 @@ from footlight.scene.world import World
 
 _structure = attrgetter(
     *("source", "tileset", "tile_size", "margin", "spacing", "tiles", "rows", "legend", "solid"),
-    *("pixels_per_unit", "hidden_layers"),
+    *("pixels_per_unit", "hidden_layers", "extent", "extra_layers"),
 )
 
 

@@ -1,0 +1,1 @@
+"""The brushes in the viewport: their options, their cursors and the mouse."""
