@@ -955,7 +955,9 @@ class Engine:
         """
     def add_value(self, name: str, kind: type) -> None:
         """Let saved games hold instances of a frozen dataclass or named tuple, by that name."""
-    def draw_gizmos(self, entity: EntityHandle, groups: Container[str] | None = None) -> Gizmos:
+    def draw_gizmos(
+        self, entity: EntityHandle, groups: Container[str] | None = None, focus: Numbers = (0, 0, 0)
+    ) -> Gizmos:
         """Return the lines and handles of an entity's gizmos, or of those in some groups."""
     gizmo_entries: tuple[GizmoEntry, ...]
     """In the order in which they were added."""
@@ -3561,6 +3563,8 @@ class _TileMapKeywords(Object):
     spacing: InitVar[int] = ...
     tiles: InitVar[Any] = ...
     rows: InitVar[Sequence[str]] = ...
+    extent: InitVar[Numbers | None] = ...
+    extra_layers: InitVar[Sequence[str]] = ...
     legend: InitVar[Mapping[str, Tile | Fields | int | None]] = ...
     solid: InitVar[bool | int | Sequence[int | str]] = ...
     hidden_layers: InitVar[Sequence[str]] = ...
@@ -3637,6 +3641,10 @@ class _TileMapMembers:
     """The tiles' numbers, top row first; -1 is empty."""
     rows: _Attribute[tuple[str, ...], Sequence[str]]
     """In place of `tiles`: rows of the legend's characters. A space or a dot is empty."""
+    extent: _Attribute[Vec4 | None, Numbers | None]
+    """Its first column and row, and how many it has of each. None: as `tiles` or `rows` has."""
+    extra_layers: _Attribute[tuple[str, ...], Sequence[str]]
+    """The names of further layers, which start empty, from back to front."""
     legend: _Attribute[Mapping[str, Tile | None], Mapping[str, Tile | Fields | int | None]]
     """Tiles by character or name. None marks a place, which `objects` lists."""
     solid: _Attribute[bool | tuple[int | str, ...], bool | int | Sequence[int | str]]
@@ -3735,6 +3743,8 @@ class TileMap(_TileMapMembers, _TileMapKeywords):
         spacing: int = 0,
         tiles: Any = None,
         rows: Sequence[str] = (),
+        extent: Numbers | None = None,
+        extra_layers: Sequence[str] = (),
         legend: Mapping[str, Tile | Fields | int | None] = {},
         solid: bool | int | Sequence[int | str] = (),
         hidden_layers: Sequence[str] = (),

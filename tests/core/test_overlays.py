@@ -4,6 +4,7 @@ from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
 from footlight.engine.readers import standard_library
+
 from support import faults, write
 
 

@@ -9,9 +9,11 @@ from footlight.api.scene import Scene
 from footlight.assets.model import Model
 from footlight.core.matrices import Matrix, affine_inverse, transform_points
 from footlight.core.vectors import Numbers, Vec3
+from footlight.pointer.triangles import cast
 from footlight.scene.framing import drawn_boxes
 from footlight.terrain.api import Terrain
 from footlight.terrain.components import TerrainComponent
+from footlight.terrain.system import TerrainSystem
 
 EDGE_TOLERANCE = 1e-9
 
@@ -62,6 +64,30 @@ class Surfaces:
                 below = max(below, height) if height <= y else below
                 above = min(above, height)
         return next((height for height in (below, above) if np.isfinite(height)), None)
+
+    def raycast(self, start: Vec3, direction: Vec3) -> Vec3 | None:
+        """Return the point at which a ray first meets a surface. `direction` is a unit vector."""
+        ray = np.array([start, direction])
+        origin, way = ray[0, :, None], np.where(ray[1], ray[1], 1e-30)[:, None]
+        one, other = (self._low - 1e-6 - origin) / way, (self._high + 1e-6 - origin) / way
+        enters, leaves = np.minimum(one, other).max(axis=0), np.maximum(one, other).min(axis=0)
+        crossed, nearest = np.flatnonzero(self._solid & (leaves >= np.maximum(enters, 0))), np.inf
+        for index in crossed[enters[crossed].argsort()].tolist():
+            if enters[index] >= nearest:
+                break
+            nearest = min([nearest, *self._distances(self._rows[index], ray)])
+        return start + direction * nearest if np.isfinite(nearest) else None
+
+    def _distances(self, row: int, ray: Matrix) -> list[float]:
+        world, matrix = self._world, self._world.matrix(row)
+        if world.get(row, TerrainComponent) is not None:
+            distance = world.system(TerrainSystem).ground(row).raycast(*ray, matrix)
+            return [] if distance is None else [distance]
+        if (renderable := world.renderable(row)) is None:
+            return []
+        parts = (part for part in renderable.model.parts if part.mesh.primitive == "triangles")
+        hits = (cast(renderable.model, part, None, matrix, ray, "back") for part in parts)
+        return [hit[0] for hit in hits if hit]
 
     def _indices(self, rows: Iterable[int]) -> list[int]:
         return [self._index[row] for row in rows if row in self._index]

@@ -12,7 +12,7 @@ from footlight.terrain.ground import Area, Ground
 from footlight.terrain.maps import Patches
 
 Sculpting = Literal["raise", "lower", "smooth", "flatten"]
-STEPS_PER_CELL = 1024
+STEPS_PER_CELL = 512
 """Heights are rounded to about this share of a cell's width, which makes them compress."""
 RISE = 0.04
 """What a dab of full strength raises the ground by, in radii."""

@@ -9,10 +9,10 @@ from operator import ne
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from footlight.assets.embedded import to_text
-from footlight.core.matrices import Floats, Matrix
+from footlight.core.matrices import Floats, Matrix, affine_inverse, transform_points
 from footlight.terrain.components import TerrainComponent, TerrainLayer, default_layers
 from footlight.terrain.maps import (
     CHUNK,
@@ -165,19 +165,21 @@ class Ground:
         rise = (corner - first) * max(down, across)
         return (first + rise + (at(row + 1, column + 1) - corner) * min(down, across)) * self.size.y
 
-    def raycast(self, start: Matrix, direction: Matrix) -> float | None:
-        """Return how many times `direction` a ray goes until it first meets the surface."""
+    def raycast(self, start: ArrayLike, direction: ArrayLike, matrix: Matrix) -> float | None:
+        """Return how far a ray of the world goes to the surface, which `matrix` places there."""
+        inverse = affine_inverse(matrix)
+        origin, way = transform_points(inverse, start), inverse[:3, :3] @ np.asarray(direction)
         low, high = (limit * self.size.y for limit in self.limits)
         half = self.size / 2
         box = np.array([(-half.x, low - self.dx, -half.z), (half.x, high + self.dx, half.z)])
-        ends = (box - start) / np.where(direction, direction, 1e-30)
+        ends = (box - origin) / np.where(way, way, 1e-30)
         near, far = max(ends.min(axis=0).max(), 0), ends.max(axis=0).min()
         if not near < far < 1e20:
             return None
-        count = int((far - near) * max(abs(direction[0]) / self.dx, abs(direction[2]) / self.dz))
+        count = int((far - near) * max(abs(way[0]) / self.dx, abs(way[2]) / self.dz))
         for samples in 2 * count + 3, 33:
             along = np.linspace(near, far, samples)
-            x, y, z = start[:, None] + direction[:, None] * along
+            x, y, z = origin[:, None] + way[:, None] * along
             gaps = y - self.height(*self.to_grid(x, z))
             if not len(crossings := np.flatnonzero((gaps[:-1] > 0) != (gaps[1:] > 0))):
                 return None

@@ -161,7 +161,8 @@ def steps_text(steps: NDArray[Any], exponent: int) -> str:
     across = padded[:, 1:] - padded[:, :-1]
     both = across[1:] - across[:-1]
     planes = (both << 1 ^ both >> 63).astype("<u8").view(np.uint8).reshape(-1, 8).T
-    packed = zlib.compress(planes.tobytes().rstrip(b"\0"), 1)
+    packer = zlib.compressobj(memLevel=4, strategy=zlib.Z_RLE)
+    packed = packer.compress(planes.tobytes().rstrip(b"\0")) + packer.flush()
     return f"steps:{exponent}:{base64.b64encode(packed).decode()}"
 
 

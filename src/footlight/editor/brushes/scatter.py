@@ -24,8 +24,6 @@ GROUP = "Scattered "
 SPACING = 0.25
 """Between dabs, in radii."""
 MAX_PER_DAB = 2000
-STEEPEST = 1.5
-"""The rise, for each unit from the brush's middle, within which a surface is found."""
 UP = Vec3(0, 1, 0)
 Cell = tuple[int, int]
 
@@ -61,6 +59,17 @@ def ground_of(editor: Editor) -> Surfaces:
     return surfaces
 
 
+def ground_near(surfaces: Surfaces, x: float, y: float, z: float, reach: float) -> float | None:
+    """Return the height of a surface within reach of a point: a room's floor, and not its roof."""
+    found = (surfaces.floor((x, y + rise, z)) for rise in (0.01, reach))
+    near = [height for height in found if height is not None and abs(height - y) <= reach]
+    return min(near, key=lambda height: abs(height - y), default=None)
+
+
+def _covers(offset: Vec3, radius: float) -> bool:
+    return max(math.hypot(offset.x, offset.z), abs(offset.y)) <= radius
+
+
 class ScatterStroke:
     """The seed gives each square of a grid one place, so a second stroke fills only the gaps."""
 
@@ -72,7 +81,7 @@ class ScatterStroke:
             )
         if brush.kind is Prefab and brush.source == editor.name:
             raise CommandError("A scene cannot contain itself")
-        self._editor, self._brush, self.surfaces = editor, brush, ground_of(editor)
+        self._editor, self._brush, self._surfaces = editor, brush, ground_of(editor)
         self._spacing, self._side = DabSpacing(brush.radius * SPACING), brush.density**-0.5
         stem = PurePosixPath(brush.source.removeprefix("builtin:")).name.partition(".")[0]
         self._name = stem[:1].upper() + stem[1:]
@@ -117,7 +126,7 @@ class ScatterStroke:
 
     def _erased(self, dabs: list[Vec3]) -> list[Edit]:
         radius, copies = self._brush.radius, self._copies
-        gone = {id: None for dab in dabs for id, at in copies.items() if at.distance(dab) < radius}
+        gone = {id: None for dab in dabs for id, at in copies.items() if _covers(at - dab, radius)}
         for id in gone:
             del copies[id]
         return [Remove(id) for id in gone]
@@ -134,20 +143,18 @@ class ScatterStroke:
         return [Insert(node, self._group, index) for index, node in enumerate(nodes, first)]
 
     def _nodes(self, dab: Vec3) -> Iterator[Node]:
-        brush, side, reach = self._brush, self._side, STEEPEST * self._brush.radius
+        brush, side = self._brush, self._side
         spans = (
             range(int((at - brush.radius) // side), int((at + brush.radius) // side) + 1)
             for at in (dab.x, dab.z)
         )
         for column, row in product(*spans):
-            if any(abs(y - dab.y) <= 2 * reach for y in self._taken.get((column, row), ())):
+            if any(abs(y - dab.y) <= brush.radius for y in self._taken.get((column, row), ())):
                 continue
             random = Random(f"{brush.seed} {brush.source} {column} {row}")
             x, z = ((at + random.uniform(0.1, 0.9)) * side for at in (column, row))
-            if (distance := math.hypot(x - dab.x, z - dab.z)) > brush.radius:
-                continue
-            y = self.surfaces.floor((x, dab.y + STEEPEST * distance + 0.01, z))
-            if y is not None and abs(y - dab.y) <= reach:
+            within = math.hypot(x - dab.x, z - dab.z) <= brush.radius
+            if within and (y := ground_near(self._surfaces, x, dab.y, z, brush.radius)) is not None:
                 self._taken.setdefault((column, row), []).append(y)
                 yield self._node(Vec3(x, y, z), random)
 
@@ -170,7 +177,7 @@ class ScatterStroke:
 
     def _normal(self, foot: Vec3) -> Vec3:
         step = 0.05
-        heights = (self.surfaces.floor(foot + (x, 4 * step, z)) for x, z in ((step, 0), (0, step)))
+        heights = (self._surfaces.floor(foot + (x, 4 * step, z)) for x, z in ((step, 0), (0, step)))
         # Beyond a ledge it counts as level.
         x, z = (0 if h is None or abs(h - foot.y) > 4 * step else foot.y - h for h in heights)
         return Vec3(x, step, z).normalized()

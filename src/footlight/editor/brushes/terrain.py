@@ -48,8 +48,7 @@ class EditedTerrain:
         self.scales = np.maximum(np.linalg.norm(self.matrix[:3, :3], axis=0), 1e-9)
 
     def raycast(self, start: Vec3, direction: Vec3) -> Vec3 | None:
-        own = transform_points(self.inverse, tuple(start)), self.inverse[:3, :3] @ direction
-        distance = self.ground.raycast(*own)
+        distance = self.ground.raycast(tuple(start), tuple(direction), self.matrix)
         return None if distance is None else start + direction * distance
 
     def ring(self, center: Vec3, radius: float) -> Matrix:

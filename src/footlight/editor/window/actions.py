@@ -29,7 +29,7 @@ MENUS = {
     "Game": "Play|Pause|Step|Stop",
     "View": "Frame Selection|Align View to Selection||Front View|Back View|Right View|Left View"
     "|Top View|Bottom View|Opposite View|Perspective or Orthographic"
-    "||Move|Rotate|Scale||Next Tab|Previous Tab||Reset Layout|Controls…",
+    "||Move|Rotate|Scale|Brushes||Next Tab|Previous Tab||Reset Layout|Controls…",
 }
 CONTEXT_MENU = "Cut|Copy|Paste|Duplicate|Rename|Delete||Frame Selection|Drop to Floor|Make Prefab…"
 CONTROLS = """\
@@ -248,7 +248,7 @@ class Actions:
         editor, viewport = self._editor, self._viewport
 
         def tool(name: str) -> MenuItem:
-            return MenuItem(lambda: setattr(viewport.gizmo, "tool", name), *TOOLS[name])
+            return MenuItem(lambda: viewport.gizmo.choose(name), *TOOLS[name])
 
         def controls() -> None:
             dialogs.tell(self._shell, "In the viewport", CONTROLS)
@@ -257,6 +257,7 @@ class Actions:
             "Frame Selection": MenuItem(
                 lambda: viewport.frame(editor.selection or [TOP]), fa.ICON_FA_CROSSHAIRS, "F"
             ),
+            "Brushes": MenuItem(viewport.brushes.toggle, fa.ICON_FA_PAINTBRUSH, "B"),
             "Controls…": MenuItem(controls, fa.ICON_FA_CIRCLE_QUESTION, "F1"),
             **{name: tool(name) for name in TOOLS},
         }

@@ -37,6 +37,8 @@ class TransformGizmo(Tool):
     def __init__(self, shell: Shell) -> None:
         self._shell, self._editor = shell, shell.editor
         self.tool = "Move"
+        self.suspended = False
+        """Whether a brush has its place."""
         self.local = self.snapping = False
         self.steps = {"Move": 0.5, "Rotate": 15.0, "Scale": 0.25}
         self._matrix = np.eye(4)
@@ -49,10 +51,15 @@ class TransformGizmo(Tool):
         style.rotation_line_thickness = 3
         im_guizmo.allow_axis_flip(False)
 
+    def choose(self, tool: str) -> None:
+        self.tool, self.suspended = tool, False
+
     def draw_toolbar(self) -> None:
         for tool, (icon, key) in TOOLS.items():
-            if gui.icon_button(icon, f"{tool} ({key})", on=self.tool == tool):
-                self.tool = tool
+            if gui.icon_button(
+                icon, f"{tool} ({key})", on=self.tool == tool and not self.suspended
+            ):
+                self.choose(tool)
             imgui.same_line(0, 2)
         imgui.same_line(0, gui.em())
         self.local ^= gui.icon_button(fa.ICON_FA_CUBE, "Along the entity's own axes", on=self.local)

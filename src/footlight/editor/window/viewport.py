@@ -14,6 +14,7 @@ from footlight.editor.tree import TOP
 from footlight.editor.window import gui, theme
 from footlight.editor.window.assets import drop_asset
 from footlight.editor.window.axis_widget import AxisWidget
+from footlight.editor.window.brushes.tool import BrushTool
 from footlight.editor.window.game_input import GameInput
 from footlight.editor.window.gizmo import TransformGizmo
 from footlight.editor.window.handle_tool import HandleTool
@@ -23,6 +24,7 @@ from footlight.editor.window.scene_picture import ScenePicture
 from footlight.editor.window.shell import ASSET, Shell
 from footlight.editor.window.tools import LEFT, Tool, ViewportArea, game_size
 from footlight.editor.window.ui_handles import UiHandles
+from footlight.gpu.device import GpuDevice
 from footlight.profiling.overlay import ProfilerOverlay
 from footlight.scene.cameras import main_camera
 from footlight.scene.framing import bounds
@@ -31,14 +33,22 @@ from footlight.scene.view import View
 
 
 class Viewport:
-    def __init__(self, shell: Shell, drawn: Callable[[], None]) -> None:
+    def __init__(self, shell: Shell, device: GpuDevice, drawn: Callable[[], None]) -> None:
         self._shell, self._editor = shell, shell.editor
         self.camera, self.picture = ViewportCamera(), ScenePicture(shell, drawn)
         self.gizmo, elements = TransformGizmo(shell), UiHandles(shell, self.picture)
         self._select = SelectTool(shell, self.picture, elements)
         self.axes = AxisWidget(lambda: self.camera, self.picture)
         self.handles = HandleTool(shell, self.picture, self.gizmo)
-        self.tools: list[Tool] = [self.axes, self.handles, self.gizmo, elements, self._select]
+        self.brushes = BrushTool(shell, device, self.gizmo)
+        self.tools: list[Tool] = [
+            self.axes,
+            self.brushes,
+            self.handles,
+            self.gizmo,
+            elements,
+            self._select,
+        ]
         self.navigation, self._game_input = Navigation(), GameInput()
         self.area = ViewportArea(self.view, imgui.ImVec2(), imgui.ImVec2(16, 9), 1.0, False)
         self.focused = False

@@ -337,6 +337,8 @@ class Controls:
     def _data(self, setting: Setting) -> Change:
         """Edit a value that has no dedicated control, as YAML text."""
         kind: Any = setting.type
+        if isinstance(kind, kinds.BulkData):
+            return _summary(setting, kind)
         text = yaml_text(kind.encode(setting.value))
         flags = imgui.InputTextFlags_.read_only if len(text) > MAX_DATA_CHARACTERS else 0
         changed, text = imgui.input_text("##value", MIXED if setting.mixed else text, flags)
@@ -348,6 +350,13 @@ class Controls:
             return to(parse_yaml(self._typed, "")) if entered else None
         except ContentError:
             return None
+
+
+def _summary(setting: Setting, kind: kinds.BulkData) -> Change:
+    with gui.enabled(False):
+        field_button(MIXED if setting.mixed else kind.summary(setting.value), free_width(1))
+    same_line()
+    return to(kind.zero()) if gui.icon_button(fa.ICON_FA_XMARK, "Clear") else None
 
 
 def _output_label(texture: RenderTexture) -> str:

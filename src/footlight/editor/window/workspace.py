@@ -39,7 +39,7 @@ class Workspace:
     def __init__(self, shell: Shell, device: GpuDevice) -> None:
         self._shell, self._editor = shell, shell.editor
         self.finished = False
-        self.viewport = Viewport(shell, lambda: self._frame.after_drawing())
+        self.viewport = Viewport(shell, device, lambda: self._frame.after_drawing())
         self._frame: FramePanel = FramePanel(shell, self.viewport.redraw)
         self.code, self.assets = CodePanel(shell), AssetsPanel(shell, device)
         self._actions = actions = Actions(shell, self.viewport, self.code)

@@ -10,7 +10,7 @@ from imgui_bundle import imgui
 from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
 from footlight.core.vectors import Vec3
-from footlight.editor.brushes.scatter import STEEPEST, ScatterBrush, ScatterStroke, ground_of
+from footlight.editor.brushes.scatter import ScatterBrush, ScatterStroke, ground_near, ground_of
 from footlight.editor.surfaces import Surfaces
 from footlight.editor.window import gui, theme
 from footlight.editor.window.brushes.base import RoundBrush, Stroke, label, outline, slider
@@ -52,10 +52,10 @@ class ScatterTool(RoundBrush):
 
     def draw_cursor(self, area: ViewportArea, center: Vec3) -> None:
         ring = np.column_stack([np.cos(_ANGLES), 0 * _ANGLES, np.sin(_ANGLES)]) * self.radius
-        ring, surfaces, reach = ring + center, self._surfaces(), STEEPEST * self.radius
+        ring, surfaces = ring + center, self._surfaces()
         for point in ring:
-            height = surfaces.floor((point[0], center.y + reach, point[2]))
-            point[1] = center.y if height is None or abs(height - center.y) > reach else height
+            height = ground_near(surfaces, point[0], center.y, point[2], self.radius)
+            point[1] = center.y if height is None else height
         outline(area, ring, theme.ERROR if self._erasing else theme.ACCENT)
 
     def new_stroke(self) -> Callable[[], Stroke]:

@@ -10,6 +10,7 @@ from footlight.editor.window.brushes.base import Brush
 from footlight.editor.window.brushes.scatter import ScatterTool
 from footlight.editor.window.brushes.terrain import TerrainTool
 from footlight.editor.window.brushes.tiles import TileTool
+from footlight.editor.window.gizmo import TransformGizmo
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.tools import LEFT, Tool, ViewportArea
 from footlight.gpu.device import GpuDevice
@@ -18,23 +19,23 @@ WIDTH_EM = 15.5
 
 
 class BrushTool(Tool):
-    def __init__(self, shell: Shell, device: GpuDevice) -> None:
-        self._editor = shell.editor
+    def __init__(self, shell: Shell, device: GpuDevice, gizmo: TransformGizmo) -> None:
+        self._editor, self._gizmo = shell.editor, gizmo
         self.brushes: dict[str, Brush] = {
             "Sculpt": TerrainTool(shell, TerrainBrush()),
             "Paint": TerrainTool(shell, TerrainBrush("paint", 5.0, hardness=0.4)),
             "Scatter": ScatterTool(shell),
             "Tiles": TileTool(shell, device),
         }
-        self.on, self.chosen = False, "Sculpt"
+        self.chosen = "Sculpt"
 
     @property
     def exclusive(self) -> bool:
-        return self.on
+        return self._gizmo.suspended
 
     def toggle(self) -> None:
         """Switch it on, with a brush that suits the selection or else the scene, or off."""
-        self.on, editor = not self.on, self._editor
+        self._gizmo.suspended, editor = not self.exclusive, self._editor
         grounds, maps = terrains(editor), tile_maps(editor)
         if selected := set(editor.selection).intersection([*grounds, *maps]):
             grounds, maps = (list(selected.intersection(ids)) for ids in (grounds, maps))
@@ -44,16 +45,17 @@ class BrushTool(Tool):
             self.chosen = "Sculpt"
 
     def draw_toolbar(self) -> None:
-        if gui.icon_button(fa.ICON_FA_PAINTBRUSH, "Brushes (B)", on=self.on):
+        if gui.icon_button(fa.ICON_FA_PAINTBRUSH, "Brushes (B)", on=self.exclusive):
             self.toggle()
         imgui.same_line(0, 2)
 
     def draw(self, area: ViewportArea, has_mouse: bool) -> bool:
-        if not self.on:
+        if not self.exclusive:
             return False
         if has_mouse:
             self.brushes[self.chosen].draw(area)
-            self.on = imgui.is_mouse_down(LEFT) or not imgui.is_key_pressed(imgui.Key.escape)
+            if imgui.is_key_pressed(imgui.Key.escape) and not imgui.is_mouse_down(LEFT):
+                self.toggle()
         self._panel(area)
         return has_mouse
 
