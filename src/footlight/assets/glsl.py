@@ -45,7 +45,7 @@ _PART_OF_CORE = re.compile(
     r"GL_(?:EXT|ARB|OES)_(?:gpu_shader4|geometry_shader4|texture_rectangle|texture_array|texture_3D"
     r"|draw_buffers|draw_instanced|shader_texture_lod|standard_derivatives|frag_depth)\b"
 )
-_COMMENT = re.compile(r'"[^"\n]*"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+COMMENT = re.compile(r'"[^"\n]*"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _DIRECTIVE = re.compile(r"\s*#\s*(\w+)(.*)")
 _INCLUDED = re.compile(r'\s*(?:"([^"]+)"|<([^>]+)>)')
 _OLD_LOOKUP = re.compile(
@@ -64,7 +64,7 @@ class Upgraded(ShaderSource):
 
 def blank_comments(text: str) -> str:
     """Return C-like text with each comment cut down to a space and its line ends."""
-    return _COMMENT.sub(lambda m: m[0] if m[0][0] == '"' else " " + "\n" * m[0].count("\n"), text)
+    return COMMENT.sub(lambda m: m[0] if m[0][0] == '"' else " " + "\n" * m[0].count("\n"), text)
 
 
 def located(text: str, start: Location) -> ShaderSource:

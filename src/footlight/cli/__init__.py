@@ -10,13 +10,14 @@ from footlight.cli.editing import edit
 from footlight.cli.exporting import export
 from footlight.cli.rendering import render
 from footlight.cli.running import run, view
+from footlight.cli.serving import lsp
 from footlight.cli.starting import new
 from footlight.core.diagnostics import ContentError
 from footlight.gpu.errors import GraphicsError
 
 
 @click.group(
-    commands=[new, run, edit, view, render, inspect, check, export],
+    commands=[new, run, edit, view, render, inspect, check, export, lsp],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="footlight")

@@ -1,7 +1,6 @@
 """Formatting diagnostics for a terminal: the place, the line itself with a caret, and the fix."""
 
 import os
-import re
 import unicodedata
 from pathlib import Path
 
@@ -10,11 +9,10 @@ import click
 from footlight.assets.files import File
 from footlight.assets.library import Library
 from footlight.core.diagnostics import ContentError, Diagnostic
+from footlight.core.spans import span_in_line
 
 MAX_EXCERPT = 100
 _COLOURS = {"error": "red", "warning": "yellow"}
-_NAMED = re.compile(r"""['"`]([^'"`]+)['"`]|<([\w:-]+)>""")
-_WORD = re.compile(r"[\w.]+")
 
 
 def printable(text: str) -> str:
@@ -42,7 +40,7 @@ class Excerpts:
         severity = click.style(diagnostic.severity, colour, bold=True)
         lines = [f"{place}{severity}: {printable(diagnostic.message)} [{diagnostic.code}]"]
         if file and (written := self._line(file, where.line)).strip():
-            text, carets = _marked(written, *_span(written, diagnostic))
+            text, carets = _marked(written, *span_in_line(written, diagnostic))
             number = f"{where.line:>5}"
             lines += f"{number} | {text}", f"{'':{len(number)}} | {click.style(carets, colour)}"
         if diagnostic.fix:
@@ -61,21 +59,6 @@ class Excerpts:
 def _path(file: File) -> str:
     path, here = file.path / file.member, Path.cwd()
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
-
-
-def _span(line: str, diagnostic: Diagnostic) -> tuple[int, int]:
-    """Return the part at fault: at the column, or the word that the message names, or all."""
-    if diagnostic.where.column:
-        start = min(diagnostic.where.column - 1, len(line))
-        word = _WORD.match(line, start)
-        return start, word.end() if word else start + 1
-    names = [quoted or tag for quoted, tag in _NAMED.findall(diagnostic.message)]
-    # Failing those, a message that begins `camera.fov needs` is about `fov`.
-    names.append(diagnostic.message.partition(" ")[0].rpartition(".")[2])
-    for name in filter(None, names):
-        if found := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", line, re.IGNORECASE):
-            return found.span()
-    return len(line) - len(line.lstrip()), len(line.rstrip())
 
 
 def _marked(line: str, start: int, end: int) -> tuple[str, str]:

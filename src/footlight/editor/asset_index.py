@@ -10,19 +10,16 @@ from numpy.typing import NDArray
 
 from footlight.assets.files import File
 from footlight.assets.image import Image
-from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.particles import ParticleEffect
 from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import ContentError
 from footlight.engine.engine import Engine
-from footlight.engine.previews import previews
+from footlight.engine.previews import thumbnail
 from footlight.scene.scripts import ScriptEntry
 from footlight.terrain.maps import Grid
 
 SCRIPT_SUFFIXES = (".py", ".lua", ".cpp")
-THUMBNAIL_KINDS = (Model, MaterialAsset, Image, Prefab, ParticleEffect)
-BACKGROUND = (0.17, 0.18, 0.21)
 
 
 class AssetEntry(NamedTuple):
@@ -94,17 +91,7 @@ class AssetIndex:
 
     def thumbnail(self, item: AssetEntry, side: int) -> NDArray[np.uint8] | None:
         """Return a square thumbnail, if that kind of asset has one."""
-        engine = self._engine
-        shown = item.kind in THUMBNAIL_KINDS and item.kind in (Prefab, *previews(engine))
-        if not shown or engine.library.get(item.kind, item.name) is None:
-            return None
-        if item.kind is Prefab:
-            engine.load(item.name)
-        else:
-            engine.load(previews(engine)[item.kind](item.name, engine))
-        if item.kind is not Prefab or engine.scene.camera is None:
-            engine.scene.background = BACKGROUND
-        return engine.render(side, side)
+        return thumbnail(self._engine, item.kind, item.name, side)
 
     def close(self) -> None:
         self._engine.close()

@@ -3,6 +3,9 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
+from numpy.typing import NDArray
+
 from footlight.animation.poses import PoseEvaluator
 from footlight.api.objects import Camera, Mesh, Object
 from footlight.api.scene import Scene
@@ -24,6 +27,8 @@ from footlight.scene.framing import MODEL_BACKGROUND
 
 TimeRange = tuple[float, float]
 ALWAYS = 0, math.inf
+THUMBNAIL_KINDS = (Model, MaterialAsset, Image, Prefab, ParticleEffect)
+THUMBNAIL_BACKGROUND = (0.17, 0.18, 0.21)
 
 
 def _model(name: str, engine: Engine, seconds: TimeRange = (0, 0)) -> Scene:
@@ -87,6 +92,17 @@ def previews(engine: Engine) -> dict[type, Callable[[str, Engine], Scene]]:
     if "text" in engine.components:
         found[Font] = show_font
     return found
+
+
+def thumbnail(engine: Engine, kind: type, name: str, side: int) -> NDArray[np.uint8] | None:
+    """Load an asset's preview and return a square picture, if that kind of asset has one."""
+    shown = kind in THUMBNAIL_KINDS and kind in (Prefab, *previews(engine))
+    if not shown or engine.library.get(kind, name) is None:
+        return None
+    engine.load(name if kind is Prefab else previews(engine)[kind](name, engine))
+    if kind is not Prefab or engine.scene.camera is None:
+        engine.scene.background = THUMBNAIL_BACKGROUND
+    return engine.render(side, side)
 
 
 def show(engine: Engine, file: File, name: str | None = None, seconds: TimeRange = ALWAYS) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, cast
 
-from footlight.core.diagnostics import ContentError, Location
+from footlight.core.diagnostics import ContentError, Location, is_built_in
 from footlight.formats.ogre.diagnostics import ChainedNames, ScriptReport
 from footlight.formats.ogre.syntax import Attribute, Object, same_block
 
@@ -92,6 +92,11 @@ class Compiler:
             translator(self, node)
         except ContentError as error:
             self.report(error.diagnostic)
+        except Exception as error:
+            if is_built_in(translator):
+                raise
+            message = f"the translator of {node.keyword} raised {error!r}"
+            self.error(node.where, "script", message, fix="correct the block, or its translator")
         finally:
             node.context = None
 

@@ -24,7 +24,7 @@ _header = attrgetter("name", "bases", "abstract", "variables")
 _DIRECTIVES = frozenset({"set", "import"})
 _NUMERIC = re.compile(r"[-+.\d$]")
 # Inside these blocks, the word after the keyword is a type and not a name.
-_TYPED_INSIDE = {
+TYPED_INSIDE = {
     "emitter": ("particle_system",),
     "affector": ("particle_system",),
     "pass": ("target", "target_output"),
@@ -319,7 +319,7 @@ class _Parser:
             self._report(line, "syntax", "this block has no keyword", fix)
             words, abstract = [""], True
         keyword = words[0]
-        named = len(words) > 1 and not (keyword in _TYPED_INSIDE and self._typed(keyword))
+        named = len(words) > 1 and not (keyword in TYPED_INSIDE and self._typed(keyword))
         name, values = (str(words[1]), words[2:]) if named else ("", words[1:])
         identity = self.ids.get(keyword, 0)
         node = Object(keyword, identity, name, values, self.file, line, [], {}, bases, abstract)
@@ -332,7 +332,7 @@ class _Parser:
             self.script.bases.setdefault(self.open[0], []).extend(bases)
 
     def _typed(self, keyword: str) -> bool:
-        return any(block.keyword in _TYPED_INSIDE[keyword] for block in self.open)
+        return any(block.keyword in TYPED_INSIDE[keyword] for block in self.open)
 
     def _close(self, line: int) -> None:
         if not self.open:

@@ -1,0 +1,1 @@
+"""The language server: checks, completion and navigation for every text format."""

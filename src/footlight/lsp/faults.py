@@ -1,0 +1,184 @@
+"""The reader's faults with exact ranges, and those of their fixes that are edits."""
+
+import ast
+import re
+import unicodedata
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from lsprotocol import types
+
+from footlight.core.diagnostics import Diagnostic
+from footlight.core.spans import span_in_line
+from footlight.lsp.document import Document
+from footlight.lsp.project import Project
+from footlight.lsp.syntax import Token
+
+NEARBY_LINES = 12
+"""A tag or a value may go on for some lines, of which a fault gives only one."""
+_REPR = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_NAMED = re.compile(rf"(?<!\w)({_REPR})|`(\w+)'|<([\w:-]+)>|\[\[(\w+)\]\]")
+_MEANT = re.compile(rf"did you mean ({_REPR})")
+_ANY_OF = re.compile(r"(?:use|write) one of (.+)")
+_SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
+_TAGS = {
+    "ignored": [types.DiagnosticTag.Unnecessary],
+    "deprecated": [types.DiagnosticTag.Deprecated],
+}
+_PLAIN = {"SPACE": " ", "DOUBLE": '"', "QUOTATION": "'"}
+
+
+class Located(NamedTuple):
+    fault: Diagnostic
+    start: int
+    end: int
+    token: Token | None = None
+    """The word that the message names, if it is written there."""
+
+
+class Fix(NamedTuple):
+    title: str
+    start: int
+    end: int
+    text: str
+    preferred: bool = False
+
+
+def locate(project: Project, document: Document, fault: Diagnostic) -> Located:
+    """Narrow a fault from its line to the word that it is about."""
+    line = max(fault.line, 1) - 1
+    start, end = document.line_span(line)
+    if not fault.where.column and fault.code != "syntax":
+        analysis = project.analysis(document)
+        near = analysis.between(
+            document.line_span(line - NEARBY_LINES)[0], document.line_span(line + NEARBY_LINES)[1]
+        )
+        own, words = [token for token in near if start <= token.start <= end], _named_words(fault)
+        # A statement of GLSL has no tokens, and its words are no other line's.
+        for tokens in (own, near) if own else ():
+            for word in words:
+                if found := [token for token in tokens if _is_word(token, word)]:
+                    token = min(
+                        found,
+                        key=lambda t: (_is_known(t, fault), t.start < start, abs(t.start - start)),
+                    )
+                    if tokens is own or not _is_known(token, fault):
+                        return Located(fault, token.start, token.end, token)
+            if tokens is own and not words:
+                break
+    first, last = span_in_line(document.text[start:end], fault)
+    return Located(fault, start + min(first, last), min(start + last, end))
+
+
+def to_protocol(document: Document, located: Located) -> types.Diagnostic:
+    fault = located.fault
+    return types.Diagnostic(
+        document.range(located.start, located.end),
+        f"{fault.message}\nfix: {fault.fix}" if fault.fix else fault.message,
+        _SEVERITIES[fault.severity],
+        fault.code,
+        source="footlight",
+        tags=_TAGS.get(fault.code),
+    )
+
+
+def fixes(project: Project, document: Document, located: Located) -> Iterator[Fix]:
+    """Yield the edits that a fault's fix describes."""
+    fault, start, end, token = located
+    written, (line_start, line_end) = (
+        document.text[start:end],
+        document.line_span(document.line_of(start)),
+    )
+    language = project.language_of(document.file)
+    words = _replacements(fault)
+    if token or written in _named_words(fault):
+        for word in words:
+            text = language.spell(word, token) if token and language else word
+            last = token.closing.end if token and token.closing else end
+            if token and token.closing:
+                text += (
+                    document.text[end : token.closing.start].replace("\n", document.newline) + text
+                )
+            yield Fix(f"Change to {word}", start, last, text, len(words) == 1)
+    if fault.code == "lookalike":
+        name = unicodedata.name(document.text[start : start + 1] or " ", "")
+        plain = (
+            ""
+            if "ZERO WIDTH" in name or "JOINER" in name
+            else next((c for part, c in _PLAIN.items() if part in name), "-")
+        )
+        yield Fix(f"Change to {plain!r}" if plain else "Remove it", start, start + 1, plain, True)
+    elif found := re.fullmatch(r'add (import \S+ from "(?!FILE").+")', fault.fix):
+        yield Fix(f"Add {found[1]}", 0, 0, found[1] + document.newline, True)
+    elif found := re.match(r"add (\d+) more '}'", fault.fix):
+        braces = (document.newline * (document.text[-1:] != "\n")) + f"}}{document.newline}" * int(
+            found[1]
+        )
+        yield Fix("Close the block", len(document.text), len(document.text), braces)
+    elif fault.fix == 'add the closing "':
+        yield Fix("Close the quote", line_end, line_end, '"')
+    elif (found := re.fullmatch(r'add (\w+)="\.\.\."', fault.fix)) and (
+        tag := re.compile(r"<[\w:-]+").match(document.text, max(start - 1, 0))
+    ):
+        yield Fix(f"Add {found[1]}", tag.end(), tag.end(), f' {found[1]}=""', True)
+    elif (
+        fault.fix.startswith("remove it")
+        and token
+        and token.is_key
+        and _is_whole_line(document.text[line_start:start], document.text[end:line_end])
+    ):
+        yield Fix("Remove the line", line_start, min(line_end + 1, len(document.text)), "")
+
+
+def _is_whole_line(before: str, after: str) -> bool:
+    """Tell whether a key is all of its line, with its values: an attribute or an empty element."""
+    if before.strip() == "<":
+        return after.rstrip().endswith("/>") and "<" not in after
+    return not before.strip() and re.fullmatch(r"[ \t]+[^{}<>:=]*\w\s*", after) is not None
+
+
+def _replacements(fault: Diagnostic) -> list[str]:
+    if meant := _MEANT.match(fault.fix):
+        return [ast.literal_eval(meant[1])]
+    if listed := _ANY_OF.fullmatch(fault.fix):
+        return [word for word in listed[1].split(", ") if word != "..."]
+    if fault.code == "ambiguous-name":
+        return [ast.literal_eval(name) for name in re.findall(_REPR, fault.fix)]
+    return ["true", "false"] if fault.fix == "write true or false" else []
+
+
+def _named_words(fault: Diagnostic) -> list[str]:
+    """Return the words that a message names, the likeliest to be at fault first."""
+    found = [quoted[1:-1] or "".join(others) for quoted, *others in _NAMED.findall(fault.message)]
+    words = [word for word in reversed(found) if word]
+    if meant := _MEANT.match(fault.fix):
+        # In `did you mean 'source' for 'sorce'?` only the fix has the word.
+        words += [word[1:-1] for word in re.findall(_REPR, fault.fix)[1:]]
+        words.sort(
+            key=lambda word: -SequenceMatcher(None, word[:200].lower(), meant[1].lower()).ratio()
+        )
+    elif fault.code == "missing-key":
+        words.reverse()
+    return words
+
+
+def _is_word(token: Token, word: str) -> bool:
+    """A path may be named with the folder that it starts in, or without its own."""
+    own, named = (
+        f"/{text.lower().replace(chr(92) * 2, '/').replace(chr(92), '/').lstrip('/')}"
+        for text in (token.text, word)
+    )
+    return own == named or bool(
+        token.names and token.text and "." in word and (own.endswith(named) or named.endswith(own))
+    )
+
+
+def _is_known(token: Token, fault: Diagnostic) -> bool:
+    """Tell whether a token is unlikely to be the one, where a line has the word twice."""
+    if token.is_key:
+        return fault.code not in ("unknown-key", "missing-key", "ignored") or (
+            fault.code == "unknown-key" and token.text in (token.keys or ())
+        )
+    term = token.term
+    return fault.code == "unknown-key" or token.text in term.choices or term.detail == "text"

@@ -1,0 +1,128 @@
+"""What a token names, and every place that names the same: across files and formats."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os.path import commonprefix
+from typing import NamedTuple
+
+from footlight.assets.files import File
+from footlight.assets.material import MaterialAsset
+from footlight.formats.images.reader import ImageReader
+from footlight.lsp.document import Document
+from footlight.lsp.project import Project
+from footlight.lsp.syntax import ANY_FILE, ANY_OBJECT, Token
+
+MAX_PATH = 1024
+
+
+@dataclass(frozen=True)
+class Name:
+    kind: type | str
+    text: str
+    scope: File | None = None
+    """The one file in which it holds, if it is local."""
+
+    def matches(self, other: object) -> bool:
+        return (
+            isinstance(other, Name)
+            and (self.text, self.scope) == (other.text, other.scope)
+            and (self.kind == other.kind or ANY_OBJECT.kind in (self.kind, other.kind))
+        )
+
+
+Target = File | Name
+
+
+class Place(NamedTuple):
+    document: Document
+    token: Token
+
+
+def target_of(project: Project, document: Document, token: Token) -> Target | None:
+    """Return the file or the name that a token stands for."""
+    if (names := token.names) is None or not token.text:
+        return None
+    if names.files and (file := _file(project, document.file, token)):
+        # Exporters name a material after its image.
+        is_image = file.name.lower().endswith(ImageReader.suffixes)
+        if not (names.kind is MaterialAsset and is_image):
+            return file
+    if names.files and isinstance(names.kind, str):
+        return None
+    return Name(names.kind, token.text, document.file if names.local else None)
+
+
+def file_before(project: Project, document: Document, token: Token) -> File | None:
+    """Return the file of the part in `FILE#PART`."""
+    language = project.language_of(document.file)
+    return (
+        project.query(lambda: language.find(document.file, token.within))
+        if language and token.within
+        else None
+    )
+
+
+def definitions(project: Project, document: Document, token: Token) -> list[Place]:
+    """Return where the name at a token is defined, the nearest first."""
+    if not isinstance(name := target_of(project, document, token), Name):
+        return []
+    files = [name.scope] if name.scope else _searched(project, only_defining=True)
+    found = [place for place in _places(project, name, files) if place.token.term.defines]
+    near = (file_before(project, document, token) or document.file).name
+    found.sort(key=lambda place: -len(commonprefix([near, place.document.file.name])))
+    own = [place for place in found if place.document.file.name == near]
+    return own or found
+
+
+def references(project: Project, target: Target) -> list[Place]:
+    """Return every token that stands for a file or a name, its definitions included."""
+    if isinstance(target, Name) and target.scope:
+        return list(_places(project, target, [target.scope]))
+    return list(_places(project, target, _searched(project, only_defining=False)))
+
+
+def users(project: Project, file: File, limit: int = 2) -> list[File]:
+    """Return a few files whose checks compile a file of GLSL, through includes if need be."""
+    found: list[File] = []
+    seen, pending = {file}, [file]
+    while pending and len(found) < limit:
+        for place in references(project, pending.pop()):
+            if (user := place.document.file) not in seen and not user.member:
+                seen.add(user)
+                has_reader = user.name.lower().endswith(
+                    tuple(s for r in project.library.readers for s in r.suffixes)
+                )
+                (found if has_reader else pending).append(user)
+    return found[:limit]
+
+
+def _file(project: Project, owner: File, token: Token) -> File | None:
+    looks_like_one = token.names != ANY_FILE or any(mark in token.text for mark in "./:")
+    if not looks_like_one or len(token.text) > MAX_PATH or not token.text.isprintable():
+        return None
+    language = project.language_of(owner)
+    return project.query(lambda: language.find(owner, token.text)) if language else None
+
+
+def _searched(project: Project, only_defining: bool) -> list[File]:
+    languages = [each for each in project.languages if each.defines_names or not only_defining]
+
+    def claimed() -> list[File]:
+        return [f for f in project.library.listing() if any(each.claims(f) for each in languages)]
+
+    return list(
+        dict.fromkeys(
+            [*project.documents, *(project.kept((_searched, only_defining), claimed) or ())]
+        )
+    )
+
+
+def _places(project: Project, target: Target, files: list[File]) -> Iterator[Place]:
+    word = target.text if isinstance(target, Name) else target.name.rpartition("/")[2]
+    folded = word.casefold()
+    for document in project.documents_with(word, files):
+        for token in project.analysis(document).tokens:
+            if token.names and folded in token.text.casefold():
+                found = target_of(project, document, token)
+                if target.matches(found) if isinstance(target, Name) else target == found:
+                    yield Place(document, token)

@@ -1,0 +1,109 @@
+"""Renaming a file or a name, with all that refers to it; or refusing, if something would break."""
+
+import re
+from dataclasses import replace
+
+from lsprotocol import types
+
+from footlight.assets.files import File
+from footlight.assets.material import MaterialAsset
+from footlight.core.atomic_files import case_variants
+from footlight.lsp.document import Document
+from footlight.lsp.names import Name, Place, Target, definitions, references, target_of
+from footlight.lsp.project import Project
+from footlight.lsp.syntax import Token
+
+# What needs no quotes and no escapes in any of the formats.
+_NEW_NAME = re.compile(r"\$?\w[\w./+-]*")
+
+
+class Refusal(Exception):
+    """Why something cannot be renamed."""
+
+
+def prepare(project: Project, document: Document, token: Token) -> tuple[Target, int, int]:
+    """Return what a token would rename, and the span of its name. Of a path that is the last part."""
+    target = target_of(project, document, token)
+    if isinstance(target, File):
+        if target.member or target.root is project.library.files.builtin:
+            raise Refusal(f"{target.name} is {'in a zip' if target.member else 'built in'}")
+        if (span := _file_name_span(project, Place(document, token), target)) is None:
+            raise Refusal(f"this is an alias or an override of {target.name}; rename its own path")
+        return target, *span
+    if target is None or not (token.names and token.names.renamable):
+        raise Refusal("only files, and the names that files define, can be renamed")
+    if not (found := definitions(project, document, token)):
+        raise Refusal(f"no file that can be edited defines {target.text!r}")
+    return target_of(project, *found[0]) or target, token.start, token.end
+
+
+def rename(project: Project, document: Document, token: Token, new: str) -> types.WorkspaceEdit:
+    target, _, _ = prepare(project, document, token)
+    is_variable = isinstance(target, Name) and target.text.startswith("$")
+    if not _NEW_NAME.fullmatch(new) or new.startswith("$") != is_variable:
+        start = "$, then " * is_variable
+        raise Refusal(
+            f"{new!r} is not valid in every format; use {start}letters, digits and _ . + -"
+        )
+    if isinstance(target, File):
+        _check_file(target, new)
+    else:
+        _check_name(project, target, new)
+    edits: dict[Document, list[types.TextEdit]] = {}
+    for place in references(project, target):
+        span: tuple[int, int] | None = place.token.start, place.token.end
+        if isinstance(target, File):
+            span = _file_name_span(project, place, target)
+        if span and place.document.file.member:
+            raise Refusal(f"{place.document.file.name} names it too, and is in a zip")
+        if span:
+            edits.setdefault(place.document, []).append(
+                types.TextEdit(place.document.range(*span), new)
+            )
+    changes: list[types.TextDocumentEdit | types.RenameFile] = [
+        types.TextDocumentEdit(
+            types.OptionalVersionedTextDocumentIdentifier(each.uri, each.version), own
+        )
+        for each, own in edits.items()
+    ]
+    if isinstance(target, File):
+        changes.append(
+            types.RenameFile(
+                old_uri=target.path.as_uri(), new_uri=target.path.with_name(new).as_uri()
+            )
+        )
+    return types.WorkspaceEdit(document_changes=changes)
+
+
+def _file_name_span(project: Project, place: Place, file: File) -> tuple[int, int] | None:
+    """Return where a path has the file's own name; None if it reaches the file by another."""
+    language, token = project.language_of(place.document.file), place.token
+    name = re.escape(file.name.rpartition("/")[2])
+    found = re.search(rf"{name}(?=\)?$)", token.text, re.IGNORECASE)
+    if not (found and language) or project.query(lambda: language.is_redirected(token.text)):
+        return None
+    return token.start + found.start(), token.start + found.end()
+
+
+def _check_file(file: File, new: str) -> None:
+    if "/" in new:
+        raise Refusal("give the file a new name in the same folder, without /")
+    if (
+        set(case_variants(file.path.with_name(new))) - {file.path}
+        or file.path.with_name(new) == file.path
+    ):
+        raise Refusal(f"{new} exists already")
+
+
+def _check_name(project: Project, name: Name, new: str) -> None:
+    if taken := [p for p in references(project, replace(name, text=new)) if p.token.term.defines]:
+        raise Refusal(f"{taken[0].document.file.name} defines {new!r} already")
+    if name.kind is MaterialAsset:
+        for file in project.library.files:
+            if (
+                file.name.lower().endswith(".mesh")
+                and f"{name.text}\n".encode() in file.read_untracked()
+            ):
+                raise Refusal(
+                    f"{file.name} names it too, and is binary; export that with the new name"
+                )

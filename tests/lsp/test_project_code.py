@@ -1,0 +1,99 @@
+"""A project's own components, properties and translators, and the setting that lets them run."""
+
+import os
+
+from lsprotocol import types
+
+from lsp_client import Session
+from support import install_flocking
+
+MODULE = '''
+    from dataclasses import dataclass
+    from pathlib import Path
+    from typing import Literal
+
+    import footlight as fl
+    from footlight.formats.ogre.reader import ScriptReader
+
+    Path(__file__).with_name("ran").touch()
+    print("This must not reach the protocol.")
+
+    class Spin(fl.Component):
+        """Turns it."""
+
+        key = "spin"
+        axis: Literal["x", "y"] = "y"
+
+    class Door(fl.Object):
+        side: Literal["left", "right"] = "left"
+
+    def weapon(compiler, node):
+        for line in node.attributes:
+            if line.keyword == "crash":
+                raise KeyError("crash")
+            if line.keyword != "damage":
+                fix = compiler.suggest(line.keyword, ["damage"])
+                compiler.error(line.where, "weapon", f"no weapon has {line.keyword!r}", fix=fix)
+
+    def setup(engine):
+        engine.add_component(Spin)
+        reader = engine.library.reader(ScriptReader)
+        word = reader.register_word("weapon")
+        reader.add_manager(lambda node: weapon if node.id == word else None)
+'''
+FILES = {"footlight.toml": 'modules = ["game.py"]', "game.py": MODULE}
+SCENE = (
+    "entities: [{spin: {axis: z}, scripts: [{path: game.py, class: Door, properties: {side: up}}]}]"
+)
+WEAPON = "weapon Axe { damag 3 }"
+
+
+def test_by_default_no_code_runs_and_what_it_would_declare_is_no_fault(project):
+    open = project({**FILES, ".vscode/settings.json": '{"footlight.runScripts": true}'})
+    scene, script = open("a.scene.yaml", SCENE), open("a.material", WEAPON)
+    assert scene.faults() == [] and script.faults() == []
+    assert script.faults("wepon Axe {}") == [("unknown-key", "wepon")]
+    assert "side" in scene.complete(SCENE.replace("side: up", "|"))
+    assert not (scene.path.parent / "ran").exists()
+
+
+def test_once_allowed_its_declarations_are_checked_and_completed(project, server):
+    open = project(FILES)
+    scene, script = open("a.scene.yaml", SCENE), open("a.material", WEAPON)
+    server.configure(runScripts=True)
+    try:
+        assert sorted(scene.faults()) == [("bad-value", "up"), ("bad-value", "z")]
+        assert "Turns it." in scene.hover("sp|in")
+        assert set(scene.complete(SCENE.replace("z}", "|}"))) == {"x", "y"}
+        assert set(scene.complete(SCENE.replace("up}", "|}"))) == {"left", "right"}
+        assert script.faults() == [("weapon", "damag")]
+        assert script.fixes() == {"Change to damage": "weapon Axe { damage 3 }"}
+        assert "weapon" in script.complete("|") and "damage" in script.complete("weapon A { | }")
+        assert [code for code, _ in script.faults("weapon A { crash }")] == ["script"]
+        assert script.faults("weapon A {}") == []
+
+        module = scene.path.parent / "game.py"
+        module.write_text(module.read_text().replace('"x", "y"', '"y", "z"'))
+        server.changed_on_disk(module)
+        assert scene.faults(SCENE) == [("bad-value", "up")]
+    finally:
+        server.configure(runScripts=False)
+    assert scene.faults() == []
+
+
+def test_an_installed_plugin_counts_and_a_plain_client_is_served(tmp_path):
+    path = os.pathsep.join(
+        [str(install_flocking(tmp_path / "site")), os.environ.get("PYTHONPATH", "")]
+    )
+    with Session(tmp_path, "neovim@v0.11.0", env={**os.environ, "PYTHONPATH": path}) as session:
+        assert session.capabilities.position_encoding == "utf-8"
+        open = session.project(tmp_path / "game", {"footlight.toml": 'plugins = ["flocking"]'})
+        scene = open("a.scene.yaml", "")
+        assert "boid" in scene.complete("entities: [{|}]")
+        (fault,) = scene.diagnostics("entities: [{name: é, mesh: {material: Moss}}]")
+        assert fault.range.start.character == len("entities: [{name: é, mesh: {material: ".encode())
+        # It reports no changes on disk, so each save is the time to look.
+        (scene.path.parent / "a.material").write_text("material Moss {}")
+        session.client.text_document_did_save(types.DidSaveTextDocumentParams(scene.id))
+        assert scene.faults() == []
+        assert "data:" not in scene.hover("Mo|ss")
