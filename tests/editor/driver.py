@@ -137,8 +137,11 @@ class Driver:
 
 
 @contextmanager
-def driving(project, size=(1280, 800)):
-    with Editor(Path(project)) as editor, closing(App(editor, size)) as app:
+def driving(project, size=(1280, 800), prompt=None):
+    with (
+        Editor(Path(project), on_stall=prompt) as editor,
+        closing(App(editor, size, prompt)) as app,
+    ):
         # Frames come slowly and unevenly here, and must not turn a press into several, or two
         # clicks into a double click.
         io = imgui.get_io()

@@ -25,7 +25,14 @@ def python():
 
 @pytest.mark.parametrize(
     "scenario",
-    ["level_building.py", "panel_tour.py", "fields_tour.py", "monitor_tour.py", "tabs_tour.py"],
+    [
+        "level_building.py",
+        "panel_tour.py",
+        "fields_tour.py",
+        "monitor_tour.py",
+        "tabs_tour.py",
+        "project_tour.py",
+    ],
 )
 def test_with_real_mouse_and_keys(python, project, scenario):
     result = python(Path(__file__).with_name(scenario), project)

@@ -86,6 +86,11 @@ class Window:
         rates = (glfw.get_video_mode(monitor).refresh_rate for monitor in glfw.get_monitors())
         return 1 / max([60, *rates])
 
+    @property
+    def pending(self) -> list[InputEvent]:
+        """What has come in that `poll` has yet to return."""
+        return self._events
+
     def poll(self) -> list[InputEvent]:
         """Return what the user has done since the last call."""
         glfw.poll_events()

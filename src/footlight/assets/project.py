@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from footlight.assets.files import Root
 from footlight.assets.library import Library
@@ -74,21 +74,30 @@ def open_project(library: Library, folder: Path, *, recurse: bool = True) -> Pro
     return settings
 
 
+def parse_toml(text: str) -> dict[str, Any]:
+    """Return the data of a project file's text, or raise `ContentError`."""
+    if len(text) > MAX_CHARACTERS:
+        message = f"has more than {MAX_CHARACTERS:,} characters"
+        raise ContentError(
+            Location(PROJECT_FILE, 1), "limit", message, fix="keep only settings in it"
+        )
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        cause, line = re.split(r" \(at (?:line )?|$", str(error), maxsplit=1)
+        where = Location(
+            PROJECT_FILE, int(line.split(",")[0]) if line[:1].isdigit() else text.count("\n") or 1
+        )
+        fix = 'write `key = value`, with text in "quotes" and / in paths'
+        raise ContentError(where, "syntax", f"broken TOML: {cause}", fix=fix) from None
+
+
 def _read_settings(library: Library, root: Root, report: Diagnostics) -> ProjectSettings:
     file = root.at(PROJECT_FILE) if (root.path / PROJECT_FILE).is_file() else None
     if file is None:
         return ProjectSettings()
     text = library.text(file)
-    if len(text) > MAX_CHARACTERS:
-        message = f"has more than {MAX_CHARACTERS:,} characters"
-        raise ContentError(file.at(1), "limit", message, fix="keep only settings in it")
-    try:
-        data = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        cause, line = re.split(r" \(at (?:line )?|$", str(error), maxsplit=1)
-        where = file.at(int(line.split(",")[0]) if line[:1].isdigit() else text.count("\n") or 1)
-        fix = 'write `key = value`, with text in "quotes" and / in paths'
-        raise ContentError(where, "syntax", f"broken TOML: {cause}", fix=fix) from None
+    data = parse_toml(text)
     if isinstance(actions := data.get("input"), dict):
         start = _located("input", text).line
         data["input"] = {_located(name, text, start): value for name, value in actions.items()}

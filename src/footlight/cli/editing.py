@@ -38,6 +38,7 @@ def edit(
     from footlight.editor.session import Editor
     from footlight.editor.tree import CommandError
     from footlight.editor.window.app import App
+    from footlight.editor.window.stall_prompt import StallPrompt
 
     if screenshot is not None:
         kind = picture_kind(screenshot, "--screenshot")
@@ -45,11 +46,12 @@ def edit(
             case_variants(screenshot), "--screenshot", project_root(project), assets, flat
         )
         frames = SCREENSHOT_FRAMES if frames is None else max(frames, 1)
+    prompt = StallPrompt()
     try:
-        editor = Editor(project.absolute(), assets, recurse=not flat)
+        editor = Editor(project.absolute(), assets, recurse=not flat, on_stall=prompt)
     except CommandError as refusal:
         raise click.UsageError(str(refusal)) from None
-    with editor, closing(App(editor, size)) as app:
+    with editor, closing(App(editor, size, prompt)) as app:
         if frames is None:
             reopen_tabs(editor, keep_current=project.is_file())
         app.run(frames)

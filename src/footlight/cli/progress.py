@@ -1,5 +1,6 @@
 """A progress bar for the terminal."""
 
+import os
 import shutil
 import sys
 import time
@@ -13,7 +14,10 @@ BAR_CELLS = 20
 
 
 class Progress:
-    """Shows on stderr if that is a terminal, after a short delay, and is erased at the end."""
+    """Shows on stderr if that is a terminal, after a short delay, and is erased at the end.
+
+    With FOOTLIGHT_PROGRESS set, as by the editor, each slow item is a line for a program to read.
+    """
 
     def __init__(self, verb: str, total: int) -> None:
         self._verb, self._total, self._done = verb, total, 0
@@ -23,7 +27,9 @@ class Progress:
     def advance(self, item: str = "", *, slow: bool = False) -> None:
         """Count the item that is next. One that is `slow` is shown at once."""
         self._done += 1
-        if self._wanted and (slow or time.monotonic() >= self._due):
+        if slow and os.environ.get("FOOTLIGHT_PROGRESS"):
+            print(printable(f"progress: {self._done}/{self._total} {item}"), file=sys.stderr)
+        elif self._wanted and (slow or time.monotonic() >= self._due):
             self._due = time.monotonic() + REDRAW_SECONDS
             bar = "#" * (BAR_CELLS * self._done // max(self._total, 1))
             line = f"{self._verb} [{bar:-<{BAR_CELLS}}] {self._done}/{self._total} {item}"

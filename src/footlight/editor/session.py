@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from footlight.api.gizmos import Gizmos
-from footlight.assets.project import project_root
+from footlight.assets.project import PROJECT_FILE, project_root
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic, Diagnostics
 from footlight.editor import gizmos
 from footlight.editor.autosave import Autosaver
@@ -27,9 +27,10 @@ from footlight.editor.nesting import check_nesting, new_sources
 from footlight.editor.override_data import Differ
 from footlight.editor.playing import Game, Output
 from footlight.editor.recovery import RecoveryFile, leftovers
-from footlight.editor.tab import EMPTY, Tab, scene_path
+from footlight.editor.tab import EMPTY, Tab, read_if_present, scene_path
 from footlight.editor.texts import TextFiles
 from footlight.editor.tree import TOP, CommandError, TreeView
+from footlight.editor.watchdog import StallHandler, Watchdog
 from footlight.engine.engine import Engine
 from footlight.scene.property import Property
 from footlight.scene.runtime import STEP_SECONDS
@@ -43,20 +44,21 @@ class Editor:
     `document`, `history`, `selection`, `path` and the like are those of the current `tab`.
     """
 
-    def __init__(self, target: Path, assets: Iterable[Path] = (), *, recurse: bool = True) -> None:
-        self.root = project_root(target)
-        self.editing = Engine(
-            root=self.root,
-            assets=assets,
-            recurse=recurse,
-            scripts=False,
-            modules=True,
-            on_diagnostic=None,
-        )
-        """Draws the document. It knows the project's components, but runs no script or system."""
-        gizmos.setup(self.editing)
-        self.library = self.editing.library
-        self.catalog = Catalog(self.library, self.editing.settings)
+    def __init__(
+        self,
+        target: Path,
+        assets: Iterable[Path] = (),
+        *,
+        recurse: bool = True,
+        on_stall: StallHandler | None = None,
+    ) -> None:
+        self.root, self._assets, self._recurse = project_root(target), list(assets), recurse
+        self._watchdog = Watchdog(on_stall)
+        try:
+            self._start_engine()
+        except BaseException:
+            self._watchdog.close()
+            raise
         self.output, self.texts = Output(), TextFiles(self.editing)
         self.game: Game | None = None
         self.game_report = Diagnostics()
@@ -137,7 +139,8 @@ class Editor:
     def version(self) -> Hashable:
         """Differs whenever what the panels show may differ."""
         frame = self.game and self.game.engine.runtime.frame
-        return self.history, self.history.revision, self.library.version, frame, self.drag_step
+        assets = self.library, self.library.version
+        return self.history, self.history.revision, assets, frame, self.drag_step
 
     @property
     def name(self) -> str:
@@ -252,9 +255,7 @@ class Editor:
             self.stop()
             self.tab.history.end_merge()
             self._mirror.close()
-            self.tab, self._mirror = tab, Mirror(self.editing, self.catalog, tab)
-            self.select(tab.selection)
-            self._refresh()
+            self._show(tab)
 
     def close_tab(self, tab: Tab | None = None) -> None:
         """Close a tab, discarding its unsaved work. An empty scene takes the last one's place."""
@@ -278,6 +279,8 @@ class Editor:
         with suppress(OSError):  # So that no kill leaves a recovery file older than the saved one.
             self.autosave()
         tab.save(path, overwrite=overwrite)
+        for each in self.tabs:  # It may use a prefab or script that any tab's step has made.
+            each.history.keep_files()
         self.notice = f"Saved {tab.name}"
         self.autosave()
         self.editing.reload()
@@ -285,6 +288,8 @@ class Editor:
 
     def reload(self) -> None:
         """Reload changed files. A tab's file is reloaded only if it has nothing unsaved."""
+        self._settings_changed = self._settings_bytes != read_if_present(self.root / PROJECT_FILE)
+        self._apply_settings()
         self.editing.reload()
         self.texts.reload()
         self._refresh()
@@ -342,6 +347,8 @@ class Editor:
 
     def tick(self) -> None:
         """Call often: it retracts unused assets' diagnostics, and autosaves."""
+        self._end_stalled_game()
+        self._apply_settings()
         if self._collected != (edited := (self.tab, self.tab.history.revision)):
             self._collected = edited
             if len(self.editing.report):
@@ -356,6 +363,8 @@ class Editor:
             return
         self.tab.history.end_merge()
         self.autosave()
+        self._apply_settings()
+        self._watchdog.forget()
         self.output.lines.clear()
         try:
             self.game = Game(self.document.reread(self.name), self.editing, self.output, audible)
@@ -363,6 +372,7 @@ class Editor:
             raise CommandError("A script ended the game as it began") from None
         self.game_report = self.game.engine.report
         self.select(self.tab.selection)
+        self._end_stalled_game()
 
     def pause(self) -> None:
         if self.game is not None:
@@ -381,6 +391,7 @@ class Editor:
             self.select(self.selection)
             if self.game.engine.runtime.quit:
                 self.stop()
+            self._end_stalled_game()
 
     def stop(self) -> None:
         if (game := self.game) is not None:
@@ -413,6 +424,44 @@ class Editor:
         self.stop()
         self.editing.close()
         self.output.close()
+        self._watchdog.close()
+
+    def _start_engine(self) -> None:
+        self._settings_bytes = read_if_present(self.root / PROJECT_FILE)
+        self._settings_changed = False
+        self.editing = Engine(
+            root=self.root,
+            assets=self._assets,
+            recurse=self._recurse,
+            scripts=False,
+            modules=True,
+            on_diagnostic=None,
+        )
+        """Draws the document. It knows the project's components, but runs no script or system."""
+        gizmos.setup(self.editing)
+        self.library = self.editing.library
+        self.catalog = Catalog(self.library, self.editing.settings)
+
+    def _apply_settings(self) -> None:
+        """An engine reads `footlight.toml` once, so another takes its place when no game runs."""
+        if self._settings_changed and self.game is None:
+            former = self.editing
+            self._start_engine()
+            self._mirror.close()
+            self.editing.context, self.texts.engine = former.context, self.editing
+            former.close()
+            self._show(self.tab)
+
+    def _end_stalled_game(self) -> None:
+        if (faults := self._watchdog.collect()) and self.game is not None:
+            for fault in set(faults).difference(self.game_report):
+                self.game_report.add(fault)
+            self.stop()
+
+    def _show(self, tab: Tab) -> None:
+        self.tab, self._mirror = tab, Mirror(self.editing, self.catalog, tab)
+        self.select(tab.selection)
+        self._refresh()
 
     def _add(self, tab: Tab) -> Tab:
         self.tabs.append(tab)

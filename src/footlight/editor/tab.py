@@ -36,7 +36,7 @@ class Tab:
     def __init__(self, root: Path, path: Path | None = None, text: str = EMPTY) -> None:
         self._root = root
         self.path = path and scene_path(root, path)
-        data = _read(self.path)
+        data = read_if_present(self.path)
         if self.path is not None and data is not None:
             text = decode_text(data, self.path.name, strict=True)
         self.document = SceneDocument(text, self.name)
@@ -89,24 +89,26 @@ class Tab:
         if target is None:
             raise CommandError("This scene has no file yet: use Save As")
         ancestor = self.document.digest if target == self.path else ""
-        if not overwrite and digest_of(_read(target)) not in ("", ancestor):
+        if not overwrite and digest_of(read_if_present(target)) not in ("", ancestor):
             problem = "has changed on disk" if target == self.path else "exists already"
             raise ChangedOnDisk(f"{target.name} {problem}")
         text = self.document.text()
         target.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(target, data := spelled_like(self._file_bytes or b"", text))
-        self.history.keep_files()
         self.path = target
         self._mark_saved(data)
         self.relocations += 1
 
     def compare_with_disk(self) -> None:
         """Bring `changed_on_disk` up to date."""
-        self.changed_on_disk = digest_of(_read(self.path)) not in ("", self.document.digest)
+        self.changed_on_disk = digest_of(read_if_present(self.path)) not in (
+            "",
+            self.document.digest,
+        )
 
     def revert(self) -> None:
         """Reload the file, as a step that can be undone."""
-        if self.path is None or (data := _read(self.path)) is None:
+        if self.path is None or (data := read_if_present(self.path)) is None:
             raise CommandError("This scene has no file")
         text = decode_text(data, self.path.name, strict=True)
         self.replace("Reload from Disk", text, digest_of(data))
@@ -114,7 +116,7 @@ class Tab:
 
     def keep_mine(self) -> None:
         """Let the next save replace what is on disk now."""
-        self._mark_saved(_read(self.path))
+        self._mark_saved(read_if_present(self.path))
         self._saved = _NEVER
 
     def replace(self, name: str, text: str, digest: str) -> None:
@@ -138,5 +140,5 @@ class Tab:
         self.document.digest, self.changed_on_disk = digest_of(data), False
 
 
-def _read(path: Path | None) -> bytes | None:
+def read_if_present(path: Path | None) -> bytes | None:
     return path.read_bytes() if path is not None and path.is_file() else None

@@ -74,11 +74,11 @@ class TextFiles:
     """The open files, by the names that diagnostics and script entries give them."""
 
     def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+        self.engine = engine
         self.files: dict[Path, TextFile] = {}
 
     def locate(self, name: str) -> Path:
-        library, lua_root = self._engine.library, self._engine.settings.lua_root
+        library, lua_root = self.engine.library, self.engine.settings.lua_root
         file = library.find(name) or library.find(f"{lua_root}/{name}")
         if file is None or file.member:
             raise CommandError(f"{name} is {'inside a zip' if file else 'no file of this project'}")
@@ -104,7 +104,7 @@ class TextFiles:
 
     def restore(self, drafts: Drafts) -> None:
         """Open drafts as unsaved text. One whose file is gone is for a new file in the project."""
-        root = self._engine.root
+        root = self.engine.root
         for name, (digest, text) in drafts.items():
             try:
                 path = self.locate(name)

@@ -8,7 +8,7 @@ from footlight.api.scene import Scene
 from footlight.assets.files import File
 from footlight.assets.library import Library
 from footlight.assets.project import ProjectSettings
-from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic
+from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostic, as_error
 from footlight.core.fields import Schema
 from footlight.scene.property import Property
 from footlight.scene.scripts import ScriptEntry
@@ -37,6 +37,8 @@ class Catalog:
         self._version = library.version
         self._results: dict[object, object] = {}
         self._fresh: set[object] = set()
+        self._lua_limits: dict[str, tuple[list[bytes], Diagnostic]] = {}
+        """By path: all Lua's texts when that file passed a limit, which takes seconds to reach."""
 
     def schema(self, entry: ScriptEntry) -> Schema | None:
         """Return an entry's declared properties, or None if its script is missing or broken."""
@@ -82,8 +84,13 @@ class Catalog:
         if language == "cpp":
             project = Project(self._library)
             return project.schema(project.find(entry))
+        return self._lua_schema(entry)
+
+    def _lua_schema(self, entry: ScriptEntry) -> Schema:
         from footlight.scripting.lua.language import Lua
 
+        if (known := self._lua_limits.get(entry.path)) and known[0] == self._lua_texts():
+            raise as_error(known[1])
         session, scene = Session(self._library, self._settings), Scene()
         session.silent = True
         session.begin(scene)
@@ -91,8 +98,15 @@ class Catalog:
         lua.begin(scene)
         try:
             return lua.declared(entry)
+        except ContentError as error:
+            if error.diagnostic.code == "limit":
+                self._lua_limits[entry.path] = self._lua_texts(), error.diagnostic
+            raise
         finally:
             lua.close()
+
+    def _lua_texts(self) -> list[bytes]:
+        return [self._library.read(file) for file in self._library.listing(".lua")]
 
     def _classes(self, path: str) -> list[str]:
         language = language_of(ScriptEntry(path=path))

@@ -13,6 +13,8 @@ from footlight.editor.tree import TOP
 from footlight.editor.window import dialogs, gui, theme
 from footlight.editor.window.code import CodePanel
 from footlight.editor.window.gizmo import TOOLS
+from footlight.editor.window.export_dialog import ask_export
+from footlight.editor.window.settings_dialog import GENERAL, INPUT, edit_settings
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.tab_bar import close_tabs, cycle_tabs
 from footlight.editor.window.ui_handles import is_element_type
@@ -26,11 +28,14 @@ MENUS = {
     "File": "New Scene|Open Scene…||Save|Save As…|Save All|Reload from Disk||Close Tab||Quit",
     "Edit": "Undo|Redo||Cut|Copy|Paste|Duplicate|Rename|Delete||Drop to Floor|Align to View"
     "||Select All|Make Prefab…",
+    "Project": "Settings…|Input Bindings…||Export…",
     "Game": "Play|Pause|Step|Stop",
     "View": "Frame Selection|Align View to Selection||Front View|Back View|Right View|Left View"
     "|Top View|Bottom View|Opposite View|Perspective or Orthographic"
     "||Move|Rotate|Scale|Brushes||Next Tab|Previous Tab||Reset Layout|Controls…",
 }
+ALWAYS = "Save", "Save All", "Quit", *MENUS["Game"].split("|")
+"""Their keys work in a text field and in the game too."""
 CONTEXT_MENU = "Cut|Copy|Paste|Duplicate|Rename|Delete||Frame Selection|Drop to Floor|Make Prefab…"
 CONTROLS = """\
 Click: select; with Ctrl or Shift, add or remove
@@ -58,7 +63,7 @@ class MenuItem:
 class Actions:
     def __init__(self, shell: Shell, viewport: Viewport, code: CodePanel) -> None:
         self._shell, self._editor, self._viewport, self._code = shell, shell.editor, viewport, code
-        self.table = self._files() | self._edits() | self._game() | self._views()
+        self.table = self._files() | self._project() | self._edits() | self._game() | self._views()
 
     def menu(self, names: str) -> None:
         for name in names.split("|"):
@@ -119,12 +124,7 @@ class Actions:
         taken = imgui.get_io().want_text_input or (viewport.playing and viewport.focused)
         navigating = viewport.navigation.flying or imgui.is_mouse_down(0)
         for name, action in self.table.items():
-            if (taken or navigating) and name not in (
-                "Save",
-                "Save All",
-                "Quit",
-                *MENUS["Game"].split("|"),
-            ):
+            if (taken or navigating) and name not in ALWAYS:
                 continue
             flags = imgui.InputFlags_.route_global
             flags |= imgui.InputFlags_.repeat if name in ("Undo", "Redo", "Step") else 0
@@ -173,6 +173,18 @@ class Actions:
             "Next Tab": cycle(1, "Ctrl+Tab"),
             "Previous Tab": cycle(-1, "Ctrl+Shift+Tab"),
             "Reload from Disk": MenuItem(editor.revert, enabled_if=lambda: editor.path),
+        }
+
+    def _project(self) -> dict[str, MenuItem]:
+        shell = self._shell
+
+        def export() -> None:
+            self._code.save(lambda: dialogs.save_all(shell, lambda: ask_export(shell)))
+
+        return {
+            "Settings…": MenuItem(lambda: edit_settings(shell, GENERAL), fa.ICON_FA_GEAR),
+            "Input Bindings…": MenuItem(lambda: edit_settings(shell, INPUT), fa.ICON_FA_GAMEPAD),
+            "Export…": MenuItem(export, fa.ICON_FA_FILE_EXPORT),
         }
 
     def _edits(self) -> dict[str, MenuItem]:

@@ -22,6 +22,7 @@ from footlight.editor.private_files import FOLDER, private_folder
 from footlight.editor.session import Editor
 from footlight.editor.window import theme
 from footlight.editor.window.shell import Shell
+from footlight.editor.window.stall_prompt import StallPrompt
 from footlight.editor.window.workspace import Workspace
 from footlight.gpu.device import GpuDevice
 
@@ -54,20 +55,24 @@ def _keep_chords_whole(window: Window) -> None:
 class App:
     """Shows an editor until `finished`. Closing it stops the game and releases GL."""
 
-    def __init__(self, editor: Editor, size: tuple[int, int] | None = None) -> None:
-        self.editor = editor
+    def __init__(
+        self, editor: Editor, size: tuple[int, int] | None = None, prompt: StallPrompt | None = None
+    ) -> None:
+        """`prompt` is the editor's `on_stall`, if it has one."""
+        self.editor, self._prompt = editor, prompt or StallPrompt()
+        self._prompt.close()
         with ExitStack() as stack:
             self.window = stack.enter_context(closing(Window("Footlight", size or DEFAULT_SIZE)))
             if size is None:
                 self._fit_screen()
             editor.editing.context = self.window.context
-            stack.callback(editor.editing.close)
+            self._prompt.editor_window = self.window
+            stack.callback(setattr, self._prompt, "editor_window", None)
+            stack.callback(lambda: editor.editing.close())
             stack.callback(editor.stop)
             self._device = GpuDevice(self.window.context)
-            asset_index = stack.enter_context(closing(AssetIndex(editor.editing)))
-            self.shell = Shell(editor, asset_index, self._start_imgui(stack))
-            roots = (root.path for root in editor.library.files.roots)
-            self._watcher = stack.enter_context(closing(Watcher(roots)))
+            self._of_engine = stack.enter_context(ExitStack())
+            self.shell = Shell(editor, self._index_and_watch(), self._start_imgui(stack))
             self.workspace = Workspace(self.shell, self._device)
             self._resources = stack.pop_all()
         self._shown = False
@@ -95,7 +100,7 @@ class App:
 
     def frame(self) -> None:
         editor, shell, workspace = self.editor, self.shell, self.workspace
-        events = self.window.poll()
+        events = shell.input_events = self.window.poll()
         now = time.perf_counter()
         seconds, self._last = now - self._last, now
         shell.busy = False
@@ -122,6 +127,8 @@ class App:
             editor.history.end_merge()
         if not held:
             shell.attempt(editor.tick)
+        self._follow_engine()
+        self._prompt.close()
         shell.attempt(workspace.assets.work)
         if events or held or shell.busy or editor.running:
             self._active = time.perf_counter()
@@ -169,10 +176,23 @@ class App:
         stack.callback(imgui.backends.opengl3_shutdown)
         return theme.install(self.window.scale)
 
+    def _index_and_watch(self) -> AssetIndex:
+        self._of_engine.close()
+        self._engine = engine = self.editor.editing
+        roots = (root.path for root in engine.library.files.roots)
+        self._watcher = self._of_engine.enter_context(closing(Watcher(roots)))
+        return self._of_engine.enter_context(closing(AssetIndex(engine)))
+
+    def _follow_engine(self) -> None:
+        """New project settings bring a new engine, perhaps with other asset folders."""
+        if self._engine is not self.editor.editing:
+            self.shell.asset_index, self.shell.busy = self._index_and_watch(), True
+
     def _reload_changed(self) -> bool:
         if changed := self._watcher.changed():
             for reload in self.editor.reload, self.workspace.assets.reload:
                 self.shell.attempt(reload)
+            self._follow_engine()
             self.shell.busy = True
             self._active = time.perf_counter()
         return changed

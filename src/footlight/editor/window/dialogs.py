@@ -21,7 +21,6 @@ from footlight.scene.scripts import ScriptEntry
 
 Callback = Callable[[], object]
 LANGUAGES = {"Python": "python", "Lua": "lua", "C++": "cpp"}
-WIDTH_EM = 30
 
 
 def draw(shell: Shell) -> None:
@@ -30,8 +29,8 @@ def draw(shell: Shell) -> None:
     name = f"{dialog.title}##dialog"
     if not imgui.is_popup_open(name):
         imgui.open_popup(name)
-    imgui.set_next_window_pos(imgui.get_main_viewport().get_center(), pivot=(0.5, 0.7))
-    imgui.set_next_window_size((gui.em(WIDTH_EM), 0))
+    imgui.set_next_window_pos(imgui.get_main_viewport().get_center(), pivot=(0.5, 0.55))
+    imgui.set_next_window_size((gui.em(dialog.width_em), 0))
     imgui.push_style_var(imgui.StyleVar_.window_padding, (gui.em(1.3), gui.em(1.1)))
     flags = imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_saved_settings
     opened = imgui.begin_popup_modal(name, None, flags)[0]
@@ -40,27 +39,28 @@ def draw(shell: Shell) -> None:
         with gui.font(shell.fonts.bold, 1.2):
             gui.write(dialog.title)
         imgui.dummy((0, gui.em(0.4)))
-        escaped = dialog.cancellable and _pressed(imgui.Key.escape)
+        escaped = dialog.cancellable and pressed(imgui.Key.escape)
         if dialog.draw() or escaped:
             imgui.close_current_popup()
             shell.dialog = None
         imgui.end_popup()
 
 
-def _pressed(key: imgui.Key) -> bool:
+def pressed(key: imgui.Key) -> bool:
     """Tell whether a key went down that is meant for the dialog, not for a list above it."""
     own = imgui.is_window_focused() and not imgui.is_window_appearing()
     return own and imgui.is_key_pressed(key, False)
 
 
-def _buttons(names: Sequence[str], enabled_if: object = True) -> str:
-    """Draw the row of answers, and return the one given. The first is the default."""
+def buttons(names: Sequence[str], enabled_if: object = True, *, enter: bool = True) -> str:
+    """Draw the row of answers, and return the one given. Enter gives the first."""
     imgui.dummy((0, gui.em(0.6)))
     width, gap = gui.em(6.5), imgui.get_style().item_spacing.x
     imgui.dummy((0, 0))
     gui.right_aligned(len(names) * (width + gap) - gap)
     with gui.enabled(enabled_if):
-        entered = enabled_if and (_pressed(imgui.Key.enter) or _pressed(imgui.Key.keypad_enter))
+        keys = imgui.Key.enter, imgui.Key.keypad_enter
+        entered = enter and enabled_if and any(map(pressed, keys))
         answer = names[0] if gui.main_button(names[0], width) or entered else ""
     for name in names[1:]:
         imgui.same_line()
@@ -68,7 +68,7 @@ def _buttons(names: Sequence[str], enabled_if: object = True) -> str:
     return answer
 
 
-def _name_field(title: str, text: str) -> str:
+def name_field(title: str, text: str) -> str:
     widgets.label(title)
     if imgui.is_window_appearing():
         imgui.set_keyboard_focus_here()
@@ -81,7 +81,7 @@ def ask(
 ) -> None:
     def contents() -> bool:
         gui.write(text, wrap=True)
-        answer = _buttons([*answers, *["Cancel"] * cancellable])
+        answer = buttons([*answers, *["Cancel"] * cancellable])
         if answer in answers:
             shell.defer(answers[answer])
         return bool(answer)
@@ -92,7 +92,7 @@ def ask(
 def tell(shell: Shell, title: str, text: str) -> None:
     def contents() -> bool:
         gui.write(text, wrap=True)
-        return bool(_buttons(["Close"]))
+        return bool(buttons(["Close"]))
 
     shell.dialog = Dialog(title, contents)
 
@@ -100,9 +100,9 @@ def tell(shell: Shell, title: str, text: str) -> None:
 def ask_name(shell: Shell, title: str, name: str, note: str, then: Callable[[str], object]) -> None:
     def contents() -> bool:
         nonlocal name
-        name = _name_field("Name", name)
+        name = name_field("Name", name)
         gui.write(note, theme.FAINT, wrap=True)
-        if (answer := _buttons(["Save", "Cancel"], name.strip())) == "Save":
+        if (answer := buttons(["Save", "Cancel"], name.strip())) == "Save":
             shell.defer(then, name.strip())
         return bool(answer)
 
@@ -175,7 +175,7 @@ def open_scene(shell: Shell) -> None:
             if imgui.selectable(gui.plain(matches[index]), index == 0)[0]:
                 chosen = matches[index]
         imgui.end_child()
-        answer = _buttons(["Open", "Cancel"], matches)
+        answer = buttons(["Open", "Cancel"], matches)
         if chosen := chosen or (matches[0] if answer == "Open" else ""):
             shell.defer(editor.open, Path(chosen))
         return bool(chosen or answer)
@@ -235,7 +235,7 @@ def new_script(shell: Shell) -> None:
 
     def contents() -> bool:
         nonlocal name, language, kind
-        name = _name_field("Name", name)
+        name = name_field("Name", name)
         language = _radios("Language", list(LANGUAGES), language)
         word = list(LANGUAGES.values())[language]
         with gui.enabled(word != "lua"):
@@ -250,7 +250,7 @@ def new_script(shell: Shell) -> None:
         except CommandError as refusal:
             files = []
             gui.write(str(refusal), theme.ERROR, wrap=True)
-        if (answer := _buttons(["Create", "Cancel"], files)) == "Create":
+        if (answer := buttons(["Create", "Cancel"], files)) == "Create":
             shell.defer(create, word, name, subclass)
         return bool(answer)
 
@@ -291,7 +291,7 @@ def script_details(shell: Shell, index: int, entry: ScriptEntry) -> None:
                 chooser.open([(name, name) for name in editor.catalog.classes(header or path)])
         if chosen := chooser.draw():
             class_name = chosen(class_name)
-        if (answer := _buttons(["Apply", "Cancel"])) == "Apply":
+        if (answer := buttons(["Apply", "Cancel"])) == "Apply":
             shell.defer(scripts.set_details, editor, index, path, header, class_name.strip())
         return bool(answer)
 

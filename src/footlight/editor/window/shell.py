@@ -14,6 +14,7 @@ from footlight.editor.asset_index import AssetEntry, AssetIndex
 from footlight.editor.session import Editor
 from footlight.editor.tree import CommandError
 from footlight.editor.window.theme import Fonts
+from footlight.scene.input import InputEvent
 
 P = ParamSpec("P")
 ENTITIES, ASSET = "entities", "asset"
@@ -26,6 +27,7 @@ class Dialog:
     draw: Callable[[], bool]
     """Draws its contents, and tells whether it is finished."""
     cancellable: bool = True
+    width_em: float = 30
 
 
 class Shell:
@@ -40,6 +42,8 @@ class Shell:
         """Set in a frame after which another should follow without waiting for input."""
         self.has_focus = True
         """Whether the window has the keyboard or the mouse."""
+        self.input_events: list[InputEvent] = []
+        """This frame's keys and buttons, as a game would get them."""
         self._error = "", 0.0
         self._pending: list[Callable[[], object]] = []
         self._dragged: Any = None

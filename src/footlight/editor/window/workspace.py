@@ -170,7 +170,7 @@ class Workspace:
         imgui.pop_style_var()
         if not opened:
             return
-        for title in ("File", "Edit", "Create", "Game", "View"):
+        for title in ("File", "Edit", "Create", "Project", "Game", "View"):
             imgui.push_style_var(imgui.StyleVar_.item_spacing, (gui.em(0.8), gui.em(0.45)))
             if imgui.begin_menu(title):
                 actions.create_menu(TOP) if title == "Create" else actions.menu(MENUS[title])
