@@ -15,7 +15,7 @@ from footlight.editor import commands, export_job, watchdog
 from footlight.editor.window.stall_prompt import SIZE, TITLE, StallPrompt
 
 project = Path(sys.argv[1])
-watchdog.STALL_SECONDS = 0.3
+watchdog.STALL_SECONDS = 1.0
 export_job.COMMAND = sys.executable, "-c", "import sys; sys.exit(f'No room for {sys.argv[2:]}')"
 (project / "glow.py").write_text(
     "import footlight as fl\nclass Glow(fl.Component):\n    key = 'glow'\n"
@@ -33,8 +33,9 @@ def stop_when_asked(*action):
         return subprocess.run(["xdotool", *map(str, words)], capture_output=True, text=True).stdout
 
     def answer():
-        window = xdotool("search", "--sync", "--onlyvisible", "--name", TITLE).strip()
-        while user.editor.game is not None:
+        search = "--onlyvisible", "--name", TITLE
+        window = xdotool("search", "--sync", *search).strip()
+        while xdotool("search", *search):
             xdotool("mousemove", "--window", window, SIZE[0] - 180, SIZE[1] - 28, "sleep", 0.2)
             xdotool(*action)
 
@@ -42,8 +43,17 @@ def stop_when_asked(*action):
     return thread
 
 
+properties = project / "properties.py"
+sound = properties.read_text()
+properties.write_text(f"{sound}while True: pass\n")
+asked = stop_when_asked("click", 1)
 with driving(project, (1000, 640), StallPrompt()) as user:
     editor, shell = user.editor, user.app.shell
+    asked.join()
+    assert "was stopped" in editor.diagnostics[0].message
+    properties.write_text(sound)
+    user.until(lambda: not editor.diagnostics)
+
     user.click("Project")
     user.click("Settings…")
     user.click("name/##value")
@@ -88,12 +98,11 @@ with driving(project, (1000, 640), StallPrompt()) as user:
 
     spin = project / "scripts/spin.py"
     spin.write_text(spin.read_text() + "        while True: pass\n")
-    for action in ("click", 1), ("key", "F8"):
-        editor.play()
-        thread = stop_when_asked(*action)
-        user.until(lambda: editor.game is None)
-        thread.join()
-        user.frames(3)
-        [fault] = editor.diagnostics
-        assert str(fault.where) == f"scripts/spin.py:{len(spin.read_text().splitlines())}", fault
+    editor.play()
+    asked = stop_when_asked("key", "F8")
+    user.until(lambda: editor.game is None)
+    asked.join()
+    user.frames(3)
+    [fault] = editor.diagnostics
+    assert str(fault.where) == f"scripts/spin.py:{len(spin.read_text().splitlines())}", fault
     shot("stopped")

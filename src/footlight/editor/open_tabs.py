@@ -1,7 +1,6 @@
 """Which tabs were open, and their cameras, kept from one start of the editor to the next."""
 
 from contextlib import suppress
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -46,15 +45,12 @@ def reopen_tabs(editor: Editor, *, keep_current: bool) -> None:
 
 
 def _camera_data(camera: ViewportCamera) -> dict[str, object]:
-    values = {field.name: getattr(camera, field.name) for field in fields(camera)}
-    return {name: value for name, value in values.items() if isinstance(value, int | float)} | {
-        "pivot": [*camera.pivot]
-    }
+    return {name: [*v] if isinstance(v, Vec3) else v for name, v in vars(camera).items()}
 
 
 def _camera(data: dict[str, Any]) -> ViewportCamera:
-    pivot = Vec3(*data.pop("pivot"))
-    numbers: dict[str, Any] = {
-        name: value if isinstance(value, bool) else float(value) for name, value in data.items()
-    }
-    return ViewportCamera(pivot=pivot, **numbers)
+    camera = ViewportCamera()
+    for name, usual in vars(camera).items():
+        value = data.get(name, usual)
+        setattr(camera, name, Vec3(*value) if isinstance(usual, Vec3) else type(usual)(value))
+    return camera

@@ -58,7 +58,7 @@ class StallPrompt:
                 window.context.make_current()
                 imgui.set_current_context(self._imgui)
                 imgui.backends.opengl3_shutdown()
-                imgui.destroy_context(self._imgui)
+            imgui.destroy_context(self._imgui)
             window.close()
 
     def _open(self) -> None:
