@@ -15,6 +15,7 @@ from footlight.core.data import EntityRef, resolved, retarget
 from footlight.core.matrices import compose
 from footlight.core.vectors import Quat
 from footlight.editor import applying, commands, overrides, scripts, sections
+from footlight.editor.applying import apply_all
 from footlight.editor.outliner import Outliner
 from footlight.editor.sections import Part
 from footlight.editor.session import Editor
@@ -150,12 +151,6 @@ def reopened(editor):
         return world(again)
 
 
-def apply_all(editor, id):
-    use = applying.uses_around(editor, id)[0]
-    added = applying.added_entities(editor, id)
-    applying.apply(editor, use, overrides.changes_within(editor, [id]), added)
-
-
 def test_a_use_opens_in_the_tree_at_any_depth(street):
     outline = Outliner()
     outline.set_open([2, find(street, "Lamp"), find(street, "Post"), find(street, "Bulb")], True)
@@ -184,6 +179,14 @@ def test_an_edit_is_an_override_of_that_field_until_the_value_is_the_prefabs_aga
         choose(street, path)
         sections.change(street, MESH, "color", color)
     assert street.document.text() == STREET
+
+
+def test_a_first_override_is_written_with_a_line_for_each_part(street):
+    choose(street, "First Door", "Second Door")
+    commands.enable(street, False)
+    use = "\n      source: house.prefab.yaml\n      overrides:\n        5: {enabled: false}\n"
+    assert f"prefab:  # As it is.{use}" in street.document.text()
+    assert street.document.text().endswith(f"    prefab:{use}")
 
 
 def test_a_drag_of_parts_is_one_step_and_they_stay_selected(street):
@@ -292,8 +295,8 @@ def test_the_selection_outlasts_tabs_new_ids_and_the_prefabs_edits(street):
     post = choose(street, "Post")
     sections.change(street, SCRIPT, "target", EntityRef(find(street, "Lamp")))
     first = street.tab
-    street.open(applying.prefab_path(street, find(street, "Lamp")))
-    assert street.name == "lamp.prefab.yaml"
+    applying.open_prefab(street, find(street, "Bulb"))
+    assert street.name == "lamp.prefab.yaml" and street.selection == (2,)
     street.switch(first)
     assert street.selection == (post,) and street.tree.name(post) == "Post"
     write(street.root, {"lamp.prefab.yaml": "entities: [{name: Other, id: 9}]"})
@@ -540,7 +543,9 @@ COMMANDS = [
     turn,
     cut_and_paste,
     lambda e, r: overrides.revert(e, some_changes(e, r)),
-    lambda e, r: overrides.revert(e, [c for _, c in overrides.removed_parts(e, anyone(e, r))]),
+    lambda e, r: overrides.revert(
+        e, [c for _, c in overrides.without_section(e, anyone(e, r))][:1]
+    ),
     lambda e, r: commands.create(e, "New", {"scripts": ["switch.py"]}, e.selection[-1]),
     lambda e, r: commands.place(e, Prefab, r.choice(list(FILES)[1:]), e.selection[-1]),
     lambda e, r: commands.rename(e, e.selection[-1], r.choice(["Door", "7", "a/b #", ""])),

@@ -16,7 +16,7 @@ import numpy as np
 
 from footlight.assets.folding import Folding
 from footlight.assets.matching import TOP, FlatTree
-from footlight.assets.prefab import Node, Prefab, mentioned_ids
+from footlight.assets.prefab import Node, Prefab, mentioned_ids, overrides_of
 from footlight.assets.scene_diff import Indices
 from footlight.assets.scene_file import FORMAT, STATE, block_lines, parse_scene, scene_text
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
@@ -242,7 +242,7 @@ class _Patcher:
             head = text[entry.after : entries[0].start]
             # The first entry may have begun on the line of a dash.
             return head + (body if text[entries[0].start] == "\n" else body.lstrip())
-        if span.block or _counts(old) != _counts(new):
+        if span.block or _counts(old) != _counts(new) or _overrides(new) > _overrides(old):
             first, line, rest = self._fresh(new, entry.column).partition("\n")
             return first + tail * (not span.block) + line + rest
         return (text[entry.after : span.start] or " ") + self._flow(span, old, new) + tail
@@ -325,6 +325,9 @@ class _Patcher:
             return " " + "".join(self._fresh_entry(*p, column + 2) for p in value.items()).lstrip()
         if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
             return "".join(self._item(item, column + 2) for item in value)
+        if _overrides(value):
+            _, *lines = block_lines("prefab", value, " " * column, 2)
+            return "".join(f"\n{line}" for line in lines)
         return f" {inline_yaml(value)}"
 
 
@@ -351,6 +354,11 @@ def _counts(data: Any) -> int:
     """Return how many entities lie directly in a list or an entity."""
     items = data.get("children", ()) if isinstance(data, _Entity) else data
     return sum(isinstance(item, _Entity) for item in items) if isinstance(items, list) else 0
+
+
+def _overrides(data: Any) -> bool:
+    """Tell whether an entity or its `prefab` has overrides, which get a line for each part."""
+    return bool(overrides_of(data if isinstance(data, _Entity) else {"prefab": data}))
 
 
 def _same(old: Any, new: Any) -> bool:

@@ -1,7 +1,8 @@
-"""Applying a scene's overrides to the file of their prefab, whose layout stays as it is."""
+"""Opening the file of a prefab, and applying overrides to it. Its layout stays as it is."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from footlight.assets.scene_source import spelled_like
 from footlight.core.data import Scalar, references
 from footlight.editor.document import SceneDocument
 from footlight.editor.edits import Edit, Remove, ReplaceFile, SetComponents
+from footlight.editor.expanded import ExpandedTree
 from footlight.editor.nesting import check_nesting, sources_in
 from footlight.editor.override_data import (
     Override,
@@ -19,7 +21,7 @@ from footlight.editor.override_data import (
     override_at,
     with_override,
 )
-from footlight.editor.overrides import Change, edits_without, expanded
+from footlight.editor.overrides import Change, changes_within, edits_without, expanded
 from footlight.editor.references import (
     ids_in,
     renumbered,
@@ -46,7 +48,8 @@ def prefab_path(editor: Editor, use: int) -> Path:
 
 def uses_around(editor: Editor, id: int) -> list[int]:
     """Return the uses whose prefabs have made a part, outermost first, or else a use itself."""
-    tree = expanded(editor)
+    if not isinstance(tree := editor.tree, ExpandedTree):
+        return []
     return [link.instance.use_id for link in tree.links(id)] or [id] * bool(tree.instance(id))
 
 
@@ -55,6 +58,21 @@ def added_entities(editor: Editor, id: int) -> list[int]:
     tree = expanded(editor)
     inside = {id, *tree.walk(id)}
     return [each for each in tree.document.children(tree.address(id).owner) if each in inside]
+
+
+def open_prefab(editor: Editor, id: int) -> None:
+    """Open a use's prefab in a tab; for a part, the file that has it, with it selected."""
+    tree = expanded(editor)
+    links = [] if tree.instance(id) else tree.links(id)
+    tab = editor.open(prefab_path(editor, links[-1].instance.use_id if links else id))
+    if links and not tab.dirty:
+        editor.select(islice(tab.document.walk(), links[-1].number, links[-1].number + 1))
+
+
+def apply_all(editor: Editor, id: int) -> None:
+    """Apply all that the scene changes in and under a use or a part to the outermost prefab."""
+    use = expanded(editor).address(id).owner
+    apply(editor, use, changes_within(editor, [id]), added_entities(editor, id))
 
 
 def apply(editor: Editor, use: int, changes: Sequence[Change], added: Sequence[int] = ()) -> None:

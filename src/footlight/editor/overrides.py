@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from footlight.assets.prefab import overrides_of
+from footlight.core.data import resolved
 from footlight.core.fields import Schema, schema_of
 from footlight.editor.edits import SetComponents
 from footlight.editor.expanded import Address, ExpandedTree
@@ -17,9 +18,10 @@ from footlight.editor.override_data import (
     put,
     with_override,
 )
-from footlight.editor.sections import PROPERTIES, SCRIPTS, Part
+from footlight.editor.sections import PROPERTIES, SCRIPTS, Part, title_of
 from footlight.editor.session import Editor
 from footlight.editor.tree import CommandError, Components
+from footlight.scene.components import Enabled
 from footlight.scene.merging import (
     fields_of,
     is_removed,
@@ -27,8 +29,6 @@ from footlight.scene.merging import (
     script_entries,
     script_name,
 )
-
-NAME, ENABLED = Part("name"), Part("enabled")
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,33 @@ def changes_of(
         if data:
             found.append(Change(expanded(editor).address(id), data, rest))
     return found
+
+
+def without_section(editor: Editor, id: int) -> list[tuple[str, Change]]:
+    """Return, each with a description, those of an entity's overrides that no section shows."""
+    override, found = override_of(editor, id), []
+    if "name" in override:
+        found.append((f"Renamed from {expanded(editor).inherited(id)[0].name!r}", Part("name")))
+    for key, data in override.items():
+        if key == Enabled.key:
+            found.append(("Enabled" if resolved(data) else "Disabled", Part(key)))
+        elif key != "name" and resolved(data) is False:
+            found.append((f"{title_of(key)} is removed", Part(key)))
+        elif key == PROPERTIES and isinstance(data, Mapping):
+            gone = (each for each, item in data.items() if resolved(item) is False)
+            found += ((f"Property {each} is removed", Part(key, each)) for each in gone)
+    listed = [(text, c) for text, part in found for c in changes_of(editor, [id], part)]
+    entries = script_entries(override.get(SCRIPTS))
+    for entry in filter(is_removed, entries):
+        rest = put(override, SCRIPTS, [other for other in entries if other is not entry])
+        change = Change(expanded(editor).address(id), {SCRIPTS: [entry]}, rest)
+        listed.append((f"Script {entry.get('path', '')} is removed", change))
+    return listed + [(f"{name} is deleted", change) for name, change in removed_parts(editor, id)]
+
+
+def outwards(editor: Editor, id: int) -> int:
+    """Return the use whose prefab has made a part. Any other entity stands for itself."""
+    return expanded(editor).links(id)[-1].instance.use_id if editor.tree.is_part(id) else id
 
 
 def removed_parts(editor: Editor, id: int) -> list[tuple[str, Change]]:

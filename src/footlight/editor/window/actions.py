@@ -27,7 +27,9 @@ _FEATURE_TITLES = {"graphics2d": "2D", "ui": "Interface"}
 MENUS = {
     "File": "New Scene|Open Scene…||Save|Save As…|Save All|Reload from Disk||Close Tab||Quit",
     "Edit": "Undo|Redo||Cut|Copy|Paste|Duplicate|Rename|Delete||Drop to Floor|Align to View"
-    "||Select All|Make Prefab…",
+    "||Select All",
+    "Prefab": "Make Prefab…|Open Prefab|Select Use||Apply Overrides|Revert Overrides"
+    "||Unpack|Unpack Completely",
     "Project": "Settings…|Input Bindings…||Export…",
     "Game": "Play|Pause|Step|Stop",
     "View": "Frame Selection|Align View to Selection||Front View|Back View|Right View|Left View"
@@ -36,9 +38,10 @@ MENUS = {
 }
 ALWAYS = "Save", "Save All", "Quit", *MENUS["Game"].split("|")
 """Their keys work in a text field and in the game too."""
-CONTEXT_MENU = "Cut|Copy|Paste|Duplicate|Rename|Delete||Frame Selection|Drop to Floor|Make Prefab…"
+CONTEXT_MENU = "Cut|Copy|Paste|Duplicate|Rename|Delete||Frame Selection|Drop to Floor"
 CONTROLS = """\
 Click: select; with Ctrl or Shift, add or remove
+Click a prefab's part again: select its use
 Drag: select what is in a box; with Shift, add; with Ctrl, remove
 Middle or Alt drag: orbit; with Shift, pan; with Ctrl, zoom
 Wheel: zoom
@@ -109,6 +112,9 @@ class Actions:
             imgui.end_menu()
         imgui.separator()
         self.menu(CONTEXT_MENU)
+        names = MENUS["Prefab"].split("|")
+        if names := [name for name in names if name and self.table[name].enabled_if()]:
+            self.menu("|".join(["", *names]))
 
     def button(self, name: str, *, on: bool = False, tint: theme.Rgba = theme.TEXT) -> None:
         action = self.table[name]
@@ -226,7 +232,11 @@ class Actions:
             "Make Prefab…": MenuItem(
                 lambda: dialogs.make_prefab(self._shell),
                 fa.ICON_FA_CUBES,
-                enabled_if=lambda: len(editor.selection) == 1 and editor.game is None,
+                enabled_if=lambda: (
+                    len(editor.selection) == 1
+                    and editor.game is None
+                    and not editor.tree.is_part(editor.selection[0])
+                ),
             ),
         }
 

@@ -30,7 +30,7 @@ class Markers:
         self._canvas = imgui.get_window_draw_list()
 
     def draw(self, outlined: Iterable[int]) -> int:
-        """Return the row of the icon that the mouse is on, or 0. Parts of prefabs have none.
+        """Return the row of the icon that the mouse is on, or 0.
 
         A body has one only if it is among the entities whose gizmos show, as a trigger is.
         """

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from imgui_bundle import imgui
 
 from footlight.core.vectors import Numbers
+from footlight.editor import applying
 from footlight.editor.box_selection import entities_within
 from footlight.editor.window import theme
 from footlight.editor.window.markers import Markers, has_marker
@@ -50,7 +51,7 @@ class SelectTool(Tool):
         return True
 
     def entity_at(self, x: float, y: float, row: int = 0) -> int:
-        """Return the entity that is drawn at a pixel; for a prefab's part, the instance."""
+        """Return the entity that is drawn at a pixel."""
         editor, world = self._editor, self._editor.live.world
         row = row or self._picture.row_at(x, y)
         while world.ids[row] not in editor.tree:
@@ -59,6 +60,10 @@ class SelectTool(Tool):
 
     def _click(self, row: int, x: float, y: float, adding: bool) -> None:
         editor, id = self._editor, self.entity_at(x, y, row)
+        # Each further click on a prefab's part selects the next use around it, and then it again.
+        nested = [*applying.uses_around(editor, id), id] if editor.tree.is_part(id) else []
+        if not adding and len(editor.selection) == 1 and editor.selection[0] in nested:
+            id = nested[nested.index(editor.selection[0]) - 1]
         others = [other for other in editor.selection if other != id] if adding else []
         editor.select(others if adding and id in editor.selection else [*others, id])
 

@@ -1,5 +1,7 @@
 """The Properties panel."""
 
+from collections.abc import Callable
+
 from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
@@ -7,6 +9,7 @@ from footlight.core.diagnostics import Location
 from footlight.editor import commands, scripts, sections
 from footlight.editor.sections import Section
 from footlight.editor.window import dialogs, gui, theme, widgets
+from footlight.editor.window.prefabs import OverrideMarks
 from footlight.editor.window.shell import Shell
 from footlight.scene.components import CameraComponent, Transform
 from footlight.scene.scripts import ScriptEntry
@@ -15,7 +18,8 @@ MAX_FOLLOWED = 100
 
 
 class PropertiesPanel:
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, prefab_menu: Callable[[], None]) -> None:
+        self._marks = OverrideMarks(shell, prefab_menu)
         self._shell, self._editor = shell, shell.editor
         self._controls = widgets.Controls(shell)
         self._sections: list[Section] = []
@@ -35,6 +39,7 @@ class PropertiesPanel:
             else:
                 unlike = now != before
             self._shown = wanted
+            self._marks.read(self._sections)
         gap = imgui.get_style().item_spacing.y
         foot = 2 * imgui.get_frame_height_with_spacing() + gap if editor.selection else 0
         imgui.push_item_flag(imgui.ItemFlags_.live_edit_on_input_scalar, True)
@@ -78,6 +83,7 @@ class PropertiesPanel:
         else:
             with gui.font(self._shell.fonts.bold):
                 gui.write(f"{len(editor.selection):,} entities" if editor.selection else "Scene")
+        self._marks.head()
         if editor.game is not None:
             gui.write("Changes made during Play end with it.", theme.ACCENT, wrap=True)
         imgui.spacing()
@@ -94,7 +100,10 @@ class PropertiesPanel:
             gui.write(note, theme.FAINT, wrap=True)
         for setting in section.settings:
             name = setting.identifier
-            if change := self._controls.row(setting, section.mixed_parts.get(name, ())):
+            if (part.key, name) == ("prefab", "overrides"):  # They are edited on the parts.
+                continue
+            marked = self._marks.setting(part, name)
+            if change := self._controls.row(setting, section.mixed_parts.get(name, ()), marked):
                 shell.defer(sections.change, editor, part, name, change, merge=(part, name))
         for key, value in section.kept.items():
             with gui.scope(f"kept {key}"):
@@ -117,6 +126,7 @@ class PropertiesPanel:
         shell, editor, entry, index = self._shell, self._editor, section.entry, section.part.item
         icon = theme.component_icon(section.part.key, editor.live.world)
         flags = imgui.TreeNodeFlags_.default_open | imgui.TreeNodeFlags_.allow_overlap
+        self._marks.section(section.part)
         lit, faded = theme.rgba(0x39404C), entry is not None and not entry.enabled
         with (
             gui.colored(header=theme.RAISED, header_hovered=lit, header_active=lit),
@@ -143,6 +153,7 @@ class PropertiesPanel:
 
     def _menu(self, section: Section) -> None:
         shell, editor, index = self._shell, self._editor, section.part.item
+        self._marks.section_menu(section.part)
         if isinstance(index, int):
             last = self._sections[-1] is section
             if gui.item("Move Up", fa.ICON_FA_ARROW_UP, enabled_if=index):

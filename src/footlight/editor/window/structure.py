@@ -6,7 +6,9 @@ from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
 from footlight.editor import commands
+from footlight.editor.expanded import ExpandedTree
 from footlight.editor.outliner import Outliner, Row
+from footlight.editor.overrides import changes_within
 from footlight.editor.tree import TOP
 from footlight.editor.window import gui, theme
 from footlight.editor.window.assets import drop_asset
@@ -26,6 +28,7 @@ class StructurePanel:
         self._anchor = self._renaming = TOP
         self._name: str | None = None
         self._seen: object = None
+        self._states: tuple[object, dict[int, tuple[bool, bool, bool]]] = None, {}
         self._selected: frozenset[int] = frozenset()
 
     def rename(self) -> None:
@@ -139,13 +142,33 @@ class StructurePanel:
             for k in ("properties", "scripts")
             if components.get(k)
         )
+        part, added, changed = self._prefab_state(row.id)
+        if changed:
+            bar = (corner.x, corner.y + 2), (corner.x + gui.em(0.2), corner.y + height - 2)
+            canvas.add_rect_filled(*bar, theme.packed(theme.OVERRIDE), 1)
+        if added:
+            with gui.font(self._shell.fonts.text, 0.7):
+                spot = left + gui.em(2.4), top + gui.em(0.7)
+                canvas.add_text(spot, theme.packed(theme.GOOD), fa.ICON_FA_PLUS)
         end = corner.x + width - imgui.calc_text_size(badges).x - gui.em(0.3)
         canvas.add_text((end, top), faint, badges)
         shown = live.world.store.shown(live.row(row.id))
         name = gui.shortened(gui.plain(tree.label(row.id)), end - left - gui.em(2.6))
-        canvas.add_text(
-            (left + gui.em(2.5), top), theme.packed(theme.TEXT) if shown else faint, name
-        )
+        ink = theme.packed(theme.PREFAB if part else theme.TEXT) if shown else faint
+        canvas.add_text((left + gui.em(2.5), top), ink, name)
+
+    def _prefab_state(self, id: int) -> tuple[bool, bool, bool]:
+        """Tell whether an entity is a part, is added to a use, and has or holds overrides."""
+        editor, tree = self._editor, self._editor.tree
+        if not isinstance(tree, ExpandedTree) or not tree.world.instances:
+            return False, False, False
+        if self._states[0] != editor.version:
+            self._states = editor.version, {}
+        if id not in (known := self._states[1]):
+            part = tree.is_part(id)
+            added = not part and tree.holds_parts(tree.parent(id))
+            known[id] = part, added, tree.holds_parts(id) and bool(changes_within(editor, [id]))
+        return known[id]
 
     def _click(self, id: int) -> None:
         editor, io = self._editor, imgui.get_io()

@@ -27,6 +27,7 @@ ACCENT = rgba(0xF2A93B)
 TEXT, FAINT = rgba(0xDFE2E8), rgba(0x8D94A3)
 ERROR, WARNING, GOOD = rgba(0xFF7B72), rgba(0xE8C35A), rgba(0x6FCF8B)
 DARKEST, PANEL, FIELD, RAISED = rgba(0x15171C), rgba(0x20232A), rgba(0x171A1F), rgba(0x30353F)
+PREFAB, OVERRIDE = rgba(0x5FC9D6), rgba(0x5B9BF0)
 CLEAR = rgba(0, 0.0)
 AXES = rgba(0xE5606A), rgba(0x7FC562), rgba(0x5B9BF0), FAINT
 
@@ -57,7 +58,7 @@ _COLORS: dict[Rgba, str] = {
 _TINTS = {
     "camera": rgba(0xB99AF5),
     "light": WARNING,
-    "prefab": rgba(0x5FC9D6),
+    "prefab": PREFAB,
     "mesh": rgba(0x82AEF5),
     "scripts": GOOD,
 }

@@ -35,11 +35,11 @@ def to(value: object) -> Change:
     return lambda old: value
 
 
-def label(text: str, color: theme.Rgba = theme.FAINT) -> None:
+def label(text: str, color: theme.Rgba = theme.FAINT, spare: float = 0.0) -> None:
     """Begin a row with its title, and leave the rest of the line to the next item."""
     column = max(imgui.get_window_width() * LABEL_SHARE, imgui.get_cursor_pos_x() + gui.em(2))
     imgui.align_text_to_frame_padding()
-    shown = gui.shortened(text, column - imgui.get_cursor_pos_x() - gui.em(0.3))
+    shown = gui.shortened(text, column - imgui.get_cursor_pos_x() - gui.em(0.3) - spare)
     gui.write(shown, color)
     if shown != text:
         gui.tip(text)
@@ -123,12 +123,16 @@ class Controls:
         self.chooser = Chooser()
         self._numbers, self._typed = NumberFields(shell), ""
 
-    def row(self, setting: Setting, mixed_parts: Sequence[bool] = ()) -> Change:
+    def row(
+        self, setting: Setting, mixed_parts: Sequence[bool] = (), overridden: bool = False
+    ) -> Change:
         if setting.type is None:
             imgui.separator_text(gui.plain(setting.title))
             return None
         with gui.scope(setting.identifier):
-            if not setting.unused:
+            if overridden:
+                label(setting.title, theme.TEXT, imgui.get_frame_height() * 0.8)
+            elif not setting.unused:
                 label(setting.title)
             elif _unused_label(setting):
                 return to(setting.default)

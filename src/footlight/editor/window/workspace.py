@@ -14,6 +14,7 @@ from footlight.editor.window.assets import AssetsPanel
 from footlight.editor.window.code import CodePanel
 from footlight.editor.window.console import MARKS, ConsolePanel
 from footlight.editor.window.frame import FramePanel
+from footlight.editor.window.prefabs import prefab_actions
 from footlight.editor.window.properties import PropertiesPanel
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.structure import StructurePanel
@@ -44,7 +45,9 @@ class Workspace:
         self.code, self.assets = CodePanel(shell), AssetsPanel(shell, device)
         self._actions = actions = Actions(shell, self.viewport, self.code)
         self._structure = StructurePanel(shell, actions.context_menu, actions.create_menu)
-        self._properties, self._console = PropertiesPanel(shell), ConsolePanel(shell)
+        self._properties = PropertiesPanel(shell, lambda: actions.menu(MENUS["Prefab"]))
+        self._console = ConsolePanel(shell)
+        actions.table |= prefab_actions(shell.editor)
         actions.table |= view_actions(shell.editor, self.viewport) | {
             "Quit": MenuItem(self.quit, "", "Ctrl+Q"),
             "Rename": MenuItem(
@@ -170,7 +173,7 @@ class Workspace:
         imgui.pop_style_var()
         if not opened:
             return
-        for title in ("File", "Edit", "Create", "Project", "Game", "View"):
+        for title in ("File", "Edit", "Create", "Prefab", "Project", "Game", "View"):
             imgui.push_style_var(imgui.StyleVar_.item_spacing, (gui.em(0.8), gui.em(0.45)))
             if imgui.begin_menu(title):
                 actions.create_menu(TOP) if title == "Create" else actions.menu(MENUS[title])
