@@ -35,9 +35,10 @@ with driving(sys.argv[1], (1000, 700)) as user:
         if sys.argv[2:]:
             user.screenshot(Path(sys.argv[2], f"{name}.png"))
 
-    for name in "Door", "Right", "Door":
-        user.click(user.seen((1.65, 0.65, 1.7)))
+    for name in "Walls", "Right", "Walls":
+        user.click(user.seen((1.1, 0.1, 1)))
         assert selected() == [name], selected()
+    user.click(f"{editor.tree.children(2)[1]}/row")
     user.click("cast_shadows", "##value")
     user.click("visible", "##value")
     assert overrides() == {"2": {"mesh": {"cast_shadows": False}, "transform": {"visible": False}}}

@@ -32,6 +32,7 @@ def python():
         "monitor_tour.py",
         "tabs_tour.py",
         "project_tour.py",
+        "prefabs_tour.py",
     ],
 )
 def test_with_real_mouse_and_keys(python, project, scenario):

@@ -129,6 +129,14 @@ def apply_changes(
                 continue
             if world.store.parent(row) == parent or diff.reparented(children[index]):
                 world.set_parent(row, parent, following)
+    change_entities(world, ids, changes, report)
+
+
+def change_entities(
+    world: World, ids: Sequence[int], changes: Sequence[Change], report: Diagnostics
+) -> None:
+    """Like `apply_changes`, for names and components only."""
+    rows = world.rows
     for number, was, now in changes:
         if was is not None and was.name != now.name and ids[number] in rows:
             world.rename(rows[ids[number]], now.name)

@@ -1,13 +1,41 @@
-"""An edit of a prefab, worked out once and then carried into each of its uses."""
+"""Carrying an edit into a use: of its overrides, or of its prefab, which is worked out once."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from footlight.assets.prefab import Prefab
 from footlight.assets.scene_diff import NEW
 from footlight.assets.scene_file import compare
 from footlight.core.diagnostics import Diagnostics
 from footlight.scene.instances import PrefabInstance, PrefabParts
 from footlight.scene.overrides import destroy_parts
-from footlight.scene.patching import apply_changes
+from footlight.scene.patching import Change, apply_changes, change_entities
 from footlight.scene.prefabs import create_nodes, load
 from footlight.scene.world import World
+
+
+def with_overrides(
+    world: World, old: PrefabInstance, by_key: Mapping[str, Any]
+) -> PrefabInstance | None:
+    """Carry other overrides into a use, in the time of the parts that differ, and return it.
+
+    Return None, with nothing changed, if that makes or removes a part, or anything is at fault.
+    """
+    new, parts = replace(old, overrides=old.parts.overrides(by_key)), old.parts
+    changes: list[Change] = []
+    for number in sorted({*old.overrides, *new.overrides}):
+        was, now = old.overrides.get(number, {}), new.overrides.get(number, {})
+        if was == now:
+            continue
+        if number >= len(parts.nodes) or any(was.get(k) != now.get(k) for k in ("id", "removed")):
+            return None
+        changes.append((number, old.node(number), new.node(number)))
+    create_nodes(World(world.tables), Prefab(tuple(c[2] for c in changes)), faults := Diagnostics())
+    if faults or not by_key.keys() <= parts.numbers.keys():
+        return None
+    change_entities(world, new.ids, changes, faults)
+    return new
 
 
 class PrefabEdit:

@@ -22,7 +22,7 @@ from footlight.scene.instances import (
 from footlight.scene.merging import ComponentTypes, fields_of
 from footlight.scene.overrides import destroy_parts, place_children
 from footlight.scene.patching import WorldPatcher
-from footlight.scene.prefab_edits import PrefabEdit
+from footlight.scene.prefab_edits import PrefabEdit, with_overrides
 from footlight.scene.prefabs import create_nodes
 from footlight.scene.world import SavedState, System, World
 
@@ -129,17 +129,21 @@ class PrefabSystem(System):
                 if prefab is None or not self._allowed(use, prefab, entry.within, sizes):
                     self._empty(row)
                 else:
-                    parts[prefab] = parts.get(prefab) or PrefabParts(prefab)
+                    old = self.world.instances.get(row)
+                    same = old if old is not None and old.parts.prefab is prefab else None
+                    if prefab not in parts:
+                        parts[prefab] = same.parts if same else PrefabParts(prefab)
                     entry.size = len(parts[prefab].nodes)
                     self._size += entry.size
                     around, self._making = self._making, (*entry.within, use.source)
-                    old, edit = self.world.instances.get(row), None
-                    if (
-                        old is not None
-                        and (edit := edits.get(key := (old.parts.prefab, prefab))) is None
-                    ):
-                        edit = edits[key] = PrefabEdit(old.parts, parts[prefab], self.world)
-                    self._fill(row, use, parts[prefab], edit, bool(outdated))
+                    intact = None if outdated else same
+                    if new := intact and with_overrides(self.world, intact, use.overrides):
+                        self._keep(row, new, old)
+                    else:
+                        edit = old and edits.get(key := (old.parts.prefab, prefab))
+                        if old is not None and edit is None:
+                            edit = edits[key] = PrefabEdit(old.parts, parts[prefab], self.world)
+                        self._fill(row, use, parts[prefab], edit, bool(outdated))
                     self._making = around
             report.retract(outdated)
 
@@ -200,12 +204,17 @@ class PrefabSystem(System):
             create_nodes(World(world.tables), expected := new.expected(), report)  # For its faults.
             destroy_parts(world, row, {*old.ids} - {node.id for node in expected.walk()})
             WorldPatcher(world, old.expected(), under=row).patch(expected)
+        self._keep(row, new, old)
+
+    def _keep(self, row: int, new: PrefabInstance, old: PrefabInstance | None) -> None:
+        """Note what a use holds now, and put its children in their places."""
+        world = self.world
         if row not in self._uses:  # A script that the edit stopped has destroyed it.
             return
         world.instances[row] = new
         place_children(world, row, old)
         # A part that is new may be one that a nested use puts under one of its own.
-        for inner in world.store.descendants(row) if old and parts.referring else ():
+        for inner in world.store.descendants(row) if old and new.parts.referring else ():
             if inner in world.instances:
                 place_children(world, inner)
 
