@@ -16,6 +16,7 @@ from footlight.core.matrices import compose
 from footlight.core.vectors import Quat
 from footlight.editor import applying, commands, overrides, scripts, sections
 from footlight.editor.applying import apply_all
+from footlight.editor.dragging import TransformDrag
 from footlight.editor.outliner import Outliner
 from footlight.editor.sections import Part
 from footlight.editor.session import Editor
@@ -469,10 +470,8 @@ def change_something(editor, rng):
     if shown := [(part, each) for part, each in shown if each.kind in values]:
         part, setting = rng.choice([p for p in shown if p[1].kind == "entity"] * 6 + shown)
         sections.change(editor, part, setting.identifier, values[setting.kind])
-        for section in sections.sections(editor):
-            if section.part == part and setting.kind in ("boolean", "integer", "float"):
-                [now] = (s for s in section.settings if s.identifier == setting.identifier)
-                assert not now.mixed
+        [section] = (each for each in sections.sections(editor) if each.part == part)
+        assert not any(s.mixed for s in section.settings if s.identifier == setting.identifier)
 
 
 def anyone(editor, rng):
@@ -514,6 +513,12 @@ def remove_section(editor, rng):
         sections.remove(editor, rng.choice(shown).part)
 
 
+def drag(editor, rng):
+    dragging = TransformDrag(editor)
+    dragging.move((rng.randint(1, 2), 0, 0))
+    dragging.commit()
+
+
 def turn(editor, rng):
     placed = compose((rng.randint(0, 3), 0, 1), Quat.from_euler(0, 30, 0), (1, 1, 1))
     commands.set_world_matrices(
@@ -541,6 +546,7 @@ COMMANDS = [
     *[apply_something] * 3,
     remove_section,
     turn,
+    drag,
     cut_and_paste,
     lambda e, r: overrides.revert(e, some_changes(e, r)),
     lambda e, r: overrides.revert(
@@ -558,6 +564,7 @@ COMMANDS = [
     lambda e, r: scripts.add_script(e, "switch.py"),
     on_a_use(lambda e, r: commands.make_prefab(e, f"Made {r.randrange(10**6)}")),
     on_a_use(lambda e, r: unpack(e, completely=r.random() < 0.3)),
+    lambda e, r: sections.change(e, Part("prefab"), "source", r.choice(list(FILES)[1:3])),
     lambda e, r: e.undo(),
     lambda e, r: e.redo(),
 ]

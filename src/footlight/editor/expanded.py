@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from footlight.assets.prefab import Node, overrides_of
+from footlight.assets.prefab import Node, Prefab, overrides_of
+from footlight.assets.scene_file import scene_text
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.kinds import ReadContext, ValidationError
 from footlight.editor.document import SceneDocument
 from footlight.editor.live import LiveTree
 from footlight.editor.references import source_of
-from footlight.editor.tree import Components, TreeView
+from footlight.editor.tree import CommandError, Components, TreeView
 from footlight.scene.components import Enabled, MeshComponent, PrefabComponent, Transform
 from footlight.scene.instances import PrefabInstance
 from footlight.scene.merging import fields_of
@@ -121,11 +122,11 @@ class ExpandedTree(TreeView):
 
     def node(self, id: int) -> Node:
         """Return an entity as a file would hold it: a part with its overrides made."""
-        return self.document.node(id) if id in self.document else self._node(id, False, False)
+        return self.document.node(id) if id in self.document else self._copy(id, False, False)
 
     def unpacked(self, id: int, *, completely: bool) -> Node:
         """Return a use with its parts in place of its prefab; `completely`, theirs too."""
-        return self._node(id, True, completely)
+        return self._copy(id, True, completely)
 
     def instance(self, id: int) -> PrefabInstance | None:
         """Return what fills a use."""
@@ -198,6 +199,14 @@ class ExpandedTree(TreeView):
             with suppress(ValidationError):
                 data[key] = kind.encode(kind.convert(data[key], reading))
         return data
+
+    def _copy(self, id: int, unpack: bool, completely: bool) -> Node:
+        node = self._node(id, unpack, completely)
+        try:
+            scene_text(Prefab((node,)))
+        except (TypeError, ValueError) as error:
+            raise CommandError(f"A scene file cannot hold {self.label(id)}: {error}") from None
+        return node
 
     def _node(self, id: int, unpack: bool, completely: bool) -> Node:
         components, children = self.components(id), iter(self.children(id))

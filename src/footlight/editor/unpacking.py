@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from footlight.assets.prefab import Node, Prefab
-from footlight.assets.scene_file import scene_text
+from footlight.assets.prefab import Node
 from footlight.core.data import references, resolved
 from footlight.editor.edits import Edit, Insert, Remove
 from footlight.editor.overrides import expanded
@@ -30,10 +29,6 @@ def unpack(editor: Editor, *, completely: bool = False) -> None:
     for id in uses:
         node = _joined(tree.unpacked(id, completely=completely), named, tree.is_part)
         node = savable(node, tree.new_id)
-        try:
-            scene_text(Prefab((node,)))
-        except (TypeError, ValueError) as error:
-            raise CommandError(f"{tree.label(id)} cannot be unpacked: {error}") from None
         edits += Remove(id), Insert(node, *tree.place(id))
         selection.append(node.id or TOP)
     editor.do("Unpack", edits, selection)

@@ -185,7 +185,7 @@ def open_scene(shell: Shell) -> None:
 
 def make_prefab(shell: Shell) -> None:
     editor = shell.editor
-    note = f"It is written to {commands.PREFAB_FOLDER}/, and an instance takes its place."
+    note = f"It is written to {commands.PREFAB_FOLDER}/, and a use of it takes its place."
     name = editor.tree.label(editor.selection[-1])
     ask_name(shell, "Make Prefab", name, note, lambda name: commands.make_prefab(editor, name))
 

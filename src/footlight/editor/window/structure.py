@@ -147,8 +147,8 @@ class StructurePanel:
             bar = (corner.x, corner.y + 2), (corner.x + gui.em(0.2), corner.y + height - 2)
             canvas.add_rect_filled(*bar, theme.packed(theme.OVERRIDE), 1)
         if added:
-            with gui.font(self._shell.fonts.text, 0.7):
-                spot = left + gui.em(2.4), top + gui.em(0.7)
+            with gui.font(self._shell.fonts.text, 0.85):
+                spot = left + gui.em(2.0), top + gui.em(0.55)
                 canvas.add_text(spot, theme.packed(theme.GOOD), fa.ICON_FA_PLUS)
         end = corner.x + width - imgui.calc_text_size(badges).x - gui.em(0.3)
         canvas.add_text((end, top), faint, badges)
