@@ -401,6 +401,7 @@ class Editor:
             for fault in dict.fromkeys([*before_close, *game.engine.report]):
                 if fault not in known:
                     self.game_report.add(fault)
+            self.select(self.selection)
 
     def close(self, *, keep_unsaved: bool = False) -> None:
         """Close, discarding unsaved work. Recovered work is offered again until saved."""
