@@ -19,19 +19,26 @@ CONTROL = TRIANGLE + '<animcontrol plugin="crystalspace.mesh.anim.genmesh">{}</a
 BUFFER = '<renderbuffer name="b" type="ub" components="1">{}</renderbuffer>'
 
 # The fault stands at the start of the second line.
-FACTORY_FAULTS = [
+BAD_NUMBERS = [
     *[(f'\n<v x="{n}"/>', n) for n in (".g", "nan", "inf", "1e999", "1e39", "1_0", "0x1", "1,5")],
     ('\n<v x=""/>', 'x=""'),
     ('\n<v x="٣"/>', "٣"),
     ('<v x="1"/>' * 40 + '\n<v x="1-"/>' + '<v x="1"/>', "1-"),
     *[('<v x="1"/>' * 40 + f'\n<v x="{n}"/>', n) for n in ("1e400", "nan", "1_0", "٣", "1#", "")],
     ("<vertices>0 0 0\n1 one 1</vertices>", "one"),
-    ("\n<vertices>0 0 0 1</vertices>", "multiple of 3"),
-    ('\n<vertices format="vx"/>', "vx"),
     (TRIANGLE + '\n<t v1="-1"/>', "vertex -1"),
     (TRIANGLE + '\n<t v1="0.5"/>', "vertex 0.5"),
     (TRIANGLE + '\n<t v1="99999999999"/>', "vertex 99999999999"),
     (TRIANGLE + "<triangles>0 1 2\n0 1 3</triangles>", "vertex 3"),
+    (
+        TRIANGLE + '<submesh><indexbuffer type="ui" components="1"><e/>\n<e c0="7"/><e/>'
+        "</indexbuffer></submesh>",
+        "vertex 7",
+    ),
+]
+FACTORY_FAULTS = [
+    ("\n<vertices>0 0 0 1</vertices>", "multiple of 3"),
+    ('\n<vertices format="vx"/>', "vx"),
     (TRIANGLE + "\n<numvt>2000000000</numvt>", "2000000000"),
     (TRIANGLE + "\n<numtri>2</numtri>", "are 1 triangles"),
     ('\n<sphere rimvertices="1000000"/>', "rimvertices"),
@@ -47,11 +54,6 @@ FACTORY_FAULTS = [
     ('\n<renderbuffer name="b" type="f" components="1000000000"/>', "components"),
     ('\n<renderbuffer name="b" file="nowhere"/>', "nowhere"),
     (TRIANGLE + "<submesh><t>0</t>\n<t>1</t></submesh>", "triangle 1"),
-    (
-        TRIANGLE + '<submesh><indexbuffer type="ui" components="1"><e/>\n<e c0="7"/><e/>'
-        "</indexbuffer></submesh>",
-        "vertex 7",
-    ),
     (CONTROL.format('<group name="g">\n<range to="4000000000"/></group>'), "4000000000"),
     (CONTROL.format('<group name="arm"/><script name="s">\n<move group="ram"/></script>'), "ram"),
     (CONTROL.format('\n<run script="dance"/>'), "dance"),
@@ -64,14 +66,18 @@ def only_error(diagnostics):
     return error
 
 
-@pytest.mark.parametrize(("params", "words"), FACTORY_FAULTS, ids=lambda text: text[-24:])
+@pytest.mark.parametrize(
+    ("params", "words"), FACTORY_FAULTS + BAD_NUMBERS, ids=lambda text: text[-24:]
+)
 def test_a_faulty_factory_costs_only_itself(tmp_path, params, words):
     text = world(factory(params), GOOD, sector(meshobj(), meshobj(name="kept", of="good")))
     found, diagnostics = inspect(tmp_path, {"world": text})
     error = only_error(diagnostics)
     assert (error.file, error.line) == ("world", 2)
     assert words in str(error)
-    assert (list(found["meshfact"]), list(found["meshobj"])) == (["good"], ["kept"])
+    drawn = (params, words) in BAD_NUMBERS
+    assert list(found["meshfact"]) == ["f"] * drawn + ["good"]
+    assert list(found["meshobj"]) == ["o"] * drawn + ["kept"]
 
 
 @pytest.mark.parametrize(

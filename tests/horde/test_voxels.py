@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from footlight.assets.model import Model
+from footlight.assets.voxel_model import voxel_model
 from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.formats.horde.qubicle import parse_qubicle
-from footlight.formats.horde.voxel_mesh import voxel_model
 
 RED, GREEN = 0xC81020, 0x20A040
 GRIDS = arrays(
@@ -121,6 +121,6 @@ def test_an_entity_recolours_and_gives_a_colour_its_own_material(folder):
 
 
 def test_too_restless_a_surface_is_refused(folder, monkeypatch):
-    monkeypatch.setattr("footlight.formats.horde.voxel_mesh.MAX_STRIPS", 100)
+    monkeypatch.setattr("footlight.assets.voxel_model.MAX_STRIPS", 100)
     folder.write({"a.qb": qubicle(np.indices((4, 4, 4)).sum(axis=0) % 2 * RED)})
     assert ("error", "a.qb", "limit") in folder.lower_all()

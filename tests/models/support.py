@@ -5,16 +5,15 @@ import io
 import json
 import struct
 
+import DracoPy
 import numpy as np
 import PIL.Image
 from hypothesis import strategies as st
 
-from footlight.assets.library import Library
-from footlight.formats.gltf.reader import GltfReader
-from footlight.formats.images.reader import ImageReader
-from footlight.formats.obj.reader import ObjReader
-from footlight.formats.ogre.mesh_reader import MeshReader
+from footlight.assets.model import Model
+from footlight.engine.readers import standard_library
 
+DRACO = "KHR_draco_mesh_compression"
 TRIANGLE = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
 COMPONENTS = {"i1": 5120, "u1": 5121, "i2": 5122, "u2": 5123, "u4": 5125, "f4": 5126}
 TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
@@ -24,9 +23,7 @@ def library_of(folder, files):
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    library = Library()
-    for reader in (ImageReader, GltfReader, ObjReader, MeshReader):
-        library.register(reader)
+    library = standard_library()
     library.files.add(folder)
     return library
 
@@ -115,3 +112,34 @@ class Gltf:
         body = struct.pack("<I4s", len(text), b"JSON") + text
         body += struct.pack("<I4s", len(self.data), b"BIN\0") + self.data
         return struct.pack("<4sII", b"glTF", 2, 12 + len(body)) + body
+
+
+def read(folder, name, content, **others):
+    """Return a file's model and library."""
+    library = library_of(folder, {name: content, **others})
+    return library.require(Model, name), library
+
+
+def triangles_of(model):
+    """Return every triangle's corners in the model's space, of shape (n, 3, 3)."""
+    return np.vstack([model.rest_positions(part)[part.mesh.triangles] for part in model.parts])
+
+
+def surface_of(model, part=0):
+    return model.parts[part].material.passes[0].surface
+
+
+def draco_gltf(positions, faces, **attributes):
+    """A file whose one primitive is Draco data, which holds the attributes without loss."""
+    arrays = {10 + n: np.array(rows, "f4") for n, rows in enumerate(attributes.values())}
+    data = DracoPy.encode(np.array(positions, "f4"), np.array(faces), generic_attributes=arrays)
+    decoded = DracoPy.decode(data).get_attribute_by_type(DracoPy.AttributeType.POSITION)
+    gltf = Gltf(extensionsUsed=[DRACO], extensionsRequired=[DRACO], nodes=[{"mesh": 0}])
+    ids = {"POSITION": decoded["unique_id"], **dict(zip(attributes, arrays, strict=True))}
+    accessors = {
+        name: gltf.add("accessors", componentType=5126, count=len(rows), type=TYPES[len(rows[0])])
+        for name, rows in {"POSITION": positions, **attributes}.items()
+    }
+    packing = {DRACO: {"bufferView": gltf.view(data), "attributes": ids}}
+    gltf.add("meshes", primitives=[{"attributes": accessors, "extensions": packing}])
+    return gltf

@@ -157,5 +157,5 @@ def test_runs_of_lines_read_as_single_lines_do(tmp_path, corner, color):
     assert np.array_equal(runs.triangles, single.triangles)
     assert runs.attributes.keys() == single.attributes.keys()
     assert all(np.array_equal(runs.attributes[k], v) for k, v in single.attributes.items())
-    assert library.get(Model, "bad.obj") is None
+    assert len(library.get(Model, "bad.obj").parts[0].mesh.triangles) == len(runs.triangles)
     assert [(d.file, d.line) for d in library.report] == [("bad.obj", len(lines) + 1)]

@@ -186,8 +186,8 @@ def test_bad_binary_meshes(tmp_path, data, code):
 @pytest.mark.parametrize(
     ("old", "new", "place", "words"),
     [
-        ('x="1" y="1"', 'x="1,5" y="1"', "a.mesh.xml:6", "'1,5'"),
-        ('<face v1="3"/>', '<face v1="4"/>', "a.mesh.xml:10", "vertex 4"),
+        ('x="1" y="1"', 'x="1,5" y="1"', "a.mesh.xml:6", "the position of 1 of"),
+        ('<face v1="3"/>', '<face v1="4"/>', "a.mesh.xml:10", "not among the 4"),
         ("skeletonlink", "skeletonlnk", "a.mesh.xml:13", "did you mean 'skeletonlink'"),
         ('parent="root"', 'parent="rot"', "arm.skeleton.xml:5", "did you mean 'root'"),
         ('parent="root"', 'parent="tip"', "arm.skeleton.xml:2", "loop"),

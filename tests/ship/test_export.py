@@ -10,6 +10,7 @@ import zipfile
 from contextlib import chdir
 
 import pytest
+from models.support import TRIANGLE, draco_gltf
 
 import footlight as fl
 from footlight.cli.exporting import program_name
@@ -71,6 +72,11 @@ def test_it_bundles_what_scripts_import(cli, tmp_path, frozen):
     result = cli("export", "-o", "dist", "--include-module", "json")
     assert frozen == {"sqlite3", "xml.dom.minidom", "hypothesis.strategies", "json"}
     assert "code/a.py:6: warning: 'absent_module' is not installed" in result.stderr
+
+
+def test_it_bundles_the_decoders_that_models_need(cli, tmp_path, frozen):
+    write(tmp_path, SMALL | {"a.glb": draco_gltf(TRIANGLE, [(0, 1, 2)]).binary()})
+    assert (cli("export", "-o", "dist").exit_code, frozen) == (0, {"DracoPy"})
 
 
 @pytest.mark.parametrize(
@@ -141,7 +147,9 @@ GAME = {
           - {transform: {}, scripts: [{header: Lift.h, class: Lift}]}
           - {scripts: [quick.py]}
           - {text: Hello, sound: beep.wav}
+          - {mesh: packed.glb}
     """,
+    "packed.glb": draco_gltf(TRIANGLE, [(0, 1, 2)]).binary(),
     "beep.wav": silence(),
     "ball.py": """
         import fractions
@@ -234,7 +242,7 @@ def test_an_exported_game_runs_with_no_python_compiler_or_project(tmp_path):
     assert sum(path.lstat().st_size for path in folder.rglob("*")) <= 150e6
     program = (folder / "Été game").read_bytes()
     assert b"footlight.engine.engine" in program and b"footlight.editor" not in program
-    assert not [name for name in names(folder) if "imgui" in name or "editor" in name]
+    assert not [name for name in names(folder) if re.search("imgui|editor|meshopt|basisu", name)]
 
 
 PROGRAM = """

@@ -135,6 +135,7 @@ def describe_model(model: Model) -> dict[str, Any]:
         "bounds": None if bounds is None else bounds.round(5).tolist(),
         "attributes": sorted({name for mesh in meshes for name in mesh.attributes}),
         "materials": list(dict.fromkeys(name for name in names if name)),
+        **({"material_variants": list(model.variants)} if model.variants else {}),
         "joints": max((len(part.skin.nodes) for part in model.parts if part.skin), default=0),
         "morphs": list(dict.fromkeys(morph.name for mesh in meshes for morph in mesh.morphs)),
         **describe_skeleton(model.skeleton),

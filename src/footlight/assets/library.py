@@ -11,10 +11,12 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar, TypeVarTuple, cast
 
+from footlight.assets.decoders import Decoders
 from footlight.assets.dependency_cache import CacheHandle, CycleError, DependencyCache
 from footlight.assets.files import File, Files, escapes
 from footlight.assets.image import Image
 from footlight.assets.model import Model
+from footlight.assets.unread_models import conversion
 from footlight.assets.workers import Workers
 from footlight.core.diagnostics import (
     NOWHERE,
@@ -121,6 +123,7 @@ class Library:
         self.on_read: Event[[File]] = Event()
         """Called with each file that `read` is asked for."""
         self.workers = Workers(self.report)
+        self.decoders = Decoders()
         self._cache = DependencyCache(self.report)
         self._unannounced = False
         self._digests: dict[File, tuple[object, int]] = {}
@@ -226,6 +229,10 @@ class Library:
         key = "require", kind, name, where, severity
         return self._cache.handle(key, lambda: self._require(kind, name, where, severity))
 
+    def hold_fault(self, fault: Diagnostic) -> CacheHandle[None]:
+        """Report a fault for as long as the handle lives."""
+        return self._cache.handle(("fault", fault), lambda: self.report.add(fault))
+
     def names(self, kind: type) -> list[str]:
         """Return the names of that kind which are not those of files."""
         return [name for reader in self.readers for name in reader.names(kind)]
@@ -294,6 +301,7 @@ class Library:
     def close(self) -> None:
         """Stop loading, and forget the files that it has found."""
         self.workers.close()
+        self.decoders.close()
         self.files.forget()
 
     def missing_file(
@@ -377,6 +385,7 @@ class Library:
             fix = suggest(name, held) if held else f"name a file that holds the {what}"
             if reader is None:
                 fix = f"check the name, or convert the {what} to a format that Footlight reads"
+                fix = conversion(file.name) or fix
             elif what == "material" and any(k is Image for k, _ in reader.contents(file)):
                 fix = f"make it a material's texture: {{texture: {name}}}, fl.Material(texture=...)"
             message = f"{file.name} gives no {what} {name!r}"

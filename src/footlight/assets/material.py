@@ -30,7 +30,7 @@ EXITS = "REFRACTION_EXITS"
 MAPS = (
     *("normal_map", "metallic_roughness_map", "emissive_map", "transmission_map", "occlusion_map"),
     *("clearcoat_map", "sheen_map", "specular_strength_map", "specular_tint_map", "thickness_map"),
-    *("clearcoat_normal_map", "clearcoat_roughness_map", "sheen_roughness_map"),
+    *("clearcoat_normal_map", "clearcoat_roughness_map", "sheen_roughness_map", "glossiness_map"),
 )
 """The fields of `Surface` that are textures, the most important first."""
 
@@ -69,6 +69,8 @@ class Surface:
     normal_map: Texture | None = None
     normal_scale: float = 1.0
     metallic_roughness_map: Texture | None = None
+    glossiness_map: Texture | None = None
+    """Its alpha multiplies 1 - `roughness`."""
     occlusion_map: Texture | None = None
     occlusion_strength: float = 1.0
     emissive_map: Texture | None = None

@@ -1,6 +1,6 @@
 """Models: meshes with their materials, on a tree of nodes that clips can move."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData, extent
 from footlight.assets.prefab import Prefab
-from footlight.core.diagnostics import NOWHERE, Location
+from footlight.core.diagnostics import NOWHERE, Diagnostic, Location, suggest
 from footlight.core.matrices import Floats, Matrix, compose, transform_points
 
 
@@ -132,6 +132,8 @@ class Part:
     """Given the eye in the mesh's space, returns this part's triangles, farthest first."""
     name: str = ""
     where: Location = NOWHERE
+    variants: Mapping[str, MaterialAsset] = field(default_factory=dict)
+    """Its material in each of the model's variants that changes it."""
 
     @property
     def movable(self) -> bool:
@@ -180,6 +182,14 @@ class Model:
     """Called once a frame with the game time while the model is in use; may update its meshes."""
     levels: tuple[Level, ...] = ()
     """Its own levels of detail, finest first. Without any, a heavy model gets automatic ones."""
+    variants: tuple[str, ...] = ()
+    """The names of its material variants."""
+
+    def missing_variant(self, name: str, where: Location) -> Diagnostic:
+        """Return the warning for a name that is not among `variants`."""
+        fix = suggest(name, self.variants) if self.variants else "remove material_variant"
+        message = f"the model has no material variant {name!r}"
+        return Diagnostic("warning", where, "unknown-value", message, fix)
 
     @cached_property
     def all_parts(self) -> tuple[Part, ...]:

@@ -12,6 +12,7 @@ import click
 from footlight.app.watcher import Watcher
 from footlight.assets.files import File
 from footlight.assets.project import PROJECT_FILE, project_root
+from footlight.assets.unread_models import unread_model
 from footlight.assets.yaml_data import inline_yaml
 from footlight.cli.excerpts import Excerpts, echo
 from footlight.cli.options import EXISTING, locations
@@ -93,6 +94,8 @@ def open_paths(
             files |= {f: None for f in engine.library.files if f.path.is_relative_to(place)}
         elif file := engine.library.files.on_disk(path):
             files[file] = None
+            if (fault := unread_model(file.name)) and not engine.library.reader_of(file):
+                engine.report.add(fault)
         else:
             fix = "name a plain file or a folder"
             engine.report.error(Location(str(path)), "unreadable-file", "is no file", fix=fix)

@@ -113,6 +113,7 @@ def _export(
 ) -> str:
     modules = imports.imported_modules(engine.library, selection.files)
     (found := CheckResults()).add(engine, selection.files)
+    modules |= engine.library.decoders.used
     absent = {name for names in selection.left_out.values() for name in names}
     found.faults = [pair for pair in dict.fromkeys(found.faults) if pair[0].file not in absent]
     if found.faults:

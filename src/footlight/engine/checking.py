@@ -1,5 +1,6 @@
 """Finding every fault in files without running them."""
 
+import posixpath
 import re
 import traceback
 import unicodedata
@@ -21,6 +22,7 @@ from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab, part_ids
 from footlight.assets.program import Program, ShaderSource
 from footlight.assets.project import PROJECT_FILE
+from footlight.assets.unread_models import is_source_file, unread_model
 from footlight.core import kinds
 from footlight.core.data import referenced_id
 from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostics, Location
@@ -29,7 +31,7 @@ from footlight.engine.checking_scripts import ScriptChecker
 from footlight.engine.engine import Engine
 from footlight.gpu.errors import GraphicsError
 from footlight.scene import prefabs
-from footlight.scene.components import PrefabComponent, Transform
+from footlight.scene.components import MeshComponent, PrefabComponent, Transform
 from footlight.scene.prefab_system import MAX_NESTED_ENTITIES, overridden_parts
 from footlight.scene.screens import Screens
 from footlight.scene.scripts import ScriptEntry
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
     from footlight.render.renderer import Renderer
 
 _LOOKALIKE = re.compile(r"[\xa0\u2000-\u2015\u2018-\u201f\u202f\u2060\u2212\u3000\ufeff]")
+CONVERTED_SUFFIXES = (".glb", ".gltf", ".obj", ".fbx", ".dae", ".stl", ".ply")
 Reference = tuple[object, Location]
 """An asset or a record, and the place that names it."""
 
@@ -105,6 +108,10 @@ def _reporting_errors(report: Diagnostics, where: Location) -> Iterator[None]:
         report.error(where, "internal", message, fix="report this as a bug, with the file")
 
 
+def _stem(file: File) -> str:
+    return posixpath.splitext(posixpath.basename(file.name))[0].lower()
+
+
 def _by_reader(library: Library, files: Sequence[File]) -> dict[Reader, list[File]]:
     groups: dict[Reader, list[File]] = {}
     for file in files:
@@ -142,6 +149,8 @@ class _Checker:
                 self._check_settings(file)
             reader = self._library.reader_of(file)
             contents += reader.contents(file) if reader else ()
+            if reader is None:
+                self._check_unread(file)
         for kind, name in contents:
             with _reporting_errors(self._report, file.at()):
                 self._visit(self._library.get(kind, name), file.at())
@@ -165,6 +174,19 @@ class _Checker:
             message = f"shaders were not compiled: {cause}"
             self._report.warning(NOWHERE, "no-driver", message, fix=fix)
             return None
+
+    def _check_unread(self, file: File) -> None:
+        """Report a model that nothing reads, unless it is only the source of another."""
+        settings = self._engine.settings
+        # One of the project's modules, which may not have run, could add a reader for it.
+        unsure = bool(settings.modules or settings.plugins)
+        fault = unread_model(file.name, "warning" if unsure else "error")
+        if fault and not is_source_file(file.name) and _stem(file) not in self._model_stems:
+            self._report.add(fault)
+
+    @cached_property
+    def _model_stems(self) -> set[str]:
+        return {_stem(file) for file in self._library.listing(*CONVERTED_SUFFIXES)}
 
     def _check_settings(self, file: File) -> None:
         settings = self._engine.settings
@@ -221,6 +243,10 @@ class _Checker:
         elif isinstance(asset, ScriptEntry):
             self._scripts.check(asset)
         elif isinstance(asset, Record):
+            if isinstance(asset, MeshComponent) and asset.material_variant:
+                model, _ = self._named(Model, asset.source, where)
+                if isinstance(model, Model) and asset.material_variant not in model.variants:
+                    self._report.add(model.missing_variant(asset.material_variant, where))
             for field in schema_of(type(asset)):
                 yield from self._values(field.kind, getattr(asset, field.name), where)
 

@@ -186,7 +186,7 @@ class _Load:
         self._found.append(found := job.result() if job else scan())
         for r in found.renderables:
             options = r.cast_shadows, r.inputs, r.tinted, r.where, r.layer
-            self._draw(r.source, r.material, *options)
+            self._draw(r.source, r.material, *options, material_variant=r.material_variant)
         sky = found.environment and found.environment.sky
         for named, where in found.others.items():
             self._add(named, where, named.name == sky if named.kind is Image else None)

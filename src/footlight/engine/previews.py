@@ -18,7 +18,8 @@ from footlight.assets.model import Model
 from footlight.assets.particles import ParticleEffect
 from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
-from footlight.core.diagnostics import ContentError, Location, suggest
+from footlight.assets.unread_models import unread_model
+from footlight.core.diagnostics import ContentError, Location, as_error, suggest
 from footlight.core.fields import schema_of
 from footlight.core.kinds import Asset
 from footlight.engine.engine import Engine
@@ -113,6 +114,8 @@ def show(engine: Engine, file: File, name: str | None = None, seconds: TimeRange
     library = engine.library
     reader = library.reader_of(file)
     if reader is None:
+        if fault := unread_model(file.name):
+            raise as_error(fault)
         suffixes = sorted(suffix for reader in library.readers for suffix in reader.suffixes)
         fix = f"name a file that ends in {', '.join(suffixes)}"
         raise ContentError(file.at(), "unsupported", "is in no format that is known", fix=fix)

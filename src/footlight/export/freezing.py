@@ -9,13 +9,25 @@ from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
 
+from footlight.assets.decoder_process import DECODERS
+from footlight.assets.decoders import SERVE_OPTION
 from footlight.engine.plugins import ENTRY_POINT_GROUP
 from footlight.export.errors import ExportError
 
 PACKAGE = Path(__file__).parent.parent
 LIBRARY_FOLDER = "_internal"
 SUFFIX = ".exe" if sys.platform == "win32" else ""
-START = "from footlight.cli import exported, main\n\nmain(exported.game, None)\n"
+START = f"""import sys
+
+if sys.argv[1:] == [{SERVE_OPTION!r}]:
+    from footlight.assets.decoder_process import serve
+
+    serve()
+else:
+    from footlight.cli import exported, main
+
+    main(exported.game, None)
+"""
 # Bundled only if the project itself imports them. The GPL of readline would bind the whole game.
 TOOLS = ("PyInstaller", "distributed", "imgui_bundle", "mypy", "pytest", "readline")
 # Libraries import these where they are installed, for work that Footlight never asks of them.
@@ -49,7 +61,7 @@ def freeze(
     tops = {name.partition(".")[0] for name in (*modules, *packages)}
     foreign = tops - {*sys.stdlib_module_names, "footlight", "numpy", "PIL", "lxml", "yaml"}
     # Another package may well need what Footlight does not.
-    unused = [name for name in UNUSED if not foreign and name not in tops]
+    unused = [name for name in UNUSED if foreign <= {*DECODERS} and name not in tops]
     unused += [name for name in TOOLS if name not in tops]
     own_modules, own_data = _own_files()
     options = {

@@ -36,7 +36,8 @@ COMPARISONS = {
     "greater_equal": ">=",
 }
 PLAIN_POINTS = Surface().point_limits
-COLOR_MAPS = {"emissive_map", "sheen_map", "specular_tint_map"}
+# Glossiness is the alpha of a specular colour map, with which it then shares a unit.
+COLOR_MAPS = {"emissive_map", "sheen_map", "specular_tint_map", "glossiness_map"}
 REFRACTION_MAPS = {"normal_map", "metallic_roughness_map", "thickness_map"}
 PBR_MODULES = {
     "vertex": ("pbr.vert",),

@@ -203,6 +203,8 @@ class MeshComponent(Component):
     """This object's own values for its materials' inputs: numbers, or images."""
     layer: str = DEFAULT_LAYER
     """Only cameras with this among their `layers` draw it."""
+    material_variant: str = ""
+    """One of the model's named sets of materials, such as a colourway of a glTF file."""
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,7 @@ class Renderable:
     layer: str
     batched: bool
     """Whether it is for an `InstanceBatch`, and not for entities."""
+    material_variant: str = ""
     users: int = 0
     resolved: tuple[Model, tuple[MaterialAsset, ...]] = field(
         default_factory=lambda: (Model(()), ())
@@ -134,16 +135,16 @@ class RenderableCache:
         where: Location = NOWHERE,
         layer: str = DEFAULT_LAYER,
         batched: bool = False,
+        material_variant: str = "",
     ) -> Renderable:
         """Return the matching renderable, and add a reference to it."""
-        key = source, material, cast_shadows, tinted, layer, inputs, batched
+        key = source, material, cast_shadows, tinted, layer, inputs, batched, material_variant
         renderable = self._by_key.get(key)
         if renderable is None:
             number = self._free_ids.pop() if self._free_ids else len(self.by_id) + 1
             where = where if where.file else caller()
-            renderable = Renderable(
-                number, key, source, material, cast_shadows, inputs, tinted, where, layer, batched
-            )
+            options = cast_shadows, inputs, tinted, where, layer, batched, material_variant
+            renderable = Renderable(number, key, source, material, *options)
             self.by_id[number] = self._by_key[key] = renderable
             self.pending[renderable] = True
         elif not renderable.users:
@@ -288,7 +289,7 @@ class RenderableCache:
             return asset
 
         def material_of(part: Part) -> MaterialAsset:
-            given = renderable.material or part.material
+            given = renderable.material or part.variants.get(variant) or part.material
             if isinstance(given, str):
                 return (
                     fetch(MaterialAsset, given, NOWHERE if renderable.material else part.where)
@@ -298,7 +299,7 @@ class RenderableCache:
                 return given.lower()
             return given or PLAIN
 
-        source = renderable.source
+        source, variant = renderable.source, renderable.material_variant
         if isinstance(source, str):
             model = fetch(Model, source, NOWHERE) or self._placeholder
         elif isinstance(source, MeshData):
@@ -308,6 +309,8 @@ class RenderableCache:
         else:
             model = renderable.model
         materials = tuple(map(material_of, model.all_parts))
+        if variant and variant not in model.variants and model is not self._placeholder:
+            handles.append(library.hold_fault(model.missing_variant(variant, renderable.where)))
         renderable.handles = handles
         # A faulty material may have moved in its file, which planning it again takes up.
         forced |= any(m.name and library.report.has_faults_in(m.where.file) for m in materials)

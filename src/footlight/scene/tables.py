@@ -158,6 +158,7 @@ class MeshTable(Table[MeshComponent]):
             "cast_shadows": renderable.cast_shadows,
             "inputs": self.inputs.get(row),
             "layer": renderable.layer,
+            "material_variant": renderable.material_variant,
             "kept": self.kept.get(row, {}),
             "where": renderable.where,
         }
@@ -218,6 +219,7 @@ class MeshTable(Table[MeshComponent]):
             tinted,
             mesh.where,
             mesh.layer,
+            material_variant=mesh.material_variant,
         )
         if renderable.fresh:
             old = self._renderables.by_id.get(self._store.renderable(row))

@@ -392,6 +392,8 @@ def _read_factory(path: Path, name: str | None) -> MeshWrapper:
         message = "holds no genmesh factory" + ("" if name is None else f" named {name!r}")
         fix = suggest(name or "", factories, "name a file that has a <meshfact>")
         raise ContentError(Location(file.name), "missing-asset", message, fix=fix)
+    if found.repaired:  # A copy that may be saved must lack nothing.
+        raise as_error(found.repaired)
     return found
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.files import File
-from footlight.core.diagnostics import NOWHERE, Location
+from footlight.core.diagnostics import NOWHERE, Diagnostic, Location
 from footlight.core.matrices import Matrix
 from footlight.core.render_state import Sampler
 
@@ -191,6 +191,8 @@ class MeshWrapper:
     """A `meshref`, whose options also apply to the factory's children."""
     detail: int | None = None
     """Its `lodlevel`: of siblings that have one, only those with the highest are drawn."""
+    repaired: Diagnostic | None = None
+    """The first bad number of its geometry, which lacks what that spoilt."""
 
     @property
     def data(self) -> GenmeshData:

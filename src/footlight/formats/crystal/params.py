@@ -70,7 +70,7 @@ def read_factory(source: XmlSource, params: Element, mesh: MeshWrapper) -> MeshW
     shape = _read_shape(source, params)
     tags = _by_tag(source, params, (*GEOMETRY_TAGS, *FACTORY_TAGS, *SHARED_TAGS))
     options = read_options(source, params.iterchildren(*FACTORY_TAGS))
-    buffers = read_buffers(source, tags["renderbuffer"])
+    buffers, earlier = read_buffers(source, tags["renderbuffer"]), len(source.repaired)
     rows = _read_vertices(source, params, tags, shape)
     if "position" in buffers and not len(rows):
         rows = _blank_vertices(len(buffers["position"].values))
@@ -79,7 +79,8 @@ def read_factory(source: XmlSource, params: Element, mesh: MeshWrapper) -> MeshW
     loose = _read_triangles(source, params, tags, shape, len(rows))
     submeshes, triangles = _read_factory_submeshes(source, tags["submesh"], loose, len(rows))
     _check_count(source, tags["numtri"], "triangles", [len(loose), len(triangles)])
-    geometry = apply_buffers(GenmeshData.from_rows(rows, triangles), buffers)
+    geometry = apply_buffers(GenmeshData.from_rows(*_without_gaps(rows, triangles)), buffers)
+    triangles = geometry.triangles
     automatic, separate = (
         any(source.boolean(element) for element in tags[tag][-1:])
         for tag in ("autonormals", "normalnocompress")
@@ -98,6 +99,7 @@ def read_factory(source: XmlSource, params: Element, mesh: MeshWrapper) -> MeshW
         options=options,
         submeshes=submeshes,
         buffers=buffers,
+        repaired=next(iter(source.repaired[earlier:]), None),
         animation=animation,
     )
 
@@ -190,7 +192,7 @@ def _read_vertices(
             values = source.numbers(run[0], len(columns))
         else:
             columns = list(range(5 if tags["numvt"] else len(VERTEX)))
-            values, rest = np.hsplit(source.table(run, VERTEX), [len(columns)])
+            values, rest = np.hsplit(source.table(run, VERTEX, lenient=True), [len(columns)])
             given = (rest != list(VERTEX.values())[len(columns) :]).any(axis=1)
             for index in np.flatnonzero(given)[:1]:
                 source.ignore(run[index], "a normal or colour in <v> beside <numvt>")
@@ -219,7 +221,9 @@ def _with_separate_arrays(
             if not generated:
                 raise source.error(elements[-1], "bad-value", message, fix)
             source.warn(elements[-1], "bad-value", message, fix)
-        rows[: len(elements), start : start + len(defaults)] = source.table(elements, defaults)
+        rows[: len(elements), start : start + len(defaults)] = source.table(
+            elements, defaults, lenient=True
+        )
     return rows
 
 
@@ -229,11 +233,20 @@ def _read_triangles(
     blocks = [np.empty((0, 3), np.int64) if shape is None else shape.triangles]
     for run in _runs(params, tags, "t", "triangles"):
         if run[0].tag == "t":
-            rows = source.table(run, dict.fromkeys(("v1", "v2", "v3"), 0.0))
+            rows = source.table(run, dict.fromkeys(("v1", "v2", "v3"), 0.0), lenient=True)
         else:
             rows = source.numbers(run[0], 3)
         blocks.append(source.indices(rows, count, run))
     return np.vstack(blocks)
+
+
+def _without_gaps(rows: Matrix, triangles: Indices) -> tuple[Matrix, Indices]:
+    """Give bad numbers their defaults, and no area to the triangles that lack a position."""
+    if not (gaps := np.isnan(rows)).any():
+        return rows, triangles
+    rows, lost = np.where(gaps, _blank_vertices(1), rows), gaps[:, :3].any(axis=1)
+    rows[lost, :3] = rows[lost.argmin(), :3]
+    return rows, np.where(lost[triangles].any(axis=1, keepdims=True), 0, triangles)
 
 
 def _check_count(source: XmlSource, elements: list[Element], what: str, counts: list[int]) -> None:

@@ -12,8 +12,9 @@ from lxml import etree
 
 from footlight.assets.files import File, normalise
 from footlight.assets.library import Library
+from footlight.assets.repairs import to_floats
 from footlight.assets.xml import Element, parse_xml
-from footlight.core.diagnostics import ContentError, Location, as_error, suggest
+from footlight.core.diagnostics import ContentError, Diagnostic, Location, as_error, suggest
 from footlight.core.matrices import Matrix
 from footlight.formats.crystal.definitions import ZERO, Indices, Name, Triple
 
@@ -75,6 +76,12 @@ def decimals(words: Sequence[str]) -> Matrix | None:
     return values if fits_float32(values) else None
 
 
+def _with_gaps(words: Sequence[str]) -> Matrix:
+    """Like `decimals`, with NaN for each word that it refuses."""
+    values = to_floats(word if _is_plain(word) else "" for word in words)
+    return np.where(np.abs(values) <= MAX_NUMBER, values, np.nan)
+
+
 def _is_plain(text: str) -> bool:
     return not text.encode().translate(None, DECIMAL_CHARACTERS)
 
@@ -94,6 +101,8 @@ class XmlSource:
     ignored: dict[str, list[Location]] = field(default_factory=dict)
     generated: int = 0
     """Vertices generated so far by `<sphere>`, counted because a short tag can ask for millions."""
+    repaired: list[Diagnostic] = field(default_factory=list)
+    """The bad numbers of vertices and triangles so far, which are reported and not raised."""
     _asked: dict[Element, set[str]] = field(default_factory=dict)
     _skipped: set[Element] = field(default_factory=set)
     _written: tuple[Element | None, str] = (None, "")
@@ -237,8 +246,13 @@ class XmlSource:
         first, second, third = (self.number(element, key) for key in keys)
         return first, second, third
 
-    def table(self, elements: Sequence[Element], defaults: Mapping[str, float]) -> Matrix:
-        """Return a row for each of some siblings with one tag, and a column for each attribute."""
+    def table(
+        self, elements: Sequence[Element], defaults: Mapping[str, float], *, lenient: bool = False
+    ) -> Matrix:
+        """Return a row for each of some siblings with one tag, and a column for each attribute.
+
+        If `lenient`, bad numbers are NaN, and the first is reported and not raised.
+        """
         rows = np.tile(np.array(list(defaults.values()), np.float64), (len(elements), 1))
         if not elements:
             return rows
@@ -253,9 +267,12 @@ class XmlSource:
         absent = {key: repr(default) for key, default in defaults.items()}
         words = [element.get(*item) for element in elements for item in absent.items()]
         if (values := decimals(words)) is None:
-            values = np.array(
-                [self.number(e, *item) for e in elements for item in defaults.items()]
-            )
+            values = _with_gaps(words)
+            row, column = divmod(first := int(np.isnan(values).argmax()), len(defaults))
+            label = _label(elements[row], list(defaults)[column], words[first])
+            if not lenient:
+                raise _bad_number(self.at(elements[row]), label)
+            self._repair(_bad_number(self.at(elements[row]), label))
         return values.reshape(rows.shape)
 
     def _regular_columns(
@@ -284,15 +301,20 @@ class XmlSource:
         return dict(zip(keys, values.T, strict=True)) if fits_float32(values) else None
 
     def numbers(self, element: Element, width: int) -> Matrix:
-        """Return an element's text as rows of numbers."""
+        """Return an element's text as rows of numbers. Bad ones are NaN; the first is reported."""
         words = (element.text or "").split()
         if (values := decimals(words)) is None:
-            index = next(i for i, word in enumerate(words) if decimals([word]) is None)
-            raise _bad_number(self.word_at(element, index), _label(element, None, words[index]))
+            index = int(np.isnan(values := _with_gaps(words)).argmax())
+            fault = _bad_number(self.word_at(element, index), _label(element, None, words[index]))
+            self._repair(fault)
         if len(values) % width:
             message = f"<{element.tag}> holds {len(values)} numbers, not a multiple of {width}"
             raise self.error(element, "bad-value", message, "complete the last one")
         return values.reshape(-1, width)
+
+    def _repair(self, fault: ContentError) -> None:
+        self.repaired.append(fault.diagnostic)
+        self.library.report.add(fault.diagnostic)
 
     def word_at(self, element: Element, index: int) -> Location:
         """Return the line of a word in an element's text."""
@@ -300,13 +322,23 @@ class XmlSource:
         return self.file.at(self.at(element).line + int(np.searchsorted(counts, index, "right")))
 
     def indices(self, rows: Matrix, count: int, elements: Sequence[Element]) -> Indices:
-        """Return vertex numbers. `elements` has one for each row, or one for them all."""
+        """Return vertex numbers. `elements` has one for each row, or one for them all.
+
+        A triangle with a bad one is reported and has no area, so that the rest keep their numbers.
+        """
         bad = np.flatnonzero((rows < 0) | (rows >= count) | (rows != np.floor(rows)))
         if not len(bad):
             return rows.astype(np.int64)
         element = elements[min(bad[0] // rows.shape[1], len(elements) - 1)]
         where = self.word_at(element, bad[0]) if element.tag == "triangles" else self.at(element)
-        raise out_of_range(where, "vertex", rows.flat[bad[0]], count)
+        fault = out_of_range(where, "vertex", rows.flat[bad[0]], count)
+        if not count:
+            raise fault
+        if not np.isnan(rows.flat[bad[0]]):  # That has been reported.
+            self._repair(fault)
+        triangles = rows.reshape(-1, 3).copy()
+        triangles[bad // 3] = 0
+        return triangles.astype(np.int64).reshape(rows.shape)
 
     def find(self, path: str) -> File | None:
         """Return the file at a relative path, or at the longest tail of a mount path.

@@ -7,17 +7,28 @@ from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from footlight.assets.files import File
-from footlight.assets.importing import EXPORT_AGAIN, MAX_MAGNITUDE, in_range
+from footlight.assets.importing import EXPORT_AGAIN, in_range
 from footlight.assets.library import Library
+from footlight.assets.repairs import finite
 from footlight.core.diagnostics import ContentError, as_error
 from footlight.core.matrices import Floats
+from footlight.formats.gltf.compression import (
+    DRACO,
+    MESHOPT,
+    decode_draco,
+    decode_meshopt,
+    meshopt_of,
+)
 from footlight.formats.gltf.items import JsonPath, JsonText, JsonValue
 
 EXTENSIONS = frozenset(
     {
+        DRACO,
+        *MESHOPT,
+        "EXT_mesh_gpu_instancing",
         "EXT_texture_webp",
         "KHR_lights_punctual",
         "KHR_materials_clearcoat",
@@ -28,43 +39,43 @@ EXTENSIONS = frozenset(
         "KHR_materials_specular",
         "KHR_materials_transmission",
         "KHR_materials_unlit",
+        "KHR_materials_variants",
         "KHR_materials_volume",
         "KHR_mesh_quantization",
+        "KHR_texture_basisu",
         "KHR_texture_transform",
     }
 )
-EXTENSION_FIXES = {
-    "KHR_draco_mesh_compression": "export it again with mesh compression turned off",
-    "EXT_meshopt_compression": "export it again with mesh compression turned off",
-    "KHR_texture_basisu": "export it again with PNG, JPEG or WebP textures",
-}
 COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 INDEX_COMPONENTS = {5121: "u1", 5123: "<u2", 5125: "<u4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 # Accessors may share bytes or have none, so a small file could ask for any amount of memory.
 FREE_VALUES = 1 << 24
 VALUES_PER_BYTE = 64
+VALUES_PER_DECODED_BYTE = 8
 
 
 class GltfDocument:
     """A parsed file with its buffers read. Anything wrong raises `ContentError` when reached."""
 
     def __init__(self, library: Library, file: File) -> None:
-        self.file = file
+        self.file, self.report, self.decoders = file, library.report, library.decoders
         data, embedded = library.read(file), None
         if data.startswith(b"glTF"):
             json, embedded = _chunks(memoryview(data), file)
-            self.root = JsonText(file, str(json, "utf-8-sig", "replace"), has_lines=False).parse()
+            text, has_lines = str(json, "utf-8-sig", "replace"), False
         else:
-            self.root = JsonText(file, library.text(file), has_lines=True).parse()
+            text, has_lines = library.text(file), True
+        self.root = JsonText(file, text, has_lines, self.report).parse()
         self._check_support()
         self._buffers = [self._buffer(library, item, embedded) for item in self.root["buffers"]]
         stored = sum({id(buffer.obj): len(buffer) for buffer in self._buffers}.values())
         self._budget = FREE_VALUES + VALUES_PER_BYTE * stored
         self._charged: set[JsonPath] = set()
-
-    def requires(self, extension: str) -> bool:
-        return any(item.value == extension for item in self.root["extensionsRequired"])
+        self._decoded: dict[JsonPath, memoryview] = {}
+        self._unpacked: dict[JsonPath, NDArray[Any]] = {}
+        """The rows of Draco attributes, by the path of the reference to their accessor."""
+        self._credited: set[int] = set()
 
     def follow(self, reference: JsonValue, collection: str) -> JsonValue:
         """Return the member of a top-level list that a number refers to."""
@@ -86,10 +97,35 @@ class GltfDocument:
 
     def view(self, reference: JsonValue) -> memoryview:
         view = self.follow(reference, "bufferViews")
-        buffer = self._buffers[view["buffer"].index(self.root["buffers"])]
-        start = view["byteOffset"].integer(0)
-        if (end := start + view["byteLength"].integer()) > len(buffer):
-            raise view.fault(f"ends at byte {end:,} of a buffer of {len(buffer):,}", "truncated")
+        if (packing := meshopt_of(view)) is None:
+            return self._span(view)
+        if view.path not in self._decoded:
+            data = decode_meshopt(packing, self._span(packing), self.decoders)
+            self._decoded[view.path] = memoryview(data)
+            self._budget += VALUES_PER_DECODED_BYTE * len(data)
+        return self._decoded[view.path]
+
+    def unpack(self, primitive: JsonValue) -> NDArray[np.intp] | None:
+        """Decode a Draco primitive, so that its attributes can be read, and return its indices.
+
+        One that has uncompressed data too is read from that.
+        """
+        packing, attributes = primitive["extensions"][DRACO], primitive["attributes"]
+        if not packing or self.follow(attributes["POSITION"], "accessors")["bufferView"]:
+            return None
+        indices, arrays = decode_draco(packing, self.view(packing["bufferView"]), self.decoders)
+        for name, rows in arrays.items():
+            self._unpacked[attributes[name].path] = rows
+        if (view := packing["bufferView"].integer()) not in self._credited:
+            self._credited.add(view)
+            self._budget += VALUES_PER_DECODED_BYTE * sum(rows.nbytes for rows in arrays.values())
+        return indices
+
+    def _span(self, item: JsonValue) -> memoryview:
+        buffer = self._buffers[item["buffer"].index(self.root["buffers"])]
+        start = item["byteOffset"].integer(0)
+        if (end := start + item["byteLength"].integer()) > len(buffer):
+            raise item.fault(f"ends at byte {end:,} of a buffer of {len(buffer):,}", "truncated")
         return buffer[start:end]
 
     def charge(self, user: JsonValue, values: int) -> None:
@@ -102,6 +138,8 @@ class GltfDocument:
             self._charged.add(user.path)
 
     def count(self, reference: JsonValue) -> int:
+        if reference.path in self._unpacked:
+            return len(self._unpacked[reference.path])
         return self.follow(reference, "accessors")["count"].integer()
 
     def indices(self, reference: JsonValue) -> NDArray[np.intp]:
@@ -111,27 +149,38 @@ class GltfDocument:
     def floats(
         self, reference: JsonValue, *widths: int, rows: NDArray[np.intp] | None = None
     ) -> Floats:
-        """Return an accessor, or some of its rows, with normalised integers scaled."""
+        """Return an accessor, or some of its rows, with normalised integers scaled.
+
+        It may hold NaN.
+        """
         accessor = self.follow(reference, "accessors")
         stored = self._values(reference, widths, rows)
-        with np.errstate(invalid="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             values = stored.astype(np.float32)
-            if not in_range(values):
-                raise accessor.fault(f"holds NaN, infinity or a number beyond {MAX_MAGNITUDE:g}")
         if stored.dtype.kind != "f" and accessor["normalized"].flag():
             np.maximum(values / np.iinfo(stored.dtype).max, -1, out=values)
         return values
+
+    def finite(self, values: Floats, default: ArrayLike, reference: JsonValue) -> Floats:
+        """Return what was read of an accessor with `default` in place of bad numbers, and warn."""
+        if in_range(values):
+            return values
+        accessor = self.follow(reference, "accessors")
+        return finite(values, default, str(accessor), accessor.where, self.report)
 
     def _values(
         self, reference: JsonValue, widths: tuple[int, ...], rows: NDArray[np.intp] | None
     ) -> NDArray[Any]:
         accessor = self.follow(reference, "accessors")
-        kind, count = accessor["componentType"].choice(COMPONENTS), accessor["count"].integer()
+        kind, count = accessor["componentType"].choice(COMPONENTS), self.count(reference)
         if (width := accessor["type"].choice(WIDTHS)) not in widths:
             wanted = " or ".join(name for name, size in WIDTHS.items() if size in widths)
             raise reference.fault(f"needs a {wanted} accessor, not {accessor['type'].text()}")
         sparse = accessor["sparse"]
-        if accessor["bufferView"]:
+        if (values := self._unpacked.get(reference.path)) is not None:
+            if values.shape[1] != width:
+                raise reference.fault(f"has {values.shape[1]} numbers a vertex, not {width}")
+        elif accessor["bufferView"]:
             values = self._array(accessor, kind, count, width)
         else:
             values = np.broadcast_to(np.zeros((), kind), (count, width))
@@ -167,11 +216,14 @@ class GltfDocument:
             raise least.fault(f"is {least.value!a:.20}", "unsupported", fix)
         for item in self.root["extensionsRequired"]:
             if (name := item.text()) not in EXTENSIONS:
-                fix = EXTENSION_FIXES.get(name, "export it again without that extension")
+                fix = "export it again without that extension"
                 message = f"the model requires the extension {name}, which is not supported"
                 raise ContentError(item.where, "unsupported", message, fix=fix)
 
     def _buffer(self, library: Library, item: JsonValue, embedded: memoryview | None) -> memoryview:
+        # A meshopt fallback is never read, and need not exist.
+        if (packing := meshopt_of(item)) and packing["fallback"].flag():
+            return memoryview(b"")
         if embedded is not None and not item["uri"]:
             return embedded
         source = self.resolve(item["uri"])

@@ -1,6 +1,7 @@
 """JSON values that check their own type and know their place in the file."""
 
 import json
+import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
@@ -9,7 +10,8 @@ from typing import Any, TypeVar
 
 from footlight.assets.files import File
 from footlight.assets.importing import EXPORT_AGAIN, MAX_MAGNITUDE
-from footlight.core.diagnostics import ContentError, Location, suggest
+from footlight.assets.repairs import BAD_NUMBER, FIX
+from footlight.core.diagnostics import ContentError, Diagnostics, Location, suggest
 
 T = TypeVar("T")
 JsonPath = tuple[str | int, ...]
@@ -19,7 +21,8 @@ BETWEEN = re.compile(r"[\s,:]*")
 class JsonText:
     """A file's JSON. Line numbers are computed only on demand."""
 
-    def __init__(self, file: File, text: str, has_lines: bool) -> None:
+    def __init__(self, file: File, text: str, has_lines: bool, report: Diagnostics) -> None:
+        self.report = report
         self.file, self._text, self._has_lines = file, text, has_lines
         self._members: dict[int, dict[str | int, int]] = {}
 
@@ -111,21 +114,31 @@ class JsonValue:
         return bool(self._as(bool, "true or false", False))
 
     def number(self, default: float | None = None, low: float = -MAX_MAGNITUDE) -> float:
-        value = self._as((int, float), "a number", default)
-        if not low <= value <= MAX_MAGNITUDE:
-            raise self.fault(f"is {value!s:.30}, not from {low:g} to {MAX_MAGNITUDE:g}")
-        return float(value)
+        """Return the number. In place of NaN or a huge one, warn and return the default."""
+        if (
+            default is not None
+            and not abs(self._as((int, float), "a number", default)) <= MAX_MAGNITUDE
+        ):
+            return self._replaced(default)
+        return self._within(default, low)
 
     def integer(self, default: int | None = None) -> int:
-        if not (value := self.number(default, low=0)).is_integer():
+        if not (value := self._within(default, 0)).is_integer():
             raise self.fault(f"is {value}, not a whole number")
         return int(value)
 
     def numbers(self, *default: float, low: float = -MAX_MAGNITUDE) -> tuple[float, ...]:
         """Return as many numbers as `default` has."""
-        if self and len(self) != len(default):
+        if not self:
+            return default
+        if len(self) != len(default):
             raise self.fault(f"has {len(self)} numbers, not {len(default)}")
-        return tuple(item.number(low=low) for item in self) if self else default
+        # JavaScript writes NaN as null.
+        values = (math.nan if value is None else value for value in self._as(list, "a list", []))
+        return tuple(
+            JsonValue(value, (*self.path, n), self._text).number(default[n], low)
+            for n, value in enumerate(values)
+        )
 
     def index(self, among: "JsonValue") -> int:
         """Return the value as an index into the list `among`."""
@@ -139,6 +152,17 @@ class JsonValue:
             fix = suggest(str(key), map(str, choices))
             raise self.fault(f"cannot be {key!r:.60}", "unknown-value", fix)
         return choices[key]
+
+    def _within(self, default: float | None, low: float) -> float:
+        value = self._as((int, float), "a number", default)
+        if not low <= value <= MAX_MAGNITUDE:
+            raise self.fault(f"is {value!s:.30}, not from {low:g} to {MAX_MAGNITUDE:g}")
+        return float(value)
+
+    def _replaced(self, default: float) -> float:
+        message = f"{self} is {BAD_NUMBER}; {default:g} is used"
+        self._text.report.warning(self.where, "bad-value", message, fix=FIX)
+        return float(default)
 
     def _as(self, kind: type | tuple[type, ...], what: str, default: object) -> Any:
         if self.value is None:

@@ -29,24 +29,15 @@ STATES = {
     "BLEND": RenderState(ALPHA, Blend("one", "one_minus_src_alpha"), depth_write=False),
 }
 GLOSSY = "KHR_materials_pbrSpecularGlossiness"
+INFINITE_IOR = 1e6
 DEFAULT = MaterialAsset((Pass(Surface(metallic=1.0, roughness=1.0, linear_vertex_color=True)),))
 
 
 def read_material(document: GltfDocument, item: JsonValue, report: Diagnostics) -> MaterialAsset:
     extensions, pbr = item["extensions"], item["pbrMetallicRoughness"]
     factor, base_map = pbr["baseColorFactor"], pbr["baseColorTexture"]
-    metallic, roughness = pbr["metallicFactor"].number(1), pbr["roughnessFactor"].number(1)
-    packed_map: JsonValue | None = pbr["metallicRoughnessTexture"]
     if glossy := extensions[GLOSSY]:
-        # A file that requires the extension offers no fallback, whatever else it holds.
-        if pbr.keys() and not document.requires(GLOSSY):
-            message = f"{item}: the metallic-roughness fallback is drawn, not specular-glossiness"
-        else:
-            factor, base_map, packed_map = glossy["diffuseFactor"], glossy["diffuseTexture"], None
-            metallic, roughness = 0.0, 1 - glossy["glossinessFactor"].number(1)
-            message = f"{item}: the specular colour and specular-glossiness map are ignored"
-        report.warning(glossy.where, "ignored", message, fix="export it as metallic-roughness")
-
+        factor, base_map = glossy["diffuseFactor"], glossy["diffuseTexture"]
     texture = partial(_texture, document, report)
     state = item["alphaMode"].choice(STATES, "OPAQUE")
     mode, two_sided = item["alphaMode"].text("OPAQUE"), item["doubleSided"].flag()
@@ -70,9 +61,9 @@ def read_material(document: GltfDocument, item: JsonValue, report: Diagnostics) 
         surface = replace(
             surface,
             shading="pbr",
-            metallic=metallic,
-            roughness=roughness,
-            metallic_roughness_map=texture(packed_map),
+            metallic=pbr["metallicFactor"].number(1),
+            roughness=pbr["roughnessFactor"].number(1),
+            metallic_roughness_map=texture(pbr["metallicRoughnessTexture"]),
             normal_map=texture(item["normalTexture"]),
             normal_scale=item["normalTexture"]["scale"].number(1),
             occlusion_map=texture(item["occlusionTexture"]),
@@ -82,6 +73,7 @@ def read_material(document: GltfDocument, item: JsonValue, report: Diagnostics) 
             emissive_map=texture(item["emissiveTexture"]),
         )
         surface = _extended(surface, extensions, texture)
+        surface = _glossy(surface, glossy, texture) if glossy else surface
     if surface.transmissive and surface.thickness:
         two_sided = False  # It has no effect on the boundary of a volume.
     return MaterialAsset(
@@ -112,7 +104,7 @@ def _extended(
         attenuation_color=_color(volume["attenuationColor"], WHITE) if distance else WHITE,
         attenuation_distance=distance.number(1),
         # An index of 0 stands for an infinite one.
-        ior=max(index["ior"].number(1.5) or 1e6, 1.0),
+        ior=max(index["ior"].number(1.5) or INFINITE_IOR, 1.0),
         specular_strength=share(specular["specularFactor"], 1.0),
         specular_strength_map=texture(specular["specularTexture"]),
         specular_tint=_color(specular["specularColorFactor"], WHITE),
@@ -127,6 +119,23 @@ def _extended(
         sheen_map=texture(sheen["sheenColorTexture"]),
         sheen_roughness=share(sheen["sheenRoughnessFactor"]),
         sheen_roughness_map=texture(sheen["sheenRoughnessTexture"]),
+    )
+
+
+def _glossy(
+    surface: Surface, glossy: JsonValue, texture: Callable[[JsonValue], Texture | None]
+) -> Surface:
+    """Specular-glossiness is a dielectric of infinite index, tinted by the specular colour."""
+    packed = texture(glossy["specularGlossinessTexture"])
+    return replace(
+        surface,
+        metallic=0.0,
+        metallic_roughness_map=None,
+        roughness=1 - glossy["glossinessFactor"].number(1),
+        glossiness_map=packed,
+        ior=INFINITE_IOR,
+        specular_tint=_color(glossy["specularFactor"], WHITE),
+        specular_tint_map=packed,
     )
 
 
@@ -161,11 +170,15 @@ def image_name(document: GltfDocument, image: JsonValue) -> str:
     return f"{document.file.name}#image{image.path[-1]}"
 
 
-def _texture(document: GltfDocument, report: Diagnostics, use: JsonValue | None) -> Texture | None:
+def _texture(document: GltfDocument, report: Diagnostics, use: JsonValue) -> Texture | None:
     if not use:
         return None
     texture = document.follow(use["index"], "textures")
-    source = texture["extensions"]["EXT_texture_webp"]["source"] or texture["source"]
+    webp, basis = (
+        texture["extensions"][name] for name in ("EXT_texture_webp", "KHR_texture_basisu")
+    )
+    # KTX 2 comes last: it is lossy, and needs a library.
+    source = webp["source"] or texture["source"] or basis["source"]
     if not source:
         message, fix = f"{texture} has no source and is ignored", "give it a PNG or JPEG image"
         report.warning(texture.where, "ignored", message, fix=fix)

@@ -7,9 +7,11 @@ from typing import Literal
 
 import numpy as np
 
-from footlight.assets.importing import parents_first, unit
-from footlight.assets.model import Clip, Joint, Model, ModelPrefab, Skin, Track
+from footlight.assets.importing import in_range, parents_first, unit
+from footlight.assets.model import Clip, Joint, Model, ModelPrefab, Skeleton, Skin, Track
 from footlight.assets.prefab import MAX_DEPTH, Node
+from footlight.assets.repairs import BAD_NUMBER, FIX, bad_numbers
+from footlight.assets.static_models import MAX_PARTS
 from footlight.core.matrices import Matrix, decompose
 from footlight.core.vectors import Color
 from footlight.formats.gltf.document import GltfDocument
@@ -26,6 +28,8 @@ INTERPOLATIONS: dict[str, Literal["step", "linear", "cubic"]] = {
     "LINEAR": "linear",
     "CUBICSPLINE": "cubic",
 }
+INSTANCING = "EXT_mesh_gpu_instancing"
+AT_REST = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 1)}
 LIGHT_TYPES = {name: name for name in ("directional", "point", "spot")}
 CUTOFF_INTENSITY = 1 / 512
 """A light without a range is cut off where it has fallen to this."""
@@ -35,7 +39,10 @@ MAX_SKEW = 0.01
 
 
 class NodeTree:
-    """The nodes, parents first. A node's joint index is its position in this order."""
+    """The nodes, parents first. A node's joint index is its position in this order.
+
+    Each GPU instance of a node is a further joint, right after it and with the same item.
+    """
 
     def __init__(self, document: GltfDocument) -> None:
         self.document = document
@@ -47,12 +54,21 @@ class NodeTree:
                     raise child.fault(f"is already a child of nodes[{parents[index]}]")
                 parents[index] = number
         order = parents_first(parents)
-        self._index_of = {number: index for index, number in enumerate(order)}
-        for number in range(len(nodes)):
-            if number not in self._index_of:
-                raise nodes.at(number).fault("has no root: its parents form a loop", "cycle")
-        self.items = [nodes.at(number) for number in order]
-        self.joints = tuple(_joint(nodes.at(n), self._index_of.get(parents[n], -1)) for n in order)
+        for number in sorted({*range(len(nodes))} - {*order}):
+            raise nodes.at(number).fault("has no root: its parents form a loop", "cycle")
+        self.items: list[JsonValue] = []
+        self.instances: dict[int, range] = {}
+        """By a node that has GPU instances: the joints that draw its mesh in its place."""
+        self._index_of: dict[int, int] = {}
+        joints: list[Joint] = []
+        for number in order:
+            item, index = nodes.at(number), self._index_of.setdefault(number, len(joints))
+            joints.append(_joint(item, self._index_of.get(parents[number], -1)))
+            if item["mesh"] and item["extensions"][INSTANCING]:
+                joints += self._instances(item, joints[index].name, index)
+                self.instances[index] = range(index + 1, len(joints))
+            self.items += [item] * (len(joints) - index)
+        self.joints = tuple(joints)
 
     def joint_index(self, reference: JsonValue) -> int:
         return self._index_of[reference.index(self.document.root["nodes"])]
@@ -77,7 +93,11 @@ class NodeTree:
         matrices = self.document.floats(given, 16).reshape(-1, 4, 4).transpose(0, 2, 1)
         if len(matrices) < len(indices):
             raise given.fault(f"has {len(matrices)} matrices for {len(indices)} joints")
-        return Skin(indices, matrices[: len(indices)].astype(np.float64))
+        matrices = matrices[: len(indices)]
+        if not in_range(matrices):  # Most models are bound in their rest pose.
+            at_rest = np.linalg.pinv(Skeleton(self.joints).rest[list(indices)])
+            matrices = self.document.finite(matrices, at_rest, given)
+        return Skin(indices, matrices.astype(np.float64))
 
     def clip(self, item: JsonValue, name: str) -> Clip:
         tracks = tuple(self._tracks(item))
@@ -94,8 +114,8 @@ class NodeTree:
         placed, skinned = [], {}
         for index in reversed(self.in_scene):
             item, joint = self.items[index], self.joints[index]
-            components = self._components(item, joint)
-            if item["skin"] and item["mesh"]:  # Its joints alone place it.
+            components = self._components(index)
+            if item["skin"] and "mesh" in components:  # Its joints alone place it.
                 alone = {"transform": {}, "mesh": components.pop("mesh")}
                 skinned[index] = Node(joint.name, alone, where=item.where)
                 if len(components) == 1 and not children[index]:
@@ -111,14 +131,34 @@ class NodeTree:
             skinned=tuple(reversed(skinned)),
         )
 
-    def _components(self, item: JsonValue, joint: Joint) -> dict[str, object]:
-        document = self.document
+    def _instances(self, item: JsonValue, name: str, index: int) -> Iterator[Joint]:
+        document, given = self.document, item["extensions"][INSTANCING]["attributes"]
+        counts = {document.count(given[key]) for key in given.keys()}  # noqa: SIM118
+        if len(counts) != 1:
+            raise given.fault("needs one or more accessors, all of one length")
+        if len(self.items) + (count := counts.pop()) > MAX_PARTS:
+            fix = "draw so many as a crowd, or split the file"
+            raise given.fault(f"takes the model past {MAX_PARTS:,} nodes", "limit", fix)
+        positions, rotations, scales = (
+            document.finite(document.floats(given[key], len(rest)), rest, given[key])
+            if given[key]
+            else np.tile(rest, (count, 1))
+            for key, rest in AT_REST.items()
+        )
+        columns = positions.tolist(), unit(rotations, (0, 0, 0, 1)).tolist(), scales.tolist()
+        for number, pose in enumerate(zip(*columns, strict=True)):
+            yield Joint(f"{name}.{number}", index, *map(tuple, pose))
+
+    def _components(self, index: int) -> dict[str, object]:
+        document, item, joint = self.document, self.items[index], self.joints[index]
         placed = {"position": joint.position, "rotation": joint.rotation, "scale": joint.scale}
         components: dict[str, object] = {"transform": placed}
-        if item["mesh"]:
+        if item["mesh"] and index not in self.instances:
             mesh = f"mesh{item['mesh'].index(document.root['meshes'])}"
             part = f"node{item.path[-1]}" if item["skin"] or item["weights"] else mesh
             components["mesh"] = {"source": f"{document.file.name}#{part}"}
+        if index in self.instances.get(joint.parent, ()):
+            return components
         if item["camera"]:
             components["camera"] = _camera(document.follow(item["camera"], "cameras"))
         if light := item["extensions"]["KHR_lights_punctual"]["light"]:
@@ -145,17 +185,27 @@ class NodeTree:
             interpolation = sampler["interpolation"].choice(INTERPOLATIONS, "LINEAR")
             document.charge(channel, width * document.count(sampler["output"]))
             times = document.floats(sampler["input"], 1)[:, 0]
-            if not len(times) or (np.diff(times) < 0).any():
-                raise sampler["input"].fault("needs one or more times, in rising order")
+            if not len(times):
+                raise sampler["input"].fault("needs one or more times")
             values = document.floats(sampler["output"], width)
             rows = len(times) * (3 if interpolation == "cubic" else 1)
             if len(values) < rows or (len(values) % rows if width == 1 else len(values) > rows):
                 raise sampler["output"].fault(f"has {len(values)} values for {len(times)} times")
+            keys = values.reshape(len(times), -1)
+            if not (in_range(times) and in_range(keys)):
+                sound = ~bad_numbers(np.column_stack([times, keys])).any(axis=1)
+                message = f"{sampler} has keys that are {BAD_NUMBER}; they are left out"
+                document.report.warning(sampler.where, "bad-value", message, fix=FIX)
+                if not sound.any():
+                    continue
+                rows, times, keys = rows // len(times) * sound.sum(), times[sound], keys[sound]
+            if (np.diff(times) < 0).any():
+                raise sampler["input"].fault("needs its times in rising order")
+            values, index = keys.reshape(rows, -1), self.joint_index(node)
             if target == "rotation" and interpolation != "cubic":
                 values = unit(values, (0, 0, 0, 1))
-            yield Track(
-                self.joint_index(node), target, times, values.reshape(rows, -1), interpolation
-            )
+            for moved in self.instances.get(index, [index]) if target == "weights" else [index]:
+                yield Track(moved, target, times, values, interpolation)
 
 
 def shears(matrix: JsonValue) -> bool:
@@ -165,7 +215,7 @@ def shears(matrix: JsonValue) -> bool:
 
 
 def _matrix(item: JsonValue) -> Matrix:
-    return np.reshape(item.numbers(*range(16)), (4, 4)).T
+    return np.reshape(item.numbers(*np.identity(4).ravel().tolist()), (4, 4)).T
 
 
 def _joint(item: JsonValue, parent: int) -> Joint:

@@ -6,8 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from footlight.assets.importing import TOPOLOGIES, assemble, face_normals, limit_influences, unit
-from footlight.assets.mesh import MeshData, Morph
-from footlight.core.diagnostics import Diagnostics
+from footlight.assets.mesh import CORNERS, MeshData, Morph
+from footlight.assets.repairs import MeshRepair, known_corners
+from footlight.core.diagnostics import Diagnostics, Location
 from footlight.core.matrices import Floats
 from footlight.formats.gltf.document import GltfDocument
 from footlight.formats.gltf.items import JsonValue
@@ -20,6 +21,7 @@ ATTRIBUTES = {
     "COLOR_0": ("color", (3, 4)),
     **{f"TEXCOORD_{number}": (f"uv{number or ''}", (2,)) for number in range(8)},
 }
+KEYS = {name: key for key, (name, _) in ATTRIBUTES.items()}
 
 
 def read_primitive(
@@ -27,16 +29,18 @@ def read_primitive(
 ) -> MeshData:
     """Return the vertices that a primitive uses, with flat normals if it gives none."""
     attributes = item["attributes"]
+    indices = document.unpack(item)
     count = document.count(attributes["POSITION"])
     topology = item["mode"].choice(MODES, 4)
-    if item["indices"]:
+    if indices is not None:
+        topology = "triangle_list"
+    elif item["indices"]:
         indices = document.indices(item["indices"])
-        if len(indices) and (highest := indices.max()) >= count:
-            raise item["indices"].fault(f"names vertex {highest}, but there are {count}")
     else:
         document.charge(item, 3 * count)
         indices = np.arange(count)
     (primitive, corners), rows = assemble(topology, indices), None
+    corners = known_corners(corners, count, report, lambda *_: item["indices"].where)
     flat = primitive == "triangles" and not attributes["NORMAL"]
     if flat:
         rows, corners = corners.ravel(), np.arange(corners.size)
@@ -48,7 +52,15 @@ def read_primitive(
             raise reference.fault(f"has {length} rows for {count} positions")
         return document.floats(reference, *widths, rows=rows)
 
-    arrays = _arrays(attributes, read, report)
+    def offsets(reference: JsonValue) -> Floats:
+        return document.finite(read(reference, 3), 0, reference)
+
+    def locate(name: str, row: int) -> Location:
+        key = KEYS.get(name, name.upper())
+        return (document.follow(attributes[key], "accessors") if attributes[key] else item).where
+
+    repair = MeshRepair(_arrays(document, attributes, read), report, locate, f"{item}: ")
+    corners, arrays = repair.primitives(corners.reshape(-1, CORNERS[primitive])), repair.arrays
     positions = arrays.pop("position")
     if flat:
         arrays["normal"] = face_normals(positions)
@@ -59,11 +71,11 @@ def read_primitive(
     morphs, names = [], _target_names(mesh)
     for number, target in enumerate(item["targets"]):
         document.charge(target, positions.size)
-        deltas = read(target["POSITION"], 3) if target["POSITION"] else np.zeros_like(positions)
-        normal_deltas = read(target["NORMAL"], 3) if target["NORMAL"] else None
+        deltas = offsets(target["POSITION"]) if target["POSITION"] else np.zeros_like(positions)
+        normal_deltas = offsets(target["NORMAL"]) if target["NORMAL"] else None
         if flat:
             normal_deltas = face_normals(positions + deltas) - arrays["normal"]
-        tangents = read(target["TANGENT"], 3) if target["TANGENT"] and "tangent" in arrays else None
+        tangents = offsets(target["TANGENT"]) if target["TANGENT"] and "tangent" in arrays else None
         morphs.append(Morph(deltas, normal_deltas, names.get(number) or f"morph{number}", tangents))
         for key in sorted(set(target.keys()) - {"POSITION", "NORMAL", "TANGENT"}):
             _ignore(target[key], report)
@@ -79,9 +91,9 @@ def read_primitive(
 
 
 def _arrays(
-    attributes: JsonValue, read: Callable[..., Floats], report: Diagnostics
+    document: GltfDocument, attributes: JsonValue, read: Callable[..., Floats]
 ) -> dict[str, Floats]:
-    arrays, joints, weights = {}, [], []
+    arrays, joints, weights, report = {}, [], [], document.report
     for key in sorted(attributes.keys()):
         if key in ATTRIBUTES:
             name, widths = ATTRIBUTES[key]
@@ -89,8 +101,9 @@ def _arrays(
         elif re.fullmatch(r"_\w+", key, re.ASCII):
             arrays[key.lower()] = read(attributes[key], 1, 2, 3, 4)
         elif key.startswith("JOINTS_"):
-            joints.append(read(attributes[key], 4))
-            weights.append(read(attributes[key.replace("JOINTS", "WEIGHTS")], 4))
+            bones, shares = attributes[key], attributes[key.replace("JOINTS", "WEIGHTS")]
+            joints.append(document.finite(read(bones, 4), 0, bones))
+            weights.append(document.finite(read(shares, 4), 0, shares))
         elif not key.startswith("WEIGHTS_"):
             _ignore(attributes[key], report)
     if joints:

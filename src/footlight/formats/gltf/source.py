@@ -3,16 +3,20 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
+from footlight.assets import ktx2
 from footlight.assets.files import File
 from footlight.assets.image import Image
 from footlight.assets.importing import checked_skeleton, describe_model
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset
+from footlight.assets.mesh import MeshData
 from footlight.assets.model import Clip, Model, Part, Skeleton, Skin
 from footlight.assets.prefab import Prefab
 from footlight.assets.raster import decode_raster
+from footlight.assets.static_models import MAX_PARTS
 from footlight.core.diagnostics import ContentError, Diagnostic
 from footlight.formats.gltf import materials
 from footlight.formats.gltf.document import EXTENSIONS, GltfDocument
@@ -21,7 +25,7 @@ from footlight.formats.gltf.nodes import NodeTree, shears
 from footlight.formats.gltf.primitives import read_primitive
 
 T = TypeVar("T")
-MAX_PARTS = 100_000
+VARIANTS = "KHR_materials_variants"
 COLLECTIONS = {"image": "images", "material": "materials", "mesh": "meshes", "node": "nodes"}
 
 
@@ -44,7 +48,7 @@ class GltfAssets:
             return self._material(item) if (item := self._named(part, "material")) else None
         if kind is Model and part:
             if mesh := self._named(part, "mesh"):
-                return Model(self._mesh(mesh))
+                return Model(self._mesh(mesh), variants=self._variants)
             return self._node_model(node) if (node := self._named(part, "node")) else None
         if part or kind not in (Model, Prefab, Skeleton):
             return None
@@ -57,6 +61,7 @@ class GltfAssets:
 
     def contents(self) -> Iterator[tuple[type, str]]:
         name = self._document.file.name
+        yield from ((Model, f"{name}#mesh{number}") for number in self._unplaced())
         for image in self._root["images"]:
             if (found := materials.image_name(self._document, image)).startswith(f"{name}#"):
                 yield Image, found
@@ -107,24 +112,37 @@ class GltfAssets:
                 message = f"the extension {name} is ignored"
                 fix = "export without it to see what Footlight draws"
                 self._report.warning(item.where, "ignored", message, fix=fix)
-        for matrix in (node["matrix"] for node in self._tree.items):
+        for matrix in (node["matrix"] for node in self._root["nodes"]):
             if matrix and shears(matrix):
                 message, fix = f"the shear of {matrix} is ignored", "apply it to the mesh"
                 self._report.warning(matrix.where, "ignored", message, fix=fix)
 
+    def _unplaced(self) -> list[int]:
+        """Return the numbers of the meshes that the default scene does not hold."""
+        placed = (self._tree.items[index]["mesh"].value for index in self._tree.in_scene)
+        numbers = {number for number in placed if isinstance(number, int | float)}
+        return [number for number in range(len(self._root["meshes"])) if number not in numbers]
+
     def _report_unplaced(self) -> None:
-        tree = self._tree
-        if len(self._root["meshes"]) and not any(
-            tree.items[index]["mesh"] for index in tree.in_scene
-        ):
-            message = "the default scene holds none of the file's meshes"
-            fix = f"put them in that scene, or name one, as in {self._document.file.name}#mesh0"
-            self._report.warning(self._root["scene"].where, "ignored", message, fix=fix)
+        if unplaced := self._unplaced():
+            meshes, name = self._root["meshes"], f"{self._document.file.name}#mesh{unplaced[0]}"
+            message = f"the default scene lacks {len(unplaced)} of the file's {len(meshes)} meshes"
+            fix = f"put them in that scene, or name one, as in {name}"
+            self._report.warning(meshes.at(unplaced[0]).where, "ignored", message, fix=fix)
 
     def _image(self, item: JsonValue) -> Image | None:
         document = self._document
         data = document.resolve(item["uri"]) if item["uri"] else document.view(item["bufferView"])
-        return None if isinstance(data, str) else decode_raster(bytes(data), item.where, str(item))
+        if isinstance(data, str):
+            return None
+        if (data := bytes(data)).startswith(ktx2.MAGIC):
+            return ktx2.decode_ktx2(data, item.where, document.decoders, str(item))
+        return decode_raster(data, item.where, str(item))
+
+    @cached_property
+    def _variants(self) -> tuple[str, ...]:
+        items = enumerate(self._root["extensions"][VARIANTS]["variants"])
+        return tuple(item["name"].text("") or f"variant{number}" for number, item in items)
 
     def _material(self, item: JsonValue) -> MaterialAsset:
         return self._once(
@@ -141,23 +159,38 @@ class GltfAssets:
                 message = f"{item} has no POSITION and is ignored"
                 self._report.warning(item.where, "ignored", message, fix="remove it")
                 continue
-            data, material = read_primitive(self._document, item, mesh, self._report), None
             try:
-                if item["material"]:
-                    material = self._material(self._document.follow(item["material"], "materials"))
+                data = read_primitive(self._document, item, mesh, self._report)
             except ContentError as error:
                 self._report.add(error.diagnostic)
-            material = material or materials.DEFAULT
-            for number in sorted(materials.uv_sets(material)):
-                if not (uvs := item["attributes"][f"TEXCOORD_{number}"]):
-                    message = f"{uvs} is missing, but the material's textures need it"
-                    fix = "export the mesh with that UV set"
-                    self._report.warning(uvs.where, "missing-key", message, fix=fix)
-            if data.primitive != "triangles" and not item["attributes"]["NORMAL"]:
-                material = materials.unlit(material)
+                continue
+            material, variants = self._material_for(item, data, item["material"]), {}
+            for mapping in item["extensions"][VARIANTS]["mappings"]:
+                for variant in mapping["variants"]:
+                    number = variant.index(self._root["extensions"][VARIANTS]["variants"])
+                    chosen = self._material_for(item, data, mapping["material"])
+                    variants[self._variants[number]] = chosen
             if len(data.triangles):
                 weights = mesh["weights"].numbers(*[0.0] * len(data.morphs)) if data.morphs else ()
-                yield Part(data, material, weights=weights, name=name, where=item.where)
+                yield Part(
+                    data, material, weights=weights, name=name, where=item.where, variants=variants
+                )
+
+    def _material_for(self, item: JsonValue, data: MeshData, reference: JsonValue) -> MaterialAsset:
+        """Return a material as a primitive draws it."""
+        material = materials.DEFAULT
+        try:
+            if reference:
+                material = self._material(self._document.follow(reference, "materials"))
+        except ContentError as error:
+            self._report.add(error.diagnostic)
+        for number in sorted(materials.uv_sets(material)):
+            if not (uvs := item["attributes"][f"TEXCOORD_{number}"]):
+                message = f"{uvs} is missing, but the material's textures need it"
+                fix = "export the mesh with that UV set"
+                self._report.warning(uvs.where, "missing-key", message, fix=fix)
+        lit = data.primitive == "triangles" or item["attributes"]["NORMAL"]
+        return material if lit else materials.unlit(material)
 
     def _skeleton(self) -> Skeleton:
         def make() -> Skeleton:
@@ -175,7 +208,7 @@ class GltfAssets:
         return self._once("skeleton", make)
 
     def _parts(self, node: JsonValue, index: int) -> Iterator[Part]:
-        if not node["mesh"]:
+        if not node["mesh"] or index in self._tree.instances:
             return
         for part in self._mesh(self._document.follow(node["mesh"], "meshes")):
             skin = self._skin(node, part) if node["skin"] else None
@@ -195,9 +228,9 @@ class GltfAssets:
     def _node_model(self, node: JsonValue) -> Model:
         """Return one node's mesh: in its own space or, if skinned, in the scene's."""
         if not node["skin"]:
-            return Model(tuple(self._parts(node, -1)))
+            return Model(tuple(self._parts(node, -1)), variants=self._variants)
         index = [item.path for item in self._tree.items].index(node.path)
-        return Model(tuple(self._parts(node, index)), self._skeleton())
+        return Model(tuple(self._parts(node, index)), self._skeleton(), variants=self._variants)
 
     def _model(self) -> Model:
         skeleton = self._skeleton()
@@ -211,4 +244,4 @@ class GltfAssets:
             if len(parts) > MAX_PARTS:
                 fix = "join meshes, or split the file"
                 raise node.fault(f"takes the model past {MAX_PARTS:,} parts", "limit", fix)
-        return Model(tuple(parts), skeleton)
+        return Model(tuple(parts), skeleton, variants=self._variants)

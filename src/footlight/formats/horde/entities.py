@@ -8,6 +8,7 @@ from dataclasses import replace
 from footlight.assets.files import File
 from footlight.assets.library import derived
 from footlight.assets.model import Model
+from footlight.assets.voxel_model import VOXEL_SIZE, ColorOverride, Voxels, voxel_model
 from footlight.core.diagnostics import Severity
 from footlight.formats.horde.located_json import Checker, Value, parse_json
 from footlight.formats.horde.paths import (
@@ -16,8 +17,7 @@ from footlight.formats.horde.paths import (
     material_name,
     mod_target,
 )
-from footlight.formats.horde.qubicle import Voxels, parse_qubicle
-from footlight.formats.horde.voxel_mesh import VOXEL_SIZE, ColorOverride, voxel_model
+from footlight.formats.horde.qubicle import parse_qubicle
 
 VOXEL_MATERIAL = "materials/voxel.material.json"
 _RENDER_KEYS = ("scale", "color_map", "material_maps", "material")

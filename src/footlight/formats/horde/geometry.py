@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from footlight.assets.binary import BinaryReader
 from footlight.assets.files import File
 from footlight.assets.library import derived
 from footlight.assets.mesh import MeshData, Morph
-from footlight.core.diagnostics import ContentError
+from footlight.assets.repairs import MeshRepair, finite
+from footlight.core.diagnostics import ContentError, Diagnostics
 from footlight.core.matrices import Floats, Matrix
-from footlight.formats.horde.binary import BinaryReader
 from footlight.formats.horde.paths import Paths
 
 MAX_MORPH_VERTICES = 1 << 24
@@ -80,18 +81,26 @@ def load_geometry(paths: Paths, file: File) -> GeoFile:
     if "position" not in streams:
         raise reader.error("has no position stream")
     indices = reader.array("<u4", reader.count("the indices"), "the indices")
-    if len(indices) and indices.max() >= vertices:
-        raise reader.error(f"an index names vertex {indices.max()} of {vertices}")
-    if not np.isfinite(binds).all():
-        raise reader.error("a joint's matrix has NaN or infinity")
+    report = paths.library.report
+    repair = MeshRepair(streams, report, file.at())
+    streams, indices = repair.arrays, _collapsed(indices, repair)
+    binds = finite(binds, np.identity(4), "a joint's matrix", file.at(), report)
     if "joints" in streams and streams["joints"].max(initial=0) >= max(joints, 1):
         raise reader.error(f"a vertex names joint {streams['joints'].max():.0f} of {joints}")
     morph_count = reader.count("the morph targets") if reader.left else 0
     if morph_count * vertices > MAX_MORPH_VERTICES:
         message = f"morph targets times vertices pass the limit of {MAX_MORPH_VERTICES:,}"
         raise ContentError(file.at(), "limit", message, fix="split the model")
-    morphs = tuple(_read_morph(reader, vertices) for _ in range(morph_count))
+    morphs = tuple(_read_morph(reader, vertices, report) for _ in range(morph_count))
     return GeoFile(binds.astype(np.float64), streams, indices, morphs)
+
+
+def _collapsed(indices: NDArray[np.uint32], repair: MeshRepair) -> NDArray[np.uint32]:
+    """Make the triangles that cannot be drawn empty. Scenes name the others by their place."""
+    triangles = indices[: len(indices) // 3 * 3].reshape(-1, 3)
+    if len(sound := repair.primitives(triangles)) < len(triangles):
+        triangles = np.where(repair.drawable(triangles)[:, None], triangles, sound[:1, :1].sum())
+    return np.pad(triangles.ravel(), (0, len(indices) % 3)).astype(np.uint32)
 
 
 def _read_streams(
@@ -106,18 +115,17 @@ def _read_streams(
             if size != np.dtype(kind).itemsize * width:
                 raise reader.error(f"the {name} stream has {size} bytes a vertex")
             values = data.view(kind).reshape(-1, width)
-            if not np.isfinite(values).all():
-                raise reader.error(f"the {name} stream has NaN or infinity")
-            streams[name] = values.astype(np.float32) / np.float32(divisor)
+            streams[name] = values if kind == "<f4" else values / np.float32(divisor)
     return streams
 
 
-def _read_morph(reader: BinaryReader, vertices: int) -> Morph:
+def _read_morph(reader: BinaryReader, vertices: int, report: Diagnostics) -> Morph:
     name = reader.array("u1", 256, "a morph target").tobytes().partition(b"\0")[0]
     moved = reader.array("<u4", reader.count("a morph target"), "a morph target")
     if len(moved) and moved.max() >= vertices:
         raise reader.error(f"a morph target names vertex {moved.max()} of {vertices}")
     streams = _read_streams(reader, reader.count("a morph target"), len(moved), _MORPH_STREAMS)
+    streams = {k: finite(v, 0, "a morph target", reader.where, report) for k, v in streams.items()}
     positions, normals = np.zeros((2, vertices, 3), np.float32)
     positions[moved], normals[moved] = streams.get("position", 0), streams.get("normal", 0)
     return Morph(positions, normals, name.decode("utf-8", "replace"))

@@ -15,10 +15,10 @@ from footlight.assets.particles import (
     ParticleEffect,
     Region,
 )
+from footlight.assets.voxel_model import VOXEL_SIZE
 from footlight.core.vectors import WHITE, Color
 from footlight.formats.horde.cubemitter import Cubemitter, EmitterChannel, load_cubemitter
 from footlight.formats.horde.paths import Paths
-from footlight.formats.horde.voxel_mesh import VOXEL_SIZE
 
 DEFAULT_MATERIAL = "materials/cubemitter.material.json"
 

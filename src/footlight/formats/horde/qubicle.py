@@ -1,49 +1,19 @@
 """Qubicle's `.qb` files: named boxes of coloured voxels."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from footlight.assets.binary import BinaryReader
+from footlight.assets.voxel_model import FILLED, VoxelMatrix, Voxels
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
-from footlight.formats.horde.binary import BinaryReader
 
 MAX_VOXELS = 1 << 25
 """In all the boxes of a file, empty cells included."""
 MAX_SIDE = 4096
 MAX_MATRICES = 4096
-FILLED = 1 << 24
 _RUN, _NEXT_SLICE = 2, 6
-
-
-@dataclass(frozen=True, eq=False)
-class VoxelMatrix:
-    name: str
-    position: tuple[int, ...]
-    cells: NDArray[np.uint32]
-    """By x, y, z: 0 where empty, else FILLED + 0xRRGGBB."""
-
-    def to_json(self) -> dict[str, Any]:
-        colors, counts = np.unique(self.cells[self.cells > 0], return_counts=True)
-        return {
-            "name": self.name,
-            "size": list(self.cells.shape),
-            "position": list(self.position),
-            "count": int(counts.sum()),
-            "colors": {
-                f"#{color - FILLED:06X}": count
-                for color, count in zip(colors.tolist(), counts.tolist(), strict=True)
-            },
-        }
-
-
-@dataclass(frozen=True, eq=False)
-class Voxels:
-    matrices: tuple[VoxelMatrix, ...]
-    right_handed: bool
-    where: Location
 
 
 def parse_qubicle(data: bytes, where: Location, report: Diagnostics) -> Voxels:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from footlight.assets import ktx2
 from footlight.assets.files import File
 from footlight.assets.image import Image
 from footlight.assets.library import Reader
@@ -12,7 +13,7 @@ from footlight.formats.images.radiance import decode_radiance
 
 
 class ImageReader(Reader):
-    suffixes = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".gif", ".webp", ".dds", ".hdr")
+    suffixes = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".gif", ".webp", ".dds", ".hdr", ".ktx2")
     threaded = True
 
     def read(self, kind: type, file: File, part: str) -> object | None:
@@ -23,6 +24,8 @@ class ImageReader(Reader):
             return decode_dds(data, file.at())
         if data.startswith(b"#?"):
             return decode_radiance(data, file.at())
+        if data.startswith(ktx2.MAGIC):
+            return ktx2.decode_ktx2(data, file.at(), self.library.decoders)
         return decode_raster(data, file.at())
 
     def contents(self, file: File) -> Iterable[tuple[type, str]]:

@@ -2,20 +2,22 @@
 
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from footlight.assets import polygons
 from footlight.assets.files import File
-from footlight.assets.importing import distinct_rows, unit
+from footlight.assets.importing import distinct_rows, in_range, unit
 from footlight.assets.mesh import CORNERS, MeshData, Primitive
+from footlight.assets.polygons import Indices
+from footlight.assets.repairs import to_floats
 from footlight.core.diagnostics import ContentError, Diagnostics, Location, suggest
 from footlight.core.matrices import Matrix
-from footlight.formats.obj import polygons
 from footlight.formats.obj.runs import Run, runs_and_statements
 from footlight.formats.obj.statements import read_numbers
 
@@ -27,8 +29,9 @@ _UNDRAWN = """
 """
 IGNORED = frozenset(_UNDRAWN.split())
 MAX_UNKNOWN_WORDS = 10
+MAX_WARNINGS = 5
+"""Of each kind of bad number."""
 CORNER = re.compile(r"([-+]?\d{1,9})(?:/([-+]?\d{1,9})?(?:/([-+]?\d{1,9})?)?)?")
-Indices = NDArray[np.intp]
 WIDTHS = {"v": 3, "vt": 2, "vn": 3}
 _integers = partial(array, "q")
 
@@ -46,10 +49,12 @@ class MaterialGroup:
 
 
 class ObjFile:
-    """A parsed OBJ file. A bad number or corner raises `ContentError`."""
+    """A parsed OBJ file. What a bad number or corner spoils is left out, with a warning."""
 
     def __init__(self, text: str, file: File, report: Diagnostics) -> None:
-        self._file = file
+        self._file, self._report, self._warnings = file, report, Counter[str]()
+        self._bad: dict[str, list[int]] = {keyword: [] for keyword in WIDTHS}
+        """The rows of each table that could not be read."""
         self.libraries: list[tuple[str, Location]] = []
         self._groups: dict[tuple[str, Primitive], MaterialGroup] = {}
         # Row 0 of each table stands in where a corner names none.
@@ -70,15 +75,15 @@ class ObjFile:
                 continue
             line, keyword, rest = statement
             if keyword == "v":
-                values = read_numbers(rest.split(), (3, 4, 6, 7), file, line)
+                values = self._vector(keyword, rest, (3, 4, 6, 7), line)
                 if len(values) > 4:
                     self._colors.extend((self._counts[0], *values[3:6]))
                 self._tables["v"].extend(values[:3])
             elif keyword == "vt":
-                u, v, *_ = *read_numbers(rest.split(), (1, 2, 3), file, line), 0.0
+                u, v, *_ = *self._vector(keyword, rest, (1, 2, 3), line), 0.0
                 self._tables["vt"].extend((u, 1 - v))
             elif keyword == "vn":
-                self._tables["vn"].extend(read_numbers(rest.split(), (3,), file, line))
+                self._tables["vn"].extend(self._vector(keyword, rest, (3,), line))
             elif keyword in ELEMENTS:
                 group = self._group(material, kind := ELEMENTS[keyword], named_at)
                 self._add(group, kind, rest.split(), smoothing, line)
@@ -102,16 +107,25 @@ class ObjFile:
         colors = np.ones_like(positions)
         if self._colors:
             given = np.asarray(self._colors).reshape(-1, 4)
-            colors[given[:, 0].astype(np.intp)] = given[:, 1:]
-        groups = [(b, self._corners(b, tables), *key) for key, b in self._groups.items()]
+            # Some scanners write bytes.
+            scale = 255 if given[:, 1:].max() > 2 and not (given % 1).any() else 1
+            colors[given[:, 0].astype(np.intp)] = given[:, 1:] / scale
+        groups = [
+            (b, self._sound_corners(b, key[1], tables), *key) for key, b in self._groups.items()
+        ]
         faces = [(b, corners) for b, corners, _, primitive in groups if primitive == "triangles"]
         normals = unit(
             np.concatenate([normals, _add_normals(faces, positions, len(normals))]), (0, 1, 0)
         )
+        if not groups:
+            yield from self._point_cloud(positions, colors, normals)
         for group, corners, material, primitive in groups:
+            if not len(corners):
+                continue
             vertices, indices = distinct_rows(corners)
             if primitive == "triangles":
-                indices = indices[self._triangles(group, positions, corners[:, 0])]
+                sizes, locate = np.asarray(group.sizes), partial(self._face_at, group)
+                indices = indices[polygons.triangulate(positions, corners[:, 0], sizes, locate)]
             mesh = MeshData(
                 positions[vertices[:, 0]],
                 indices,
@@ -121,6 +135,27 @@ class ObjFile:
                 primitive=primitive,
             )
             yield mesh, material, group.where
+
+    def _point_cloud(
+        self, positions: Matrix, colors: Matrix, normals: Matrix
+    ) -> Iterator[tuple[MeshData, str, Location]]:
+        """Yield the vertices of a file that has nothing else, as scanners write them."""
+        if len(rows := np.delete(np.arange(len(positions)), [0, *self._bad["v"]])):
+            mesh = MeshData(
+                positions[rows],
+                normals=normals[rows] if len(normals) == len(positions) else None,
+                colors=colors[rows] if self._colors else None,
+                primitive="points",
+            )
+            yield mesh, "", self._file.at()
+
+    def _face_at(self, group: MaterialGroup, face: int) -> Location:
+        return self._file.at(group.lines[face])
+
+    @property
+    def spoilt(self) -> bool:
+        """Whether anything was left out."""
+        return bool(self._warnings)
 
     @property
     def _counts(self) -> list[int]:
@@ -154,66 +189,75 @@ class ObjFile:
         self, group: MaterialGroup, kind: Primitive, words: list[str], smoothing: int, line: int
     ) -> None:
         if len(words) < CORNERS[kind]:
-            message = f"{CORNERS[kind]} or more corners are needed, not {len(words)}"
-            raise ContentError(self._file.at(line), "bad-value", message, fix="add the rest")
+            fact = f"{CORNERS[kind]} or more corners are needed, not {len(words)}"
+            self._warn(line, "face", fact, "add the rest")
+            return
         if kind == "lines":
             words = [end for segment in pairwise(words) for end in segment]
+        start = len(group.corners)
         for word in words:
-            group.corners.extend(self._parsed.get(word) or self._corner(word, line))
+            if (corner := self._parsed.get(word) or self._corner(word)) is None:
+                fact, fix = f"{word!r:.40} is not a corner", "write 1, 1/2, 1//3 or 1/2/3"
+                self._warn(line, "face", fact, fix)
+                del group.corners[start:]
+                return
+            group.corners.extend(corner)
         group.sizes.append(len(words))
         group.smoothing.append(smoothing)
         group.lines.append(line)
 
-    def _corner(self, word: str, line: int) -> tuple[int, ...]:
-        match = CORNER.fullmatch(word)
-        if match is None:
-            message, fix = f"{word!r:.40} is not a corner", "write 1, 1/2, 1//3 or 1/2/3"
-            raise ContentError(self._file.at(line), "bad-value", message, fix=fix)
+    def _corner(self, word: str) -> tuple[int, ...] | None:
+        if (match := CORNER.fullmatch(word)) is None:
+            return None
         corner = tuple(map(int, match.groups("0")))
         if "-" not in word:
             return self._parsed.setdefault(word, corner)
         pairs = zip(corner, self._counts, strict=True)
         return tuple(n if n >= 0 else (count + n or n) for n, count in pairs)
 
-    def _corners(self, group: MaterialGroup, tables: list[Matrix]) -> Indices:
-        corners = np.asarray(group.corners, np.intp).reshape(-1, 3)
+    def _sound_corners(
+        self, group: MaterialGroup, kind: Primitive, tables: list[Matrix]
+    ) -> Indices:
+        """Return a group's corners. Those without a good position are taken out of it."""
+        corners = np.array(group.corners, np.intp).reshape(-1, 3)
         wrong = (corners < (1, 0, 0)) | (corners >= [len(table) for table in tables])
         if wrong.any():
             corner, column = np.argwhere(wrong)[0]
             line = int(np.repeat(group.lines, group.sizes)[corner])
             keyword, count = KEYWORDS[column], len(tables[column]) - 1
-            message = f"a corner names a {keyword} that does not exist; the file has {count}"
-            fix = "count from 1, or back from -1"
-            raise ContentError(self._file.at(line), "bad-value", message, fix=fix)
+            fact = f"a corner names a {keyword} that does not exist; the file has {count}"
+            self._warn(line, "corner", fact, "count from 1, or back from -1")
+            corners[wrong] = 0
+        corners[np.isin(corners[:, 2], self._bad["vn"]), 2] = 0
+        if (lost := np.isin(corners[:, 0], [0, *self._bad["v"]])).any():
+            if kind == "lines":
+                lost = lost.reshape(-1, 2).any(axis=1).repeat(2)
+            sizes = np.asarray(group.sizes)
+            left = np.add.reduceat(~lost, sizes.cumsum() - sizes, dtype=np.intp)
+            kept = left >= CORNERS[kind]
+            corners = corners[kept.repeat(sizes) & ~lost]
+            group.sizes, group.smoothing, group.lines = (
+                _integers(compress(each, kept)) for each in (left, group.smoothing, group.lines)
+            )
         return corners
 
-    def _triangles(self, group: MaterialGroup, positions: Matrix, vertices: Indices) -> Indices:
-        """Return rows of three corners."""
-        triangles = []
-        for faces, corners in _by_size(group):
-            size, points = corners.shape[1], positions[vertices[corners]]
-            facing = polygons.normals(points)
-            concave = polygons.fans_fold(points, facing)
-            fan = [(0, corner, corner + 1) for corner in range(1, size - 1)]
-            triangles.append(corners[~concave][:, fan].reshape(-1, 3))
-            for face in np.flatnonzero(concave):
-                if size > polygons.MAX_CONCAVE_CORNERS:
-                    message = f"a concave face has over {polygons.MAX_CONCAVE_CORNERS} corners"
-                    where = self._file.at(group.lines[faces[face]])
-                    raise ContentError(where, "limit", message, fix="export it as triangles")
-                triangles.append(
-                    corners[face][np.array(polygons.clip_ears(points[face], facing[face]))]
-                )
-        return np.concatenate(triangles)
+    def _vector(self, keyword: str, text: str, counts: tuple[int, ...], line: int) -> list[float]:
+        """Return a statement's numbers. A bad row keeps its place, since corners count rows."""
+        try:
+            return read_numbers(words := text.split(), counts, self._file, line)
+        except ContentError as error:
+            self._warn(line, keyword, error.diagnostic.message, error.diagnostic.fix)
+        position = to_floats(words[:3])
+        if keyword == "v" and len(position) == 3 and in_range(position):
+            return list(position.tolist())  # Only its colour is bad.
+        self._bad[keyword].append(len(self._tables[keyword]) // WIDTHS[keyword])
+        return [0.0] * WIDTHS[keyword]
 
-
-def _by_size(group: MaterialGroup) -> Iterator[tuple[Indices, Indices]]:
-    """Yield the numbers of the faces of each size, and a row of corner numbers for each."""
-    sizes = np.asarray(group.sizes)
-    starts = sizes.cumsum() - sizes
-    for size in np.unique(sizes):
-        faces = np.flatnonzero(sizes == size)
-        yield faces, starts[faces, None] + np.arange(size)
+    def _warn(self, line: int, kind: str, fact: str, fix: str) -> None:
+        self._warnings[kind] += 1
+        if self._warnings[kind] <= MAX_WARNINGS:
+            message = f"{fact}; the rest is drawn"
+            self._report.warning(self._file.at(line), "bad-value", message, fix=fix)
 
 
 def _add_normals(
@@ -228,7 +272,7 @@ def _add_normals(
         if not (lacks := corners[:, 2] == 0).any():
             continue
         facing = np.zeros((len(group.sizes), 3))
-        for numbers, rows in _by_size(group):
+        for numbers, rows in polygons.by_size(np.asarray(group.sizes)):
             facing[numbers] = polygons.normals(positions[corners[rows, 0]])
         alone = -1 - earlier - np.arange(len(group.sizes))
         smoothing_groups = np.where(group.smoothing, group.smoothing, alone).repeat(group.sizes)

@@ -1,15 +1,15 @@
 """MTL files as materials."""
 
 import math
-import posixpath
 import re
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from footlight.assets.files import File, normalise
+from footlight.assets.files import File
 from footlight.assets.image import Image
+from footlight.assets.imported_materials import alpha_mask, find_near
 from footlight.assets.library import Library
 from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.texture import Texture, TextureStage
@@ -33,12 +33,6 @@ OPTION = re.compile(
 class TextureMap:
     texture: Texture
     strength: float
-
-
-def find_near(library: Library, user: File, reference: str) -> str:
-    """Return a referenced file's name, falling back on its base name for another machine's path."""
-    names = user.sibling(reference), posixpath.basename(normalise(reference))
-    return next((file.name for name in names if (file := library.find(name))), names[0])
 
 
 def read_materials(library: Library, file: File) -> dict[str, MaterialAsset]:
@@ -101,10 +95,14 @@ class MaterialBuilder:
         surface = Surface("pbr" if physical else "blinn" if model else "unlit", **values)
         stages = [textures["map_kd"]] if "map_kd" in textures else []
         if (mask := textures.get("map_d")) and mask.image not in [s.image for s in stages]:
-            stages.append(replace(mask, image=self._mask(mask)))
+            stages.append(replace(mask, image=alpha_mask(self._image(mask))))
         glows = "map_ke" in textures and surface.emissive == BLACK
         bump = self._normal_map()
-        red, green, blue, _ = surface.color
+        # Beside a map, exporters write a black or wholly clear value to say "the map alone".
+        red, green, blue, _ = (
+            WHITE if surface.color == BLACK and "map_kd" in textures else surface.color
+        )
+        alpha = 1.0 if alpha <= 0 and stages else alpha
         surface = replace(
             surface,
             color=Color(red, green, blue, alpha),
@@ -154,15 +152,6 @@ class MaterialBuilder:
     def _image(self, texture: Texture) -> Image | None:
         image = self._library.require(Image, str(texture.image), texture.where)
         return image and image.as_stored
-
-    def _mask(self, texture: Texture) -> Image | None:
-        """Return a white image whose alpha is the mask's alpha or, if it is opaque, its grey."""
-        if (image := self._image(texture)) is None:
-            return None
-        pixels = np.full_like(image.pixels, 255 if image.pixels.dtype == np.uint8 else 1)
-        opaque = np.array_equal(pixels[..., 3], image.pixels[..., 3])
-        pixels[..., 3] = image.pixels[..., 1 if opaque else 3]
-        return Image(pixels[:1])
 
     def _normal_map(self) -> TextureMap | None:
         """Exporters write normal maps as `bump` too; a grey image is a height map."""

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from footlight.assets.files import File
-from footlight.assets.importing import describe_model
+from footlight.assets.imported_materials import find_near, point_material
+from footlight.assets.importing import EXPORT_AGAIN, describe_model
 from footlight.assets.library import Reader, derived
 from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.assets.model import Model, Part
-from footlight.core.diagnostics import Location, suggest
+from footlight.core.diagnostics import ContentError, Location, suggest
 from footlight.formats.obj.geometry import ObjFile
-from footlight.formats.obj.materials import find_near, read_materials
+from footlight.formats.obj.materials import read_materials
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,10 @@ class ObjReader(Reader):
     def _geometry(self, file: File) -> "_Geometry":
         """Kept apart from the model, so that an edit of a material reads no vertex again."""
         geometry = ObjFile(self.library.text(file), file, self.library.report)
-        return _Geometry(list(geometry.libraries), list(geometry.meshes()))
+        if not (meshes := list(geometry.meshes())) and geometry.spoilt:
+            message = "none of its faces can be drawn"
+            raise ContentError(file.at(), "bad-value", message, fix=EXPORT_AGAIN)
+        return _Geometry(list(geometry.libraries), meshes)
 
     def _model(self, file: File) -> Model | None:
         if (geometry := self._geometry(file)) is None:
@@ -79,7 +83,8 @@ class ObjReader(Reader):
                 fix = suggest(name, materials, fix) if (unknown := unknown + 1) < 20 else fix
                 message = f"no material is named {name!r}"
                 self.library.report.warning(where, "missing-asset", message, fix=fix)
-            parts.append(Part(mesh, materials.get(name), name=name, where=where))
+            plain = point_material(mesh) if mesh.primitive == "points" else None
+            parts.append(Part(mesh, materials.get(name, plain), name=name, where=where))
         return Model(tuple(parts))
 
     def _library(

@@ -18,7 +18,6 @@ from footlight.formats.ogre.mesh_definition import (
     VertexData,
     VertexPose,
     VertexTrack,
-    numbers,
 )
 from footlight.formats.ogre.mesh_stream import ChunkStream
 
@@ -179,7 +178,7 @@ def _geometry(stream: ChunkStream) -> VertexData:
         rows = stream.array("u1", geometry.count * stride).reshape(geometry.count, stride)
         for name, (kind, offset) in declared.pop(source, {}).items():
             values = _element(stream, rows[:, offset:], kind)
-            geometry.arrays[name] = numbers(values, f"the vertex element {name}", stream.where)
+            geometry.arrays[name] = values
     if declared and geometry.count:
         raise stream.error(f"vertex buffer {min(declared)} is missing", "truncated")
     return geometry
@@ -277,7 +276,5 @@ def _animation(stream: ChunkStream, mesh: MeshDefinition) -> MeshAnimation:
                 continue
             width = 6 if _has_normals(stream) else 3
             values = stream.array("f4", mesh.target(track.target, stream.where).count * width)
-            track.morph_keys.append(
-                (time, numbers(values, "a key", stream.where).reshape(-1, width))
-            )
+            track.morph_keys.append((time, values.reshape(-1, width)))
     return animation

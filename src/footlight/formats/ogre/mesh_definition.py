@@ -20,7 +20,13 @@ OPERATIONS = tuple(topology for topology in TOPOLOGIES if topology != "line_loop
 class VertexData:
     where: Location
     count: int
-    arrays: dict[str, Floats] = field(default_factory=dict)
+    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
+    """They may hold bad numbers."""
+    lines: list[int] = field(default_factory=list)
+    """Of each vertex's position, in XML."""
+
+    def locate(self, attribute: str, vertex: int) -> Location:
+        return self.where._replace(line=self.lines[vertex]) if self.lines else self.where
 
 
 @dataclass
@@ -53,7 +59,7 @@ class VertexTrack:
     where: Location
     target: int
     pose_keys: list[tuple[float, Rows]] = field(default_factory=list)
-    morph_keys: list[tuple[float, Floats]] = field(default_factory=list)
+    morph_keys: list[tuple[float, NDArray[Any]]] = field(default_factory=list)
 
 
 @dataclass

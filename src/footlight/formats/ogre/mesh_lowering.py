@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from footlight.assets.importing import assemble, limit_influences
 from footlight.assets.mesh import WIDTHS, MeshData, Morph, Primitive
 from footlight.assets.model import Clip, Joint, Level, Model, Part, Skeleton, Skin, Track
-from footlight.core.diagnostics import ContentError, Location, suggest
+from footlight.assets.repairs import MeshRepair, finite
+from footlight.core.diagnostics import ContentError, Diagnostics, Location, suggest
 from footlight.core.matrices import Floats
 from footlight.formats.ogre.mesh_definition import (
     OPERATIONS,
     LevelDefinition,
     MeshDefinition,
-    Rows,
     SubmeshDefinition,
     VertexData,
     VertexPose,
@@ -36,6 +36,7 @@ class VertexSet:
     """One set of vertices, with the morph targets and index lists that use it."""
 
     arrays: dict[str, Floats]
+    repair: MeshRepair
     morphs: list[Morph] = field(default_factory=list)
     node: int = -1
     corners: dict[Primitive, list[NDArray[Any]]] = field(default_factory=dict)
@@ -43,9 +44,12 @@ class VertexSet:
 
 
 class MeshLowering:
-    """Anything wrong in the mesh raises `ContentError`."""
+    """Bad vertices are repaired; anything else wrong in the mesh raises `ContentError`."""
 
-    def __init__(self, mesh: MeshDefinition, rig: MappedSkeleton | None) -> None:
+    def __init__(
+        self, mesh: MeshDefinition, rig: MappedSkeleton | None, report: Diagnostics
+    ) -> None:
+        self._report = report
         self._mesh, self._rig, self._unpacked = mesh, rig, 0
         self._joints = list(rig.skeleton.joints if rig else ())
         self._vertex_sets: dict[VertexData, VertexSet] = {}
@@ -107,6 +111,9 @@ class MeshLowering:
             triangles.append(own)
         return Level(tuple(triangles))
 
+    def _finite(self, rows: ArrayLike, what: str, where: Location) -> Floats:
+        return finite(np.array(rows, np.float64), 0, what, where, self._report).astype(np.float32)
+
     def _spend(self, rows: int, where: Location) -> None:
         self._unpacked += rows
         if self._unpacked > MAX_UNPACKED_ROWS:
@@ -119,12 +126,16 @@ class MeshLowering:
             if geometry.count and "position" not in geometry.arrays:
                 raise bad_mesh(geometry.where, "the vertices have no positions", "missing-key")
             given = {"position": np.zeros((0, 3), np.float32), **geometry.arrays}
-            arrays = {name: _fitted(name, values) for name, values in given.items()}
+            fitted = {name: _fitted(name, values) for name, values in given.items()}
+            repair = MeshRepair(fitted, self._report, geometry.locate)
+            arrays = repair.arrays
             shared = geometry is self._mesh.shared
             rows = (self._mesh if shared else self._mesh.submeshes[target - 1]).assignments
             if rows and self._rig:
-                arrays |= _influences(rows, geometry, self._rig)
-            self._vertex_sets[geometry] = VertexSet(arrays)
+                arrays |= _influences(
+                    self._finite(rows, "a bone assignment", geometry.where), geometry, self._rig
+                )
+            self._vertex_sets[geometry] = VertexSet(arrays, repair)
         return self._vertex_sets[geometry]
 
     def _run(self, target: int, submesh: SubmeshDefinition) -> tuple[VertexSet, Primitive, range]:
@@ -134,11 +145,12 @@ class MeshLowering:
             raise ContentError(submesh.where, "unsupported", message, fix=fix)
         verts = self._vertex_set(target, submesh.where)
         count = len(verts.arrays["position"])
-        indices = checked_indices(submesh.indices, count, "vertex", submesh.where)
+        indices = submesh.indices.astype(np.intp)
         if not len(indices):
             self._spend(count, submesh.where)
             indices = np.arange(count)
         primitive, corners = assemble(submesh.operation, indices)
+        corners = verts.repair.primitives(corners, submesh.where)
         verts.corners.setdefault(primitive, []).append(corners)
         start = verts.lengths.get(primitive, 0)
         verts.lengths[primitive] = start + len(corners)
@@ -148,7 +160,7 @@ class MeshLowering:
         verts = self._vertex_set(pose.target, pose.where)
         count = len(verts.arrays["position"])
         self._spend(count, pose.where)
-        rows = numbers(pose.offsets or np.zeros((0, 4)), f"pose {pose.name!r}", pose.where)
+        rows = self._finite(pose.offsets or np.zeros((0, 4)), f"pose {pose.name!r}", pose.where)
         moved = checked_indices(rows[:, 0], count, "vertex", pose.where)
         d_positions, d_normals = np.zeros((count, 3), np.float32), None
         d_positions[moved] = rows[:, 1:4]
@@ -189,7 +201,7 @@ class MeshLowering:
         """Yield weights by morph. A key that places every vertex becomes a morph of its own."""
         verts = self._vertex_set(track.target, track.where)
         for time, references in track.pose_keys:
-            rows = numbers(references, "a key", track.where).reshape(-1, 2)
+            rows = self._finite(references, "a key", track.where).reshape(-1, 2)
             poses = [
                 self._poses[n]
                 for n in checked_indices(rows[:, 0], len(self._poses), "pose", track.where)
@@ -203,6 +215,11 @@ class MeshLowering:
                 raise bad_mesh(
                     track.where, f"a key places {len(values)} of {len(positions)} vertices"
                 )
+            at_rest = np.hstack([positions, positions if normals is None else normals])
+            values = finite(
+                values, at_rest[:, : values.shape[1]], "a key", track.where, self._report
+            )
+            values = values.astype(np.float32)
             d_normals = None if normals is None or values.shape[1] == 3 else values[:, 3:] - normals
             yield time, {len(verts.morphs): 1.0}
             verts.morphs.append(Morph(values[:, :3] - positions, d_normals, f"{clip}{number}"))
@@ -231,8 +248,7 @@ def _skin(skeleton: Skeleton) -> Skin:
     return Skin(tuple(range(len(skeleton.joints))), inverses.clip(-1e18, 1e18).astype(np.float64))
 
 
-def _influences(assignments: Rows, geometry: VertexData, rig: MappedSkeleton) -> dict[str, Floats]:
-    rows = numbers(assignments, "a bone assignment", geometry.where)
+def _influences(rows: Floats, geometry: VertexData, rig: MappedSkeleton) -> dict[str, Floats]:
     rows = rows[np.lexsort((-rows[:, 2], rows[:, 0]))]
     vertices = checked_indices(rows[:, 0], geometry.count, "vertex", geometry.where)
     bones = rows[:, 1].astype(int).tolist()

@@ -51,7 +51,7 @@ class MeshReader(Reader):
         return found
 
     def _model(self, file: File, mesh: MeshDefinition, rig: MappedSkeleton | None) -> Model:
-        lowering, report = MeshLowering(mesh, rig), self.library.report
+        lowering, report = MeshLowering(mesh, rig, self.library.report), self.library.report
         model = lowering.model()
 
         def content(level: LevelDefinition) -> Level | None:
@@ -59,7 +59,7 @@ class MeshReader(Reader):
                 if level.manual is None:
                     return lowering.generated_level(level)
                 if other := self._find(file, level.manual, level.where, "mesh"):
-                    return manual_level(model, MeshLowering(self._mesh(other), rig).model())
+                    return manual_level(model, MeshLowering(self._mesh(other), rig, report).model())
             except ContentError as error:
                 report.add(error.diagnostic)  # The finer level is drawn in its place.
             return None

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from footlight.assets.files import File
 from footlight.assets.importing import MAX_MAGNITUDE
+from footlight.assets.repairs import to_float
 from footlight.assets.xml import Element, parse_xml
 from footlight.core.diagnostics import ContentError, Diagnostics, Location, suggest
 from footlight.formats.ogre.mesh_definition import (
@@ -21,7 +22,6 @@ from footlight.formats.ogre.mesh_definition import (
     VertexPose,
     VertexTrack,
     bad_mesh,
-    numbers,
 )
 
 VECTORS = ("position", "normal", "tangent", "binormal")
@@ -166,25 +166,27 @@ class MeshXml:
                 uv_set = first_set
                 for part in vertex:
                     if part.tag in VECTORS:
-                        handed = [self._number(part, "w", 1)] if part.tag == "tangent" else []
-                        columns.setdefault(part.tag, []).append(self._vector(part) + handed)
+                        handed = [to_float(part.get("w", "1"))] if part.tag == "tangent" else []
+                        columns.setdefault(part.tag, []).append(self._any_vector(part) + handed)
                     elif part.tag in COLORS:
                         columns.setdefault(COLORS[part.tag], []).append(self._color(part))
                     elif part.tag == "texcoord":
                         size = buffer.get(f"texture_coord_dimensions_{uv_set - first_set}", "2")
                         keys = {"3": "uvw", "4": "uvwx"}.get(size[-1:], "uv")
-                        uv = [self._number(part, key, 0) for key in keys]
+                        uv = [to_float(part.get(key, "0")) for key in keys]
                         columns.setdefault(f"uv{uv_set or ''}", []).append(uv)
                         uv_set += 1
                 uv_sets = max(uv_sets, uv_set)
         geometry = VertexData(self._at(element), len(columns.get("position", ())))
+        positions = element.iterfind("vertexbuffer/vertex/position")
+        geometry.lines = [self._at(each).line for each in positions]
         for name, rows in columns.items():
             if len(rows) != geometry.count:
                 message = f"{len(rows)} vertices have a {name}, but {geometry.count} a position"
                 raise ContentError(
                     geometry.where, "bad-value", message, fix="give each vertex both"
                 )
-            geometry.arrays[name] = numbers(rows, name, geometry.where)
+            geometry.arrays[name] = np.array(rows)
         return geometry
 
     def _assignments(self, element: Element) -> list[list[float]]:
@@ -204,7 +206,10 @@ class MeshXml:
         offsets = element.findall("poseoffset")
         keys = ("nx", "ny", "nz") if all(each.get("nx") for each in offsets) else ()
         rows = [
-            [self._integer(each, "index"), *(self._number(each, key) for key in (*"xyz", *keys))]
+            [
+                self._integer(each, "index"),
+                *(to_float(self._text(each, key)) for key in (*"xyz", *keys)),
+            ]
             for each in offsets
         ]
         return VertexPose(self._at(element), element.get("name", ""), self._target(element), rows)
@@ -217,10 +222,10 @@ class MeshXml:
         track = VertexTrack(self._at(element), self._target(element))
         for key in element.iterfind("keyframes/keyframe"):
             time = self._number(key, "time")
-            if positions := [self._vector(each) for each in key.iterfind("position")]:
-                normals = [self._vector(each) for each in key.iterfind("normal")]
+            if positions := [*map(self._any_vector, key.iterfind("position"))]:
+                normals = [*map(self._any_vector, key.iterfind("normal"))]
                 both = [positions, normals] if len(normals) == len(positions) else [positions]
-                track.morph_keys.append((time, numbers(np.hstack(both), "a key", self._at(key))))
+                track.morph_keys.append((time, np.hstack(both)))
             else:
                 references = [
                     (self._integer(each, "poseindex"), self._number(each, "influence", 1))
@@ -256,13 +261,19 @@ class MeshXml:
 
     def _color(self, element: Element) -> list[float]:
         try:
-            red, green, blue, alpha = [*map(float, self._text(element, "value").split()), 1.0][:4]
+            red, green, blue, alpha = [*map(to_float, self._text(element, "value").split()), 1.0][
+                :4
+            ]
         except ValueError:
             raise self._wrong(element, "value", "three or four numbers") from None
         return [red, green, blue, alpha]
 
     def _vector(self, element: Element) -> list[float]:
         return [self._number(element, key) for key in "xyz"]
+
+    def _any_vector(self, element: Element) -> list[float]:
+        """Of a vertex, whose bad numbers are repaired when it is lowered."""
+        return [to_float(self._text(element, key)) for key in "xyz"]
 
     def _integer(self, element: Element, key: str, default: int | None = None) -> int:
         if (value := self._number(element, key, default)) < 0 or value % 1:
@@ -272,11 +283,7 @@ class MeshXml:
     def _number(self, element: Element, key: str, default: float | None = None) -> float:
         if default is not None and key not in element.attrib:
             return default
-        try:
-            value = float(self._text(element, key))
-        except ValueError:
-            value = math.nan
-        if not abs(value) <= MAX_MAGNITUDE:
+        if not abs(value := to_float(self._text(element, key))) <= MAX_MAGNITUDE:
             raise self._wrong(element, key, "a number such as 0.5")
         return value
 

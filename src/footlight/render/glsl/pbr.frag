@@ -14,6 +14,9 @@ void fl_surface_inputs(inout Fragment f) {
     f.metallic *= metallic_roughness.b;
     f.roughness *= metallic_roughness.g;
 #endif
+#ifdef GLOSSINESS_MAP
+    f.roughness = 1.0 - (1.0 - f.roughness) * GLOSSINESS_MAP.a;
+#endif
 #ifdef EXTENDED
     fl_extension_inputs(f.normal);
 #endif

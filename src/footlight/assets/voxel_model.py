@@ -10,14 +10,42 @@ from numpy.typing import NDArray
 from footlight.assets.material import MaterialAsset
 from footlight.assets.mesh import MeshData
 from footlight.assets.model import Model, Part
-from footlight.core.diagnostics import ContentError
-from footlight.formats.horde.qubicle import FILLED, Voxels
+from footlight.core.diagnostics import ContentError, Location
 
 VOXEL_SIZE = 0.1
+FILLED = 1 << 24
 MAX_STRIPS = 2_000_000
 """Rows of equal faces, which can be counted before any is stored."""
 _COLOR_BITS = 25
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+
+
+@dataclass(frozen=True, eq=False)
+class VoxelMatrix:
+    name: str
+    position: tuple[int, ...]
+    cells: NDArray[np.uint32]
+    """By x, y, z: 0 where empty, else FILLED + 0xRRGGBB."""
+
+    def to_json(self) -> dict[str, Any]:
+        colors, counts = np.unique(self.cells[self.cells > 0], return_counts=True)
+        return {
+            "name": self.name,
+            "size": list(self.cells.shape),
+            "position": list(self.position),
+            "count": int(counts.sum()),
+            "colors": {
+                f"#{color - FILLED:06X}": count
+                for color, count in zip(colors.tolist(), counts.tolist(), strict=True)
+            },
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Voxels:
+    matrices: tuple[VoxelMatrix, ...]
+    right_handed: bool
+    where: Location
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +53,7 @@ class ColorOverride:
     """Overrides for one voxel colour: another colour (0xRRGGBB), its own material, or both."""
 
     color: int | None = None
-    material: str | None = None
+    material: MaterialAsset | str | None = None
 
 
 def voxel_model(

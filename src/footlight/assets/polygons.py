@@ -1,12 +1,50 @@
 """Triangulating polygons, as fans or by ear clipping."""
 
+from collections.abc import Callable, Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
+from footlight.core.diagnostics import ContentError, Location
 from footlight.core.matrices import Matrix
 
 MAX_CONCAVE_CORNERS = 1024
 """Clipping ears takes quadratic time, so a concave face with more corners is refused."""
+Indices = NDArray[np.intp]
+
+
+def by_size(sizes: Indices) -> Iterator[tuple[Indices, Indices]]:
+    """Yield the numbers of the polygons of each size, and a row of corner numbers for each."""
+    starts = sizes.cumsum() - sizes
+    for size in np.unique(sizes):
+        faces = np.flatnonzero(sizes == size)
+        yield faces, starts[faces, None] + np.arange(size)
+
+
+def triangulate(
+    positions: Matrix, vertices: Indices, sizes: Indices, locate: Callable[[int], Location]
+) -> Indices:
+    """Return rows of three places in `vertices`, which lists the corners of each polygon in turn.
+
+    `locate` gives the place of a polygon by its number. Those of under three corners are dropped.
+    """
+    triangles = [np.zeros((0, 3), np.intp)]
+    for faces, corners in by_size(sizes):
+        if (size := corners.shape[1]) <= 3:
+            triangles += [corners] * (size == 3)
+            continue
+        points = positions[vertices[corners]]
+        facing = normals(points)
+        concave = fans_fold(points, facing)
+        fan = [(0, corner, corner + 1) for corner in range(1, size - 1)]
+        triangles.append(corners[~concave][:, fan].reshape(-1, 3))
+        for face in np.flatnonzero(concave):
+            if size > MAX_CONCAVE_CORNERS:
+                message = f"a concave face has over {MAX_CONCAVE_CORNERS} corners"
+                where = locate(int(faces[face]))
+                raise ContentError(where, "limit", message, fix="export it as triangles")
+            triangles.append(corners[face][np.array(clip_ears(points[face], facing[face]))])
+    return np.concatenate(triangles)
 
 
 def normals(polygons: Matrix) -> Matrix:

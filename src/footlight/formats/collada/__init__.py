@@ -1,0 +1,1 @@
+"""COLLADA scenes, as static models."""

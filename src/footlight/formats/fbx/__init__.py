@@ -1,0 +1,1 @@
+"""FBX scenes, as static models."""

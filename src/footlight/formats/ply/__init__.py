@@ -1,0 +1,1 @@
+"""PLY meshes and point clouds."""

@@ -1,0 +1,1 @@
+"""STL models, as text or binary."""
