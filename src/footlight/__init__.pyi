@@ -2756,6 +2756,7 @@ class _MeshKeywords(Object):
     cast_shadows: InitVar[bool] = ...
     inputs: InitVar[Mapping[str, PathLike | Image | Numbers | float | None]] = ...
     layer: InitVar[str] = ...
+    material_variant: InitVar[str] = ...
 
 class _MeshMembers:
     def set_input(
@@ -2779,6 +2780,8 @@ class _MeshMembers:
     """This object's own values for its materials' inputs: numbers, or images."""
     layer: str
     """Only cameras with this among their `layers` draw it."""
+    material_variant: str
+    """One of the model's named sets of materials, such as a colourway of a glTF file."""
 
 class Mesh(_MeshMembers, _MeshKeywords):
     """An object that draws a model: a file's name, `builtin:cube`, or `MeshData`."""
@@ -2853,6 +2856,7 @@ class Mesh(_MeshMembers, _MeshKeywords):
         cast_shadows: bool = True,
         inputs: Mapping[str, PathLike | Image | Numbers | float | None] = {},
         layer: str = "default",
+        material_variant: str = "",
         **components: Component | Fields,
     ) -> None: ...
 

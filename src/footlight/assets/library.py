@@ -123,7 +123,8 @@ class Library:
         self.on_read: Event[[File]] = Event()
         """Called with each file that `read` is asked for."""
         self.workers = Workers(self.report)
-        self.decoders = Decoders()
+        self.decoders: Decoders = Decoders()
+        """Runs the native decoders of compressed meshes and textures."""
         self._cache = DependencyCache(self.report)
         self._unannounced = False
         self._digests: dict[File, tuple[object, int]] = {}

@@ -46,7 +46,7 @@ def to_indices(values: NDArray[Any]) -> NDArray[np.intp]:
 
 def bad_numbers(values: NDArray[Any]) -> NDArray[np.bool_]:
     with np.errstate(invalid="ignore"):
-        return ~(np.abs(values) <= MAX_MAGNITUDE)
+        return np.asarray(~(np.abs(values) <= MAX_MAGNITUDE))
 
 
 def finite(
@@ -114,7 +114,7 @@ class MeshRepair:
             values = given.astype(np.float32, copy=False)
             if in_range(values):
                 return values
-        bad = self._bad[name] = bad_numbers(values).any(axis=1)
+        bad = self._bad[name] = np.asarray(bad_numbers(values).any(axis=1))
         where = self._where(name, int(bad.argmax())) if callable(self._where) else self._where
         which = f"{self._prefix}the {name} of {bad.sum():,} of {len(bad):,} vertices"
         message = f"{which} is missing or {BAD_NUMBER}"

@@ -116,9 +116,9 @@ def repaired_mesh(
     primitives: dict[int, Primitive] = {1: "points", 2: "lines", 3: "triangles"}
     repair = MeshRepair(arrays, report, where)
     corners, arrays = repair.primitives(corners), repair.arrays
-    if "normal" in arrays and not (given := arrays["normal"].any(axis=1)).all():
+    if "normal" in arrays and not (given := arrays["normal"].any(axis=1, keepdims=True)).all():
         made = smooth_normals(arrays["position"], corners.astype(np.uint32))
-        arrays["normal"] = np.where(given[:, None], arrays["normal"], made)
+        arrays["normal"] = np.where(given, arrays["normal"], made)
         if not given.any():  # Some exporters fill the place with zeros.
             del arrays["normal"]
     if "normal" in arrays:

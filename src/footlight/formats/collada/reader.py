@@ -86,7 +86,7 @@ class _Scene:
             self._document.ignore(given, "a unit that is no length is", 'write meter="1"')
             metres = 1.0
         turn = {"Z_UP": Z_UP, "X_UP": X_UP}.get(axis, np.identity(4))
-        return turn @ np.diag([metres, metres, metres, 1])
+        return np.asarray(turn @ np.diag([metres, metres, metres, 1]))
 
     def _matrix(self, node: Element) -> Matrix:
         matrix, vector = np.identity(4), self._document.vector

@@ -244,7 +244,7 @@ def _without_gaps(rows: Matrix, triangles: Indices) -> tuple[Matrix, Indices]:
     """Give bad numbers their defaults, and no area to the triangles that lack a position."""
     if not (gaps := np.isnan(rows)).any():
         return rows, triangles
-    rows, lost = np.where(gaps, _blank_vertices(1), rows), gaps[:, :3].any(axis=1)
+    rows, lost = np.where(gaps, _blank_vertices(1), rows), np.asarray(gaps[:, :3].any(axis=1))
     rows[lost, :3] = rows[lost.argmin(), :3]
     return rows, np.where(lost[triangles].any(axis=1, keepdims=True), 0, triangles)
 

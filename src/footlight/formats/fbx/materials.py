@@ -55,7 +55,7 @@ class FbxMaterials:
 
         def texture(slots: tuple[str, ...], otherwise: FbxObject | None = None) -> Texture | None:
             source = next((maps[slot] for slot in slots if slot in maps), otherwise)
-            return source and self._texture(source, uv_sets)
+            return self._texture(source, uv_sets) if source else None
 
         def color(term: str, grey: float, scaled: bool = True) -> Color:
             factor = item.number(f"{term}Factor", 1) if scaled else 1

@@ -85,6 +85,6 @@ class _Placer:
         for slot, mesh in geometry.meshes.items():
             own = textures[min(slot, len(textures) - 1)] if textures else None
             item = materials[min(slot, len(materials) - 1)] if materials else None
-            material = item and self._materials.material(item, geometry.uv_sets, own)
+            material = self._materials.material(item, geometry.uv_sets, own) if item else None
             parts.append(Part(mesh, material, name=node.name, where=source.record.where))
         return parts

@@ -17,7 +17,7 @@ from footlight.assets.mesh import CORNERS, MeshData, Primitive
 from footlight.assets.polygons import Indices
 from footlight.assets.repairs import to_floats
 from footlight.core.diagnostics import ContentError, Diagnostics, Location, suggest
-from footlight.core.matrices import Matrix
+from footlight.core.matrices import Floats, Matrix
 from footlight.formats.obj.runs import Run, runs_and_statements
 from footlight.formats.obj.statements import read_numbers
 
@@ -137,7 +137,7 @@ class ObjFile:
             yield mesh, material, group.where
 
     def _point_cloud(
-        self, positions: Matrix, colors: Matrix, normals: Matrix
+        self, positions: Matrix, colors: Matrix, normals: Floats
     ) -> Iterator[tuple[MeshData, str, Location]]:
         """Yield the vertices of a file that has nothing else, as scanners write them."""
         if len(rows := np.delete(np.arange(len(positions)), [0, *self._bad["v"]])):

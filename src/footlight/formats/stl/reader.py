@@ -76,5 +76,6 @@ def _colors(header: bytes, words: NDArray[np.uint16]) -> NDArray[Any] | None:
     """Return the facets' colours by Materialise's convention or VisCAM's, if they have any."""
     channels, flagged = (words[:, None] >> np.array([0, 5, 10]) & 31) / 31, words[:, None] >= 0x8000
     if whole := re.search(rb"COLOR=(...)", header, re.DOTALL):
-        return np.where(flagged | (not words.any()), np.array([*whole[1]]) / 255, channels)
+        plain = flagged | (not words.any())
+        return np.asarray(np.where(plain, np.array([*whole[1]]) / 255, channels))
     return np.where(flagged, channels[:, ::-1], 1.0) if flagged.any() else None
