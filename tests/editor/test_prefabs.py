@@ -393,6 +393,9 @@ def test_a_prefab_cannot_come_to_contain_itself(street):
     commands.place(street, Prefab, "house.prefab.yaml", find(street, "Post"))
     with pytest.raises(CommandError, match=r"house\.prefab\.yaml cannot contain itself"):
         apply_all(street, 2)
+    choose(street, "Lamp")
+    with pytest.raises(CommandError, match=r"house\.prefab\.yaml cannot contain itself"):
+        sections.change(street, Part("prefab"), "source", "house.prefab.yaml")
     choose(street, "Second")
     copied = commands.copy(street)
     street.open(Path("lamp.prefab.yaml"))

@@ -6,8 +6,9 @@ from pathlib import Path
 from footlight.assets.library import Library
 from footlight.assets.prefab import Prefab, overrides_of
 from footlight.editor.edits import Edit, Insert, SetComponents
+from footlight.editor.expanded import ExpandedTree
 from footlight.editor.references import source_of
-from footlight.editor.tree import CommandError, Components, TreeView
+from footlight.editor.tree import CommandError, Components
 
 
 def sources_in(entities: Iterable[Components]) -> Iterator[str]:
@@ -19,13 +20,21 @@ def sources_in(entities: Iterable[Components]) -> Iterator[str]:
             yield from sources_in(overrides_of(components).values())
 
 
-def new_sources(tree: TreeView, edits: Iterable[Edit]) -> Iterator[str]:
-    """Yield the prefabs that edits bring into a tree."""
+def check_edits(
+    library: Library, file: Path | None, tree: ExpandedTree, edits: Iterable[Edit]
+) -> None:
+    """Raise `CommandError` if edits put a prefab into itself: the open `file`, or one in use."""
+    sources: set[str] = set()
     for edit in edits:
         if isinstance(edit, Insert):
-            yield from sources_in(node.components for node in Prefab((edit.node,)).walk())
+            sources.update(sources_in(node.components for node in Prefab((edit.node,)).walk()))
         elif isinstance(edit, SetComponents) and "prefab" in edit.components:
-            yield from {*sources_in([edit.components])} - {*sources_in([tree.components(edit.id)])}
+            new = {*sources_in([edit.components])} - {*sources_in([tree.components(edit.id)])}
+            sources |= new
+            for link in tree.links(edit.id) if new else ():
+                around = library.find(link.instance.parts.prefab.where.file)
+                check_nesting(library, around and around.path, new)
+    check_nesting(library, file, sources)
 
 
 def check_nesting(library: Library, file: Path | None, sources: Iterable[str]) -> None:

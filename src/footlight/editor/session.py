@@ -23,7 +23,7 @@ from footlight.editor.history import History, UndoStep
 from footlight.editor.live import LiveTree
 from footlight.editor.lowering import Lowering
 from footlight.editor.mirror import Mirror
-from footlight.editor.nesting import check_nesting, new_sources
+from footlight.editor.nesting import check_edits
 from footlight.editor.override_data import Differ
 from footlight.editor.playing import Game, Output
 from footlight.editor.recovery import RecoveryFile, leftovers
@@ -208,7 +208,7 @@ class Editor:
         ]
         after = self.selection if select is None else select
         if self.game is None:
-            check_nesting(self.library, self.path, new_sources(tree, real))
+            check_edits(self.library, self.path, self._mirror.expanded, real)
             lowered = Lowering(self._mirror.expanded, self.differ, real)
             real, after = lowered.edits, [lowered.new_ids.get(id, id) for id in after]
             for old, new in lowered.new_ids.items():
