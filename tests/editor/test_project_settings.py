@@ -161,8 +161,9 @@ def test_a_failed_export_says_why(project):
 
 
 SLOW_EXPORT = """
-import subprocess, sys, tempfile
+import signal, subprocess, sys, tempfile
 from footlight.cli.progress import Progress
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits none.
 with tempfile.TemporaryDirectory(dir=sys.argv[1]):
     child = "print('started', flush=True); import time; time.sleep(600)"
     Progress("Exporting", 3).advance("bundling", slow=True)
