@@ -43,6 +43,7 @@ nav:
       - game.md
       - recipes.md
       - editor.md
+      - editor-viewport.md
       - editor-prefabs.md
       - editor-tools.md
       - testing.md

@@ -198,3 +198,31 @@ def test_a_cancelled_drag_of_a_field_leaves_no_step(editor):
     for _ in range(2):
         editor.history.cancel_merge()
     assert editor.document.text() == text and not editor.history.undone
+
+
+def test_a_prefabs_parts_are_dragged_with_other_entities(opened):
+    prefab = "entities: [{id: 1, transform: {position: [0, 0, 2]}, camera: {target: [0, 0, 0]}}]"
+    scene = (
+        "entities:\n- {id: 1, transform: {}, prefab: eye.prefab.yaml}\n- {id: 2, transform: {}}\n"
+    )
+    editor = opened({"eye.prefab.yaml": prefab, "main.scene.yaml": scene})
+    [part] = editor.tree.children(1)
+    editor.select([2, part])
+    before = matrices(editor, [2, part])
+    assert dragged(editor, TransformDrag.rotate, Y, 90)["rotation"] == [0, 90, 0]
+    assert matrices(editor, [2, part])[:, :3, 3].tolist() == [[-2, 0, 2], [0, 0, 2]]
+    assert editor.engine.view(4, 3).forward == approx((-1, 0, 0))
+    editor.undo()
+    assert editor.document.text() == scene and (matrices(editor, [2, part]) == before).all()
+
+
+def test_the_game_may_destroy_what_is_being_dragged(opened):
+    editor = opened({"main.scene.yaml": NESTED})
+    editor.play()
+    editor.select([2, 5])
+    drag = TransformDrag(editor)
+    editor.live.world.destroy(editor.live.row(2))
+    editor.live.world.create("Takes its row", 0, 99)
+    drag.move(Y)
+    drag.commit()
+    assert matrices(editor, [5, 99])[:, 1, 3].tolist() == [1, 0]

@@ -149,4 +149,4 @@ def test_a_box_around_a_whole_prefab_takes_the_instance(opened):
     editor = opened({"pair.prefab.yaml": pair, "main.scene.yaml": use})
     view = ViewportCamera(Vec3(), flat=True).view(SIZE)
     assert entities_within(editor, view, (0, 0), SIZE) == [1]
-    assert 1 not in entities_within(editor, view, (0, 0), (100, 200))
+    assert entities_within(editor, view, (0, 0), (100, 200)) == editor.tree.children(1)[:1]

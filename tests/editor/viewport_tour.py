@@ -10,6 +10,7 @@ from imgui_bundle.imguizmo import im_guizmo
 from footlight.core.data import resolved
 
 Path(sys.argv[1], "main.scene.yaml").write_text("""\
+environment: {fog: {color: red, mode: linear, start: 50, end: 99}}
 entities:
   - {id: 1, transform: {position: [0, -0.5, 0], scale: [12, 1, 12]}, mesh: {color: gray}}
   - {id: 2, transform: {position: [-2.13, 2, 0.27]}, mesh: {}}
@@ -63,6 +64,8 @@ with driving(sys.argv[1], (1000, 700)) as user:
     shot("start")
     user.click(tuple(viewport.axes.places["Top"]))
     assert viewport.camera.side == "Top" and viewport.view.camera.size
+    red, green, _ = editor.engine.renderer.read()[..., :3].mean(axis=(0, 1))
+    assert abs(red - green) < 20, "the fog hides an orthographic view"
     assert box((-3.5, 0, -3), (3.5, 0, 1.5)) == [2, 3, 4]
     assert box((-5, 0, 4), (1, 0, -1), "ctrl") == [3, 4]
     assert box((-5, 0, 4), (-1, 0, -1), "shift") == [2, 3, 4]

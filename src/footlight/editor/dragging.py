@@ -163,8 +163,11 @@ class TransformDrag:
         aims = [edit for row, at in targets.items() for edit in with_target(editor, ids[row], at)]
         # The poses' edits hold all of an entity's components, so the targets must be in them.
         editor.do(name, aims, merge=self)
-        moves = pose_edits(editor, [ids[row] for row in self.rows], self._start, poses)
-        editor.do(name, moves, merge=self)
+        # During Play, a script may have destroyed some.
+        alive = np.isfinite(column(self._store, "visible", self._keys))
+        moved = [ids[row] for row in compress(self.rows, alive)]
+        edits = pose_edits(editor, moved, self._start.take(alive), poses.take(alive))
+        editor.do(name, edits, merge=self)
         editor.history.end_merge()
         if targets:
             editor.notice = "The camera's target turned with it. To roll a camera, clear its target"
@@ -207,6 +210,6 @@ class TransformDrag:
         self._targets = targets
 
 
-def _snapped(start: ArrayLike, change: ArrayLike, step: float) -> Matrix:
+def _snapped(start: Matrix | float, change: Matrix | float, step: float) -> Matrix:
     """Return the nearest change that takes `start` to a multiple of `step`."""
-    return np.asarray(np.round(np.add(start, change) / step) * step - start)
+    return np.asarray(np.round((start + change) / step) * step - start)

@@ -7,11 +7,12 @@ import numpy as np
 from footlight.core.matrices import compose, decompose
 from footlight.core.vectors import Numbers, Quat, Vec3
 from footlight.editor.camera import ViewportCamera, facing_axis
+from footlight.editor.commands import set_world_matrices
 from footlight.editor.dragging import TransformDrag, own_axes, with_target
 from footlight.editor.grid import grid_normal
 from footlight.editor.session import Editor
 from footlight.editor.surfaces import Surfaces
-from footlight.editor.transforms import rounded, world_matrix_edits
+from footlight.editor.transforms import rounded
 from footlight.editor.tree import CommandError
 from footlight.scene.components import CameraComponent, LightComponent
 from footlight.scene.view import View
@@ -39,7 +40,7 @@ def point_under(editor: Editor, view: View, pixel: Numbers, step: float, distanc
     else:
         reach = -start[axis] / way[axis] if way[axis] * start[axis] < 0 else math.inf
         level = distance if view.camera.size is None else view.camera.far / 2
-        far = level + 3 * distance if facing_axis(view) is None else math.inf
+        far = level + 3 * distance if facing_axis(view) is None else view.camera.far
         reach = reach if reach < far else level
     point = start + way * reach
     snapped = [part if n == axis else round(part / step) * step for n, part in enumerate(point)]
@@ -89,7 +90,7 @@ def align_to_view(editor: Editor, camera: ViewportCamera) -> None:
         editor.do("Align to View", with_target(editor, id, camera.pivot), merge=step)
     rotation = camera.rotation * _facing(world, row).inverse()
     matrix = compose(camera.position, rotation, decompose(world.matrix(row))[2])
-    editor.do("Align to View", world_matrix_edits(editor, {id: matrix}), merge=step)
+    set_world_matrices(editor, "Align to View", {id: matrix}, merge=step)
 
 
 def align_view(editor: Editor, camera: ViewportCamera) -> None:
