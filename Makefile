@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard src/native/*)
 
-.PHONY: demo test lint api docs bench sanitize
+.PHONY: demo test lint api docs vscode bench sanitize
 
 demo: .venv/.installed
 	@if [ "$$(uname)" != Linux ] || [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then \
@@ -32,6 +32,10 @@ docs: .venv/.installed
 	@$(BIN)/python -c "import material, mkdocs" 2>/dev/null || $(BIN)/pip install -q -e ".[docs]"
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 	@echo "To read and search it: $(BIN)/python -m http.server -b 127.0.0.1 -d site"
+
+# The VS Code extension. It needs Node.js.
+vscode:
+	cd editors/vscode && npm run package
 
 bench: .venv/.developing
 	$(BIN)/pip install -q -e ".[bench]"

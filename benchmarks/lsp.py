@@ -56,6 +56,10 @@ def main():
             for path in dict.fromkeys(alike[len(alike) // 2 :][:1] + alike[-1:]):
                 document = session.open(path)
                 cells = [f"opened in {milliseconds(document.diagnostics):5.0f}"]
+                time.sleep(0.1)  # Until the first keystroke, the server lists assets.
+                cells.append(
+                    f"ready after {milliseconds(document.ask, 'documentSymbol'):5.0f} more"
+                )
                 for name, times in type_into(document, options.keystrokes).items():
                     most = statistics.quantiles(times, n=20, method="inclusive")[-1]
                     missed |= most > TARGET_MS[name]

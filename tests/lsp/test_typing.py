@@ -8,8 +8,10 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from footlight.assets.material import MaterialAsset
 from footlight.engine.checking import check
 from footlight.engine.engine import Engine
+from footlight.formats.ogre.reader import ScriptReader
 from lsp_client import covered, offset_at
 
 ROOT = Path(__file__).parents[2]
@@ -88,6 +90,7 @@ def ask_everything(document, chance):
 def fresh_faults(path, root):
     with Engine(root=root, scripts=False, modules=False, on_diagnostic=None) as engine:
         check(engine, [file := engine.library.files.on_disk(path)])
+        engine.library.reader(ScriptReader).names(MaterialAsset)  # The faults of its importers.
         return sorted(
             (max(f.line, 1), f.code, f.message) for f in engine.report if f.file == file.name
         )

@@ -108,6 +108,15 @@ class DependencyCache:
         self._handles.add(handle)
         return handle
 
+    def handles_to(self, chosen: Callable[[Any], bool]) -> list[CacheHandle[Any]]:
+        """Return a handle to each result, other than None, that has been built under such a key."""
+        built = (
+            entry for key, entry in self._entries.items() if entry.changed >= 0 and chosen(key)
+        )
+        handles = [CacheHandle(entry) for entry in built if entry.value is not None]
+        self._handles.update(handles)
+        return handles
+
     def refresh(self, only: Callable[[Any], bool] | None = None) -> bool:
         """Rebuild what is out of date, evict what is unused, and tell whether a result changed.
 

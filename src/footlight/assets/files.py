@@ -5,7 +5,7 @@ import posixpath
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -147,6 +147,21 @@ class Root:
             index.setdefault(_fold(name.rpartition("/")[2]), []).append(file)
         return index
 
+    @cached_property
+    def _by_extension(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for name in self.files:
+            index.setdefault(name.rpartition(".")[2].lower(), []).append(name)
+        return index
+
+    def ending_in(self, suffixes: tuple[str, ...]) -> Iterable[File]:
+        """Return the files with one of these lower-case endings, sorted; with none, all."""
+        names: Iterable[str] = self.files
+        if suffixes and all("." in suffix for suffix in suffixes):
+            extensions = {suffix.rpartition(".")[2] for suffix in suffixes}
+            names = sorted(name for each in extensions for name in self._by_extension.get(each, ()))
+        return (self.files[name] for name in names if name.lower().endswith(suffixes or ""))
+
     def at(self, name: str) -> File | None:
         """Return the file with that whole path, in any letter case."""
         if os.path.isfile(f"{self.path}/{name}"):
@@ -169,6 +184,7 @@ class Root:
         """Close open zips and discard the cached listing."""
         vars(self).pop("files", None)
         vars(self).pop("_by_base_name", None)
+        vars(self).pop("_by_extension", None)
         while self._archives:
             self._archives.popitem()[1].close()
 
@@ -251,9 +267,13 @@ class Files:
 
     def __iter__(self) -> Iterator[File]:
         """Yield the users' files, each once even where one location lies inside another."""
+        return self.ending_in(())
+
+    def ending_in(self, suffixes: tuple[str, ...]) -> Iterator[File]:
+        """Yield those of the users' files that have one of these lower-case endings."""
         seen: set[tuple[Path, str]] = set()
         for root in self.roots:
-            for file in root.files.values():
+            for file in root.ending_in(suffixes):
                 if len(self.roots) > 1:
                     if (file.path, file.member) in seen:
                         continue

@@ -164,12 +164,8 @@ class Library:
 
     def listing(self, *suffixes: str) -> tuple[File, ...]:
         """Return the users' files with one of these lower-case endings, or all of them."""
-        endings = suffixes or ("",)
-        return self._cache.derive(
-            ("listing", suffixes),
-            lambda: tuple(file for file in self.files if file.name.lower().endswith(endings)),
-            probe=True,
-        )
+        key = "listing", suffixes
+        return self._cache.derive(key, lambda: tuple(self.files.ending_in(suffixes)), probe=True)
 
     def read(self, file: File) -> bytes:
         """Return a file's bytes, or raise `ContentError`."""
@@ -198,6 +194,10 @@ class Library:
         """Like `get`, but the asset is kept and reloaded only while the handle lives."""
         handle = self._cache.handle((kind, name), lambda: self._load(kind, name))
         return cast("CacheHandle[T | None]", handle)
+
+    def hold(self, *kinds: type) -> list[CacheHandle[Any]]:
+        """Return handles to the assets of these kinds that are loaded now."""
+        return self._cache.handles_to(lambda key: type(key) is tuple and key[0] in kinds)
 
     def prefetch(self, kind: type, name: str) -> "Future[Any] | None":
         """In real time, have a worker thread read an asset, and return that job until it is done.

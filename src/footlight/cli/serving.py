@@ -19,4 +19,4 @@ def lsp(stdio: bool) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     from footlight.lsp.server import Server
 
-    Server().start_io(messages_in, messages_out)
+    Server().serve(messages_in, messages_out)

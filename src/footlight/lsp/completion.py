@@ -67,6 +67,14 @@ def complete(
     return types.CompletionList(incomplete, items)
 
 
+def prepare(project: Project, document: Document) -> None:
+    """List the assets of the kinds that a document names, before its first completion asks."""
+    if language := project.language_of(document.file):
+        for names in {token.names for token in project.analysis(document).tokens}:
+            if names and names != ANY_FILE and not names.local:
+                _assets(project, language, document.file, names)
+
+
 def _best(candidates: Iterable[Candidate], typed: str) -> tuple[list[Candidate], bool]:
     """Return all if they are few, for the client to filter; else the best, and that more exist."""
     unique = list({candidate.word: candidate for candidate in candidates}.values())
@@ -104,10 +112,10 @@ def _candidates(
         if other.term.defines and other.names and other.names.kind == names.kind and other.text:
             yield Candidate(other.text, Kind.Reference, other.label)
     if not names.local:
-        yield from assets(project, language, document.file, names)
+        yield from _assets(project, language, document.file, names)
 
 
-def assets(project: Project, language: Language, owner: File, names: Names) -> list[Candidate]:
+def _assets(project: Project, language: Language, owner: File, names: Names) -> list[Candidate]:
     """Return the project's names and files in a namespace, as `owner` would write them."""
     library = project.library
 
@@ -123,7 +131,7 @@ def assets(project: Project, language: Language, owner: File, names: Names) -> l
         paths = (Candidate(language.path_of(owner, file), Kind.File) for file in files)
         return [*(Candidate(name, Kind.Reference) for name in defined), *paths]
 
-    return project.kept((assets, language, language.base_of(owner), names), gather) or []
+    return project.kept((_assets, language, language.base_of(owner), names), gather) or []
 
 
 def _suffixes_of(project: Project, kind: type | str) -> tuple[str, ...]:

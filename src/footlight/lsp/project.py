@@ -10,7 +10,11 @@ from weakref import WeakKeyDictionary
 
 from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.files import File
+from footlight.assets.image import Image
 from footlight.assets.library import decode_text
+from footlight.assets.material import MaterialAsset
+from footlight.assets.model import Model
+from footlight.assets.sound import Audio
 from footlight.core.diagnostics import ContentError, Diagnostic
 from footlight.engine.checking import check
 from footlight.engine.engine import Engine
@@ -65,6 +69,7 @@ class Project:
         ]
         self._languages: dict[File, Language] = {}
         self._checks: dict[File, list[CacheHandle[Any]]] = {}
+        self._held: list[CacheHandle[Any]] = []
         self._unsynced: dict[File, None] = {}
         self._kept: dict[Hashable, CacheHandle[Any]] = {}
         self._analyses = WeakKeyDictionary[Document, Analysis]()
@@ -86,12 +91,15 @@ class Project:
         del self.documents[file]
         self._checks.pop(file, None)
         self._languages.pop(file, None)
+        self._held.clear()
         self.library.collect()
         self._overlay(file)
         self.version += 1
 
     def sync(self, users: Callable[[File], Collection[File]] = lambda file: ()) -> None:
         """Bring the checks up to date. `users` gives files to check for one that has no reader."""
+        # Text that is broken for a keystroke names nothing, and these are slow to read again.
+        self._held = self.library.hold(Image, Model, Audio)
         for file in list(self._unsynced):
             self._overlay(file)
         # A check that failed has not recorded all that it depends on.
@@ -124,7 +132,7 @@ class Project:
         found = {file: by_name.pop(file.name, []) for file in self.documents}
         for name, faults in by_name.items():
             files = self.library.files.candidates(name, exact=True)
-            # One missing name reports the faults of every OGRE script, used or not.
+            # OGRE's scripts are compiled together, and all report, used or not.
             if files and not files[0].member and not name.lower().endswith(ScriptReader.suffixes):
                 found[files[0]] = faults
         return found
@@ -196,10 +204,13 @@ class Project:
         )
 
     def _check(self, file: File) -> CacheHandle[None]:
-        run = self.options.run_scripts
-        return self.library.derive_handle(
-            (check, file), lambda: check(self.engine, [file], run_scripts=run)
-        )
+        def run() -> None:
+            check(self.engine, [file], run_scripts=self.options.run_scripts)
+            if isinstance(reader := self.library.reader_of(file), ScriptReader):
+                # An abstract block's faults are found in the scripts that inherit from it.
+                reader.names(MaterialAsset)
+
+        return self.library.derive_handle((check, file), run)
 
     def _needs_scripts(self, fault: Diagnostic) -> bool:
         """Tell whether a fault is about a block that the project's own translator may take."""

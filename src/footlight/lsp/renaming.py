@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 
 from footlight.assets.files import File
 from footlight.assets.material import MaterialAsset
@@ -17,8 +18,10 @@ from footlight.lsp.syntax import Token
 _NEW_NAME = re.compile(r"\$?\w[\w./+-]*")
 
 
-class Refusal(Exception):
-    """Why something cannot be renamed."""
+class Refusal(JsonRpcException):
+    """Why something cannot be renamed. The client shows it."""
+
+    CODE = types.LSPErrorCodes.RequestFailed
 
 
 def prepare(project: Project, document: Document, token: Token) -> tuple[Target, int, int]:

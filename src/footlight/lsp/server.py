@@ -1,19 +1,19 @@
 """The Language Server Protocol's messages, and what answers each."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from lsprotocol import types
 from pygls.capabilities import get_capability
-from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from footlight.assets.files import File
 from footlight.lsp import faults, names, outline, renaming
-from footlight.lsp.completion import complete
+from footlight.lsp.completion import complete, prepare
 from footlight.lsp.document import Document
 from footlight.lsp.hover import hover
 from footlight.lsp.project import Options, Project
@@ -40,6 +40,14 @@ class Server(LanguageServer):
         for method, options, handler in _HANDLERS:
             self.feature(method, options)(handler)
 
+    def serve(self, messages_in: BinaryIO, messages_out: BinaryIO) -> None:
+        """Answer until the client leaves. Failures are logged to stderr, but refusals are none."""
+        log = logging.StreamHandler()
+        log.addFilter(lambda record: (record.exc_info or [None])[0] is not renaming.Refusal)
+        logging.basicConfig(handlers=[log])
+        logging.getLogger("pygls.protocol.json_rpc").setLevel(logging.ERROR)  # Late cancellations.
+        self.start_io(messages_in, messages_out)
+
     def supports(self, capability: str) -> Any:
         return get_capability(self.client_capabilities, capability)
 
@@ -64,6 +72,10 @@ class Server(LanguageServer):
             self._pending.cancel()
         self._pending = asyncio.get_running_loop().call_later(PAUSE_SECONDS, self._publish)
 
+    def prepare_completion(self, uri: str) -> None:
+        if opened := self.projects.get(uri):
+            prepare(*opened)
+
     def _publish(self) -> None:
         for news in self.projects.news():
             self.text_document_publish_diagnostics(news)
@@ -83,10 +95,7 @@ def _on_document(method: str, options: object = None) -> Callable[[Callable[...,
     def register(answer: Callable[..., Any]) -> None:
         def handler(ls: Server, params: Any) -> Any:
             opened = ls.projects.get(params.text_document.uri)
-            try:
-                return answer(ls, *opened, params) if opened else None
-            except renaming.Refusal as refusal:
-                raise JsonRpcException(str(refusal), types.LSPErrorCodes.RequestFailed) from None
+            return answer(ls, *opened, params) if opened else None
 
         _on(method, options)(handler)
 
@@ -158,6 +167,7 @@ def opened(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
     document = params.text_document
     ls.projects.set_text(document.uri, document.text, document.version)
     ls.check_soon()
+    asyncio.get_running_loop().call_later(2 * PAUSE_SECONDS, ls.prepare_completion, document.uri)
 
 
 @_on(types.TEXT_DOCUMENT_DID_CHANGE)

@@ -29,6 +29,8 @@ from footlight.formats.crystal.world import (
 )
 
 KIND_TAGS = {Model: "meshfact", MaterialAsset: "material"}
+NEVER_XML = (".json", ".lua", ".py", ".js", ".yaml", ".toml", ".glsl")
+"""Files that are not opened to look for a root element. A large mod has thousands."""
 ROOT_ELEMENT = re.compile(
     rb"(?>(?:\xef\xbb\xbf|\s|<!--.*?-->|<\?.*?\?>|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)*)"
     rb"<(world|library|meshfact|meshobj)[\s/>]",
@@ -46,7 +48,7 @@ class CrystalReader(Reader):
         self.catalog = FileCatalog(library, self.root_tag)
 
     def claims(self, file: File) -> bool:
-        return self._root_element(file) is not None
+        return not file.name.lower().endswith(NEVER_XML) and self._root_element(file) is not None
 
     def root_tag(self, file: File) -> str | None:
         """Return the root element of a file that is this reader's."""

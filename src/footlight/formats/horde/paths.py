@@ -122,6 +122,8 @@ class Paths:
             return f"create /{target}, which {where} puts in its place"
         base = posixpath.basename(name)
         suffix = posixpath.splitext(base)[1].lower()
+        if self.library.listing(double := "." + ".".join(base.lower().split(".")[-2:])):
+            suffix = double  # Of a mod's many `.json` files, few are a `.material.json`.
         alike = [*self.library.listing(suffix), *self.library.files.builtin.files.values()]
         by_base = {posixpath.basename(f.name): f for f in reversed(alike)}
         # Without their shared ending, which would make any two names look alike.
