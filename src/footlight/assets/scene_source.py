@@ -62,6 +62,17 @@ def spelled_like(model: bytes, text: str) -> bytes:
     return mark + (text.replace("\n", "\r\n") if b"\r\n" in model else text).encode()
 
 
+def patched_yaml(text: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+    """Return the text of a mapping, which reads as `old`, changed so that it reads as `new`."""
+    if old and new:
+        with suppress(ContentError):
+            patched = _Patcher(text, old).patched(new, expanding=True)
+            if _same(parse_yaml(patched, ""), new):
+                return patched
+    comments = "".join(re.findall(r"(?m)^#.*\n", f"{text}\n"))
+    return comments + "".join(f"{inline_yaml(k)}: {inline_yaml(v)}\n" for k, v in new.items())
+
+
 class SceneText:
     """A scene file as it was `read`. `ids` has an id for each of its entities, depth first."""
 

@@ -1,18 +1,25 @@
 """The project's assets, listed and thumbnailed incrementally so that the editor never stalls."""
 
+import os
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.assets.files import File
+from footlight.api.objects import Camera, Mesh
+from footlight.api.scene import Scene
+from footlight.assets.files import EXPORT_MARK, SKIPPED_FOLDERS, File
 from footlight.assets.image import Image
+from footlight.assets.inline import Material
 from footlight.assets.model import Model
 from footlight.assets.particles import ParticleEffect
 from footlight.assets.prefab import Prefab
+from footlight.assets.project import PROJECT_FILE
 from footlight.core.diagnostics import ContentError
 from footlight.engine.engine import Engine
 from footlight.engine.previews import thumbnail
@@ -24,19 +31,24 @@ SCRIPT_SUFFIXES = (".py", ".lua", ".cpp")
 
 class AssetEntry(NamedTuple):
     kind: type
-    """An asset's class, or `ScriptEntry`."""
+    """An asset's class, `ScriptEntry`, or `File` for any other."""
     name: str
     file: File | None = None
 
     @property
     def caption(self) -> str:
         name = self.name.removeprefix("builtin:").rpartition("/")[2].rpartition("#")[2]
-        return re.sub(r"\.(yaml|(material|cubemitter)\.(json|xml))$", "", name)
+        return re.sub(r"\.(yaml|(material|cubemitter)\.(json|xml|yaml))$", "", name)
 
     @property
     def folder(self) -> str:
         """With a slash at its end, unless it is the top one."""
         return "Built-in/" if self.file is None else self.file.name[: self.file.name.rfind("/") + 1]
+
+    def path_within(self, root: Path) -> str:
+        """Return its file's path in a project's folder; empty if it is elsewhere, or zipped."""
+        own = self.file and not self.file.member and self.file.path.is_relative_to(root)
+        return self.file.path.relative_to(root).as_posix() if self.file and own else ""
 
 
 class AssetIndex:
@@ -54,12 +66,16 @@ class AssetIndex:
         self._engine.context = editing.context
         self.items: list[AssetEntry] = []
         """Replaced as a whole when a scan ends."""
+        self.folders: set[str] = set()
+        """The project's own, empty ones too, each with a slash at its end."""
+        self.version = 0
         self._found: list[AssetEntry] = []
+        self._sphere: tuple[Scene, Mesh] | None = None
         self._scan: Iterator[list[AssetEntry]] | None = self._each_file()
 
     def reload(self) -> bool:
         """Reload changed files, and tell whether there were any."""
-        if changed := self._engine.reload():
+        if (changed := self._engine.reload()) or self._folders() != self.folders:
             self._found, self._scan = [], self._each_file()
         return changed
 
@@ -72,6 +88,7 @@ class AssetIndex:
                 return True
         if self._scan is not None:
             self.items, self._scan = self._found, None
+            self.folders, self.version = self._folders(), self.version + 1
         return False
 
     def top_level(self) -> list[AssetEntry]:
@@ -93,8 +110,35 @@ class AssetIndex:
         """Return a square thumbnail, if that kind of asset has one."""
         return thumbnail(self._engine, item.kind, item.name, side)
 
+    def material_preview(self, material: Material, size: tuple[int, int]) -> NDArray[np.uint8]:
+        """Return a picture of a sphere in daylight, above a chequered floor."""
+        engine = self._engine
+        if self._sphere is None or self._sphere[0] is not engine.scene:
+            scene, squares = Scene(), Image.from_array(np.array([[90, 150], [150, 90]], np.uint8))
+            floor = Material(texture=squares, tiling=40, filter="pixels", roughness=1)
+            scene.add(Mesh(source="builtin:plane", y=-0.5, scale=40, material=floor))
+            scene.add(Camera(position=(0, 0.55, 2.4), target=(0, 0, 0), fov=30))
+            self._sphere = scene, scene.add(Mesh(source="builtin:sphere"))
+            engine.load(scene)
+        self._sphere[1].material = material
+        return engine.render(*size)
+
     def close(self) -> None:
         self._engine.close()
+
+    def _folders(self) -> set[str]:
+        root, found = self._engine.root, set()
+        for folder, folders, names in os.walk(root):
+            folders[:] = [
+                name for name in folders if name[0] != "." and name not in SKIPPED_FOLDERS
+            ]
+            if Path(folder) == root:
+                continue
+            if "pyvenv.cfg" in names or EXPORT_MARK in names:
+                folders.clear()
+            else:
+                found.add(f"{Path(folder).relative_to(root).as_posix()}/")
+        return found
 
     def _useful(self, items: list[AssetEntry]) -> list[AssetEntry]:
         """Return a file's items, without the empty prefab of a mesh library."""
@@ -110,11 +154,14 @@ class AssetIndex:
         for file in sorted(library.listing(), key=lambda file: file.name.casefold()):
             if file.name.lower().endswith(SCRIPT_SUFFIXES):
                 yield [AssetEntry(ScriptEntry, file.name, file)]
-            elif (reader := library.reader_of(file)) is not None:
-                try:
-                    yield self._useful([AssetEntry(*each, file) for each in reader.contents(file)])
-                except ContentError:
-                    continue
+                continue
+            items, reader = [], library.reader_of(file)
+            with suppress(ContentError):
+                items = [
+                    AssetEntry(*each, file) for each in (reader.contents(file) if reader else ())
+                ]
+            if file.name != PROJECT_FILE:
+                yield self._useful(items) or [AssetEntry(File, file.name, file)]
         for kind in Model, ParticleEffect:
             yield [
                 AssetEntry(kind, name)

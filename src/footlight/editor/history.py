@@ -1,7 +1,8 @@
 """Undo and redo, in named steps."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
 
 from footlight.editor.edits import DeleteFile, Edit, SetComponents
 from footlight.editor.tree import EntityTree
@@ -15,6 +16,8 @@ class UndoStep:
     before: Sequence[int]
     after: Sequence[int]
     """The selection before and after the step."""
+    number: int = field(default_factory=count().__next__)
+    """Orders the steps of different histories."""
 
 
 class History:
@@ -24,6 +27,8 @@ class History:
         self.undone: list[UndoStep] = []
         self.revision = 0
         """Grows with every change, undoing too."""
+        self.number = 0
+        """That of the step that is being applied, or was last."""
         self._open: Hashable = None
 
     @property
@@ -33,6 +38,7 @@ class History:
 
     def record(self, step: UndoStep, merge: Hashable = None) -> None:
         """Apply a step atomically. Steps with equal `merge` keys combine until `end_merge`."""
+        self.number = step.number
         step.edits = self._apply(step.edits)
         self.undone.clear()
         if merge is None or merge != self._open:
@@ -71,6 +77,7 @@ class History:
         self.end_merge()
         if not source:
             return None
+        self.number = source[-1].number
         source[-1].edits = self._apply(reversed(source[-1].edits))
         target.append(source.pop())
         return target[-1]

@@ -69,6 +69,8 @@ class Editor:
         """Counts a `TransformDrag`'s changes, which only `live` has so far. It is 0 otherwise."""
         self.tabs: list[Tab] = []
         """Never empty. Reorder it in place."""
+        self.project_history = History(SceneDocument(EMPTY, ""))
+        """The changes to files, which belong to no tab and outlast them all."""
         self.autosaver = Autosaver(self.root, self.tabs, self.texts)
         self._faults: tuple[list[Diagnostic], list[Diagnostic]] = [], []
         self._collected: Hashable = None
@@ -217,13 +219,38 @@ class Editor:
             step = UndoStep(name, real, self.selection, after)
             self.history.record(step, None if merge is None else (merge, self.selection))
             self.select(step.after)
+            if self.game is None:
+                self.project_history.end_merge()
+                self.project_history.undone.clear()
+
+    def do_in_project(self, name: str, edits: Iterable[Edit], merge: Hashable = None) -> None:
+        """Apply edits of files as one undo step."""
+        self.tab.history.end_merge()
+        self.project_history.record(UndoStep(name, list(edits), (), ()), merge)
+        self.tab.history.undone.clear()
+
+    @property
+    def to_undo(self) -> History:
+        """The history with the latest step: the tab's, or the project's."""
+        own, project = self.history, self.project_history
+        if self.game or not project.done:
+            return own
+        return own if own.done and own.done[-1].number > project.done[-1].number else project
+
+    @property
+    def to_redo(self) -> History:
+        """The history whose step was undone last."""
+        own, project = self.history, self.project_history
+        if self.game or not project.undone:
+            return own
+        return own if own.undone and own.undone[-1].number < project.undone[-1].number else project
 
     def undo(self) -> None:
-        if step := self.history.undo():
+        if step := self.to_undo.undo():
             self._after_history(step, step.before, "Undid")
 
     def redo(self) -> None:
-        if step := self.history.redo():
+        if step := self.to_redo.redo():
             self._after_history(step, step.after, "Redid")
 
     def _after_history(self, step: UndoStep, selection: Sequence[int], verb: str) -> None:
@@ -233,7 +260,8 @@ class Editor:
             self._refresh()
         if any(isinstance(edit, SetSource) for edit in step.edits):
             self.tab.compare_with_disk()
-        self.select(selection)
+        of_files = step in (*self.project_history.done[-1:], *self.project_history.undone[-1:])
+        self.select(self.selection if of_files else selection)
 
     def new(self, text: str = EMPTY) -> Tab:
         """Begin a scene that has no file yet, in a new tab."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from footlight.assets.library import decode_text
 from footlight.assets.scene_file import SceneReader
@@ -28,6 +29,15 @@ def scene_path(root: Path, path: Path) -> Path:
     if not path.name.lower().endswith(SceneReader.suffixes):
         raise CommandError(f"{path.name} is not a scene: its name must end in .scene.yaml")
     return path
+
+
+class Checkpoint(NamedTuple):
+    """A tab's place in its history, and what it knows of its file."""
+
+    state: UndoStep | None
+    saved: UndoStep | None
+    file_bytes: bytes | None
+    digest: str
 
 
 class Tab:
@@ -131,6 +141,51 @@ class Tab:
         edits.append(SetSource(source, None if digest == document.digest else digest))
         self.do(name, [*edits, SetToken(new_token())])
         self.compare_with_disk()
+
+    def follow(
+        self, name: str, number: int, text: str | None, file: tuple[bytes, bytes] | None
+    ) -> None:
+        """Take a change that was made alike to its text and to its file, from and to these bytes.
+
+        Unsaved work stays unsaved. None stands for no change. The step takes the `number` of the
+        project's step that it is undone with.
+        """
+        document, dirty = self.document, self.dirty
+        digest = digest_of(file[1]) if file and digest_of(file[0]) == document.digest else None
+        if file and digest and not dirty:
+            text = decode_text(file[1], self.name)
+        if text is not None:
+            edits, source = file_edits(document, document.text(), text, self.name)
+            self.do(name, [*edits, SetSource(source, None), SetToken(new_token())])
+            self.history.done[-1].number = number
+            self.relocations += 1
+        if file and digest:
+            self._file_bytes, document.digest = file[1], digest
+        if text is not None and not dirty:
+            self._saved = self.history.state
+
+    def checkpoint(self) -> Checkpoint:
+        self.history.end_merge()
+        return Checkpoint(self.history.state, self._saved, self._file_bytes, self.document.digest)
+
+    def return_to(self, checkpoint: Checkpoint) -> bool:
+        """Go to a checkpoint that is at most a step away, if its file is as it was then."""
+        history = self.history
+        if (
+            checkpoint.digest != self.document.digest
+            and read_if_present(self.path) != checkpoint.file_bytes
+        ):
+            return False
+        if history.undone and history.undone[-1] is checkpoint.state:
+            history.redo()
+        elif history.done and [None, *history.done][-2] is checkpoint.state:
+            history.undo()
+        elif history.state is not checkpoint.state:
+            return False
+        _, self._saved, self._file_bytes, self.document.digest = checkpoint
+        self.selection = tuple(id for id in self.selection if id in self.document)
+        self.relocations += 1
+        return True
 
     def _mark_saved(self, data: bytes | None) -> None:
         self.history.end_merge()

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shlex
 import subprocess
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -98,6 +99,13 @@ class TextFiles:
             if not file.dirty and file.changed_on_disk:
                 with suppress(CommandError):
                     file.read()
+
+    def retarget(self, moved: Callable[[Path], Path]) -> None:
+        """Follow files that have been renamed or moved."""
+        for file in self.files.values():
+            if (path := moved(file.path)) != file.path:
+                file.path, file.name = path, path.relative_to(self._engine.root).as_posix()
+        self.files = {file.path: file for file in self.files.values()}
 
     def drafts(self) -> Drafts:
         return {file.name: (file.digest, file.text) for file in self.unsaved()}

@@ -3,6 +3,7 @@
 from footlight.assets.font import FontReader
 from footlight.assets.hooks import HookReader
 from footlight.assets.library import Library
+from footlight.assets.material_file import MaterialReader
 from footlight.assets.particle_presets import PresetReader
 from footlight.assets.scene_file import SceneReader
 from footlight.assets.shapes import ShapeReader
@@ -33,6 +34,7 @@ READERS = (
         TerrainReader,
         HookReader,
         FontReader,
+        MaterialReader,
         PresetReader,
         SceneReader,
         ShapeReader,

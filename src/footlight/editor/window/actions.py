@@ -73,8 +73,8 @@ class Actions:
             if not name:
                 imgui.separator()
                 continue
-            action, history = self.table[name], self._editor.history
-            steps = {"Undo": history.done, "Redo": history.undone}.get(name)
+            action, editor = self.table[name], self._editor
+            steps = {"Undo": editor.to_undo.done, "Redo": editor.to_redo.undone}.get(name)
             label = f"{name} {gui.plain(steps[-1].name)}" if steps else name
             if gui.item(label, action.icon, action.keys.partition(" ")[0], action.enabled_if()):
                 self._shell.defer(action.run)
@@ -211,13 +211,13 @@ class Actions:
 
         return {
             "Undo": MenuItem(
-                editor.undo, fa.ICON_FA_ROTATE_LEFT, "Ctrl+Z", lambda: editor.history.done
+                editor.undo, fa.ICON_FA_ROTATE_LEFT, "Ctrl+Z", lambda: editor.to_undo.done
             ),
             "Redo": MenuItem(
                 editor.redo,
                 fa.ICON_FA_ROTATE_RIGHT,
                 "Ctrl+Shift+Z Ctrl+Y",
-                lambda: editor.history.undone,
+                lambda: editor.to_redo.undone,
             ),
             "Cut": MenuItem(cut, fa.ICON_FA_SCISSORS, "Ctrl+X", selected),
             "Copy": MenuItem(copy, fa.ICON_FA_COPY, "Ctrl+C", selected),

@@ -74,6 +74,8 @@ class App:
             self._of_engine = stack.enter_context(ExitStack())
             self.shell = Shell(editor, self._index_and_watch(), self._start_imgui(stack))
             self.workspace = Workspace(self.shell, self._device)
+            take = self.workspace.assets.folders.take_dropped
+            glfw.set_drop_callback(self.window.handle, lambda _, paths: take(paths))
             self._resources = stack.pop_all()
         self._shown = False
         self._title = ""
@@ -125,6 +127,7 @@ class App:
         held = any(imgui.is_mouse_down(button) for button in range(3))
         if not (held or imgui.is_any_item_active()):
             editor.history.end_merge()
+            editor.project_history.end_merge()
         if not held:
             shell.attempt(editor.tick)
         self._follow_engine()

@@ -1,22 +1,25 @@
 """The Assets panel."""
 
-from itertools import accumulate, chain
 from pathlib import Path
 
 from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
+from footlight.assets.files import File
 from footlight.assets.image import Image
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import Prefab
 from footlight.assets.scene_file import SceneReader
+from footlight.core.diagnostics import display_name
 from footlight.core.vectors import Numbers
-from footlight.editor import commands, scripts
+from footlight.editor import commands, materials, scripts
 from footlight.editor.asset_index import AssetEntry
 from footlight.editor.session import Editor
 from footlight.editor.tree import TOP, CommandError
 from footlight.editor.window import gui, theme
+from footlight.editor.window.asset_folders import Folders
+from footlight.editor.window.material_view import MaterialView, preview_texture
 from footlight.editor.window.shell import ASSET, Shell
 from footlight.engine.previews import component_for
 from footlight.gpu.device import GpuDevice
@@ -39,6 +42,8 @@ def drop_asset(
     editor: Editor, item: AssetEntry, on: int, parent: int = TOP, at: Numbers = (0, 0, 0)
 ) -> None:
     """Apply a dropped material, image or script to the entity `on`, or else create an entity."""
+    if item.kind is File:
+        raise CommandError(f"{item.caption} is nothing that a scene can show")
     if item.kind not in (MaterialAsset, Image, ScriptEntry):
         commands.place(editor, item.kind, item.name, parent, at, on_ground=parent == TOP)
     elif on == TOP:
@@ -55,47 +60,50 @@ def drop_asset(
 class AssetsPanel:
     def __init__(self, shell: Shell, device: GpuDevice) -> None:
         self._shell, self._device = shell, device
-        self._words, self._folder = "", ""
+        self.folders, self.material = Folders(shell), MaterialView(shell, device)
+        self._words = ""
+        self._outdated, self._revision = False, 0
         self._shown: object = None
         self._items: list[AssetEntry] = []
-        self._folders: list[str] = []
+        self._paths: dict[AssetEntry, str] = {}
         self._pictures: dict[AssetEntry, GpuTexture | None] = {}
         self._stale: set[AssetEntry] = set()
         self._wanted: AssetEntry | None = None
 
     def reload(self) -> None:
-        if self._shell.asset_index.reload():
-            self._stale = set(self._pictures)
+        self._outdated = self._shell.busy = True
 
     def work(self) -> None:
         """Between frames: list some more files, or draw one thumbnail."""
         asset_index, item = self._shell.asset_index, self._wanted
+        if self._revision != (revision := self._shell.editor.project_history.revision):
+            self._revision, self._outdated = revision, True
+        # Dragging a material's value writes its file at each step.
+        if self._outdated and not imgui.is_mouse_down(0):
+            self._outdated = False
+            if asset_index.reload():
+                self._stale = set(self._pictures)
+                self.material.invalidate()
+        self.material.work()
         self._shell.busy |= asset_index.scan(SCAN_SECONDS) or item is not None
         if item is not None:
             self._wanted = self._pictures[item] = None
             self._stale.discard(item)
             pixels = asset_index.thumbnail(item, THUMBNAIL_PIXELS)
-            self._device.begin()
-            size = THUMBNAIL_PIXELS, THUMBNAIL_PIXELS, 1
             if pixels is not None:
-                texture = GpuTexture(self._device, "2d", size, "RGBA8", pixels[None])
-                texture.read_as_opaque()
-                self._pictures[item] = texture
+                self._pictures[item] = preview_texture(self._device, pixels)
             if len(self._pictures) > MAX_THUMBNAILS:
                 del self._pictures[next(iter(self._pictures))]
 
     def draw(self) -> None:
-        imgui.begin_child("folders", (gui.em(11), 0))
+        imgui.begin_child("side", (gui.em(11), 0))
+        self.folders.buttons()
         self._words = gui.search("Search assets", self._words)
-        self._refresh()
-        imgui.spacing()
-        for folder in self._folders:
-            icon = fa.ICON_FA_FOLDER_OPEN if self._folder.startswith(folder) else fa.ICON_FA_FOLDER
-            name = gui.plain(folder[:-1].rpartition("/")[2]) or "All"
-            text = f"{' ' * 2 * folder.count('/')}{icon}  {name}###/{folder}"
-            if imgui.selectable(text, folder == self._folder)[0]:
-                self._folder = folder
+        imgui.begin_child("folders")
+        self.folders.draw()
         imgui.end_child()
+        imgui.end_child()
+        self._refresh()
         imgui.same_line(0, gui.em())
         imgui.begin_child("items")
         side, gap = gui.em(5), imgui.get_style().item_spacing
@@ -105,23 +113,29 @@ class AssetsPanel:
                 if column:
                     imgui.same_line()
                 self._tile(item, side)
+        if imgui.is_window_hovered():
+            if not imgui.is_any_item_hovered() and any(map(imgui.is_mouse_clicked, (0, 1))):
+                self.folders.chosen = []
+            if imgui.is_mouse_released(imgui.MouseButton_.right):
+                imgui.open_popup("files")
+        self.folders.menu(self.folders.chosen)
         imgui.end_child()
 
     def _refresh(self) -> None:
-        everything = self._shell.asset_index.items
-        if (wanted := (id(everything), self._words, self._folder)) != self._shown:
+        index, folder = self._shell.asset_index, self.folders.current
+        if (wanted := (index.version, self._words, folder)) != self._shown:
             self._shown = wanted
-            whole = {item.name: item for item in self._shell.asset_index.top_level()}
-            # The chosen folder's ancestors and direct subfolders.
-            paths = {item.folder for item in whole.values()}
-            depth = self._folder.count("/") + 1
-            within = {path for path in paths if path.startswith(self._folder)}
-            ways = (
-                ["", *accumulate(f"{part}/" for part in p.split("/")[:-1][:depth])] for p in within
-            )
-            self._folders = sorted({"", *chain.from_iterable(ways)}, key=str.casefold)
+            whole = {item.name: item for item in index.top_level()}
             named = (whole[name] for name in gui.matching(list(whole), self._words))
-            self._items = [item for item in named if item.folder in within]
+            self._items = [item for item in named if item.folder.startswith(folder)]
+            self._paths = {item: item.path_within(self._shell.editor.root) for item in self._items}
+
+    def _choose(self, item: AssetEntry) -> None:
+        folders, paths = self.folders, [path for path in self._paths.values() if path]
+        path = self._paths[item]
+        folders.chosen = gui.clicked(paths, folders.chosen, path) if path else []
+        single = materials.is_shared(item.name) and len(folders.chosen) <= 1
+        self._shell.inspected = item.name if single else ""
 
     def _tile(self, item: AssetEntry, side: float) -> None:
         shell, world, canvas = (
@@ -129,7 +143,10 @@ class AssetsPanel:
             self._shell.editor.live.world,
             imgui.get_window_draw_list(),
         )
-        imgui.invisible_button(gui.plain(item.name), (side, side + gui.em(1.5)))
+        pressed = imgui.invisible_button(gui.plain(item.name), (side, side + gui.em(1.5)))
+        chosen = self._paths[item] in self.folders.chosen
+        if pressed or (imgui.is_item_clicked(imgui.MouseButton_.right) and not chosen):
+            self._choose(item)
         low, hovered = imgui.get_item_rect_min(), imgui.is_item_hovered()
         high = low.x + side, low.y + side
         if item not in self._pictures or item in self._stale:
@@ -146,13 +163,18 @@ class AssetsPanel:
                 size = imgui.calc_text_size(icon)
                 centred = low.x + (side - size.x) / 2, low.y + (side - size.y) / 2
                 canvas.add_text(centred, theme.packed(theme.FAINT), icon)
-        if hovered:
-            canvas.add_rect(low, high, theme.packed(theme.ACCENT), 5, 1.5)
+        if hovered or chosen:
+            canvas.add_rect(low, high, theme.packed(theme.ACCENT), 5, 3 if chosen else 1.5)
         with gui.font(shell.fonts.text, 0.9):
             caption = gui.shortened(gui.plain(item.caption), side)
             left = low.x + (side - imgui.calc_text_size(caption).x) / 2
-            canvas.add_text((left, high[1] + gui.em(0.25)), theme.packed(theme.TEXT), caption)
-        gui.tip(f"{item.name}\n{'Script' if item.kind is ScriptEntry else item.kind.__name__}")
+            canvas.add_text(
+                (left, high[1] + gui.em(0.25)),
+                theme.packed(theme.ACCENT if chosen else theme.TEXT),
+                caption,
+            )
+        what = "script" if item.kind is ScriptEntry else display_name(item.kind)
+        gui.tip(f"{item.name}\n{what.capitalize()}")
         shell.drag_source(ASSET, item, item.caption)
         if hovered and imgui.is_mouse_double_clicked(0):
             shell.defer(self._open, item)
@@ -162,6 +184,8 @@ class AssetsPanel:
         if item.name.lower().endswith(SceneReader.suffixes) and item.file is not None:
             path = Path(item.file.path)
             editor.open(path)
+        elif materials.is_shared(item.name):
+            shell.inspected = item.name
         elif component_for(editor.engine, item.kind):
             commands.place(editor, item.kind, item.name)
         elif item.file is not None:

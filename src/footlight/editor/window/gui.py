@@ -115,6 +115,17 @@ def matching(items: Sequence[T], words: str) -> list[T]:
     return [item for item in items if all(word in str(item).casefold() for word in wanted)]
 
 
+def clicked(items: Sequence[T], chosen: Sequence[T], item: T) -> list[T]:
+    """Return the selection after a click on an item: Ctrl toggles it, and Shift takes a range."""
+    io = imgui.get_io()
+    if io.key_shift and chosen and chosen[0] in items:
+        first, last = sorted((items.index(chosen[0]), items.index(item)))
+        return list(dict.fromkeys([chosen[0], *items[first : last + 1]]))
+    if io.key_ctrl:
+        return [each for each in chosen if each != item] if item in chosen else [*chosen, item]
+    return [item]
+
+
 def visible(count: int, height: float = -1.0) -> Iterator[int]:
     """Yield the indices of those rows of a long list that are on the screen."""
     clipper = imgui.ListClipper()

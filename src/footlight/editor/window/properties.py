@@ -1,6 +1,7 @@
 """The Properties panel."""
 
 from collections.abc import Callable
+from functools import partial
 
 from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
@@ -8,7 +9,8 @@ from imgui_bundle import imgui
 from footlight.core.diagnostics import Location
 from footlight.editor import commands, scripts, sections
 from footlight.editor.sections import Section
-from footlight.editor.window import dialogs, gui, theme, widgets
+from footlight.editor.window import asset_dialogs, dialogs, gui, theme, widgets
+from footlight.editor.window.material_view import MaterialView
 from footlight.editor.window.prefabs import OverrideMarks
 from footlight.editor.window.shell import Shell
 from footlight.scene.components import CameraComponent, Transform
@@ -18,7 +20,10 @@ MAX_FOLLOWED = 100
 
 
 class PropertiesPanel:
-    def __init__(self, shell: Shell, prefab_menu: Callable[[], None]) -> None:
+    def __init__(
+        self, shell: Shell, prefab_menu: Callable[[], None], material: MaterialView
+    ) -> None:
+        self._material = material
         self._marks = OverrideMarks(shell, prefab_menu)
         self._shell, self._editor = shell, shell.editor
         self._controls = widgets.Controls(shell)
@@ -26,6 +31,9 @@ class PropertiesPanel:
         self._shown: tuple[object, object] = None, None
 
     def draw(self) -> None:
+        if self._material.wanted():
+            self._material.draw()
+            return
         editor = self._editor
         added: set[sections.Part] = set()
         unlike = False
@@ -103,6 +111,10 @@ class PropertiesPanel:
             if (part.key, name) == ("prefab", "overrides"):  # They are edited on the parts.
                 continue
             marked = self._marks.setting(part, name)
+            self._controls.sharing = (
+                setting,
+                partial(asset_dialogs.share_material, shell, part, name),
+            )
             if change := self._controls.row(setting, section.mixed_parts.get(name, ()), marked):
                 shell.defer(sections.change, editor, part, name, change, merge=(part, name))
         for key, value in section.kept.items():

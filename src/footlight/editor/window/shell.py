@@ -38,6 +38,8 @@ class Shell:
         """Asks for a file to be shown at a line."""
         self.focus = ""
         """The name of a panel to bring to the front."""
+        self.inspected = ""
+        """The name of a shared material, which Properties shows in place of the selection."""
         self.busy = False
         """Set in a frame after which another should follow without waiting for input."""
         self.has_focus = True

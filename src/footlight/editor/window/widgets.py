@@ -11,6 +11,7 @@ from typing import Any
 from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
+from footlight.assets.inline import Material
 from footlight.assets.inputs import InputKind
 from footlight.assets.render_texture import RenderTexture, RenderTextureKind
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
@@ -21,6 +22,7 @@ from footlight.core.fields import Nested, Record, schema_of
 from footlight.core.settings import Setting, clamped, field_settings, shown
 from footlight.core.vectors import Color
 from footlight.editor.effective import IN_EFFECT, neutral_value, own_copy, record_value
+from footlight.editor.materials import is_shared
 from footlight.editor.window import gui, theme
 from footlight.editor.window.numbers import MAX_INT, MIXED, NumberFields
 from footlight.editor.window.shell import ENTITIES, Shell
@@ -121,6 +123,8 @@ class Controls:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
         self.chooser = Chooser()
+        self.sharing: tuple[Setting | None, Callable[[], object]] = None, tuple
+        """The setting whose own material may be saved as a file, and what does that."""
         self._numbers, self._typed = NumberFields(shell), ""
 
     def row(
@@ -232,7 +236,9 @@ class Controls:
         text = _output_label(value) if isinstance(value, RenderTexture) else text
         text = MIXED if setting.mixed else text
         inline = isinstance(value, Record) and not isinstance(value, RenderTexture)
-        if field_button(text, free_width(inline), faint=value is None):
+        sharable = isinstance(value, Material) and setting is self.sharing[0] and not setting.mixed
+        shared = is_shared(value) and not setting.mixed
+        if field_button(text, free_width(inline + sharable + shared), faint=value is None):
             blank = [(own, kind.inline.zero())] if isinstance(kind.inline, Nested) else []
             if isinstance(kind.inline, RenderTextureKind):
                 cameras = self._shell.editor.live.world.table(CameraComponent).rows.values()
@@ -246,6 +252,14 @@ class Controls:
             change = lambda old: own_copy(self._shell.editor, old, kind.inline)  # noqa: E731
         storage, key = imgui.get_state_storage(), imgui.get_id("unfolded")
         unfolded = storage.get_bool(key) or change is not None
+        if shared:
+            same_line()
+            if gui.icon_button(fa.ICON_FA_PEN, "Edit this shared material"):
+                self._shell.defer(setattr, self._shell, "inspected", value)
+        if sharable:
+            same_line()
+            if gui.icon_button(fa.ICON_FA_FLOPPY_DISK, "Save it for others to use"):
+                self._shell.defer(self.sharing[1])
         if inline:
             same_line()
             arrow = fa.ICON_FA_CHEVRON_DOWN if unfolded else fa.ICON_FA_CHEVRON_RIGHT

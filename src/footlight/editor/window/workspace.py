@@ -45,7 +45,9 @@ class Workspace:
         self.code, self.assets = CodePanel(shell), AssetsPanel(shell, device)
         self._actions = actions = Actions(shell, self.viewport, self.code)
         self._structure = StructurePanel(shell, actions.context_menu, actions.create_menu)
-        self._properties = PropertiesPanel(shell, lambda: actions.menu(MENUS["Prefab"]))
+        self._properties = PropertiesPanel(
+            shell, lambda: actions.menu(MENUS["Prefab"]), self.assets.material
+        )
         self._console = ConsolePanel(shell)
         actions.table |= prefab_actions(shell.editor)
         actions.table |= view_actions(shell.editor, self.viewport) | {
