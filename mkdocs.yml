@@ -45,6 +45,7 @@ nav:
       - editor.md
       - editor-viewport.md
       - editor-prefabs.md
+      - editor-assets.md
       - editor-tools.md
       - testing.md
       - notebooks.md

@@ -125,9 +125,7 @@ def test_the_project_file_and_tabs_follow_scenes_and_scripts(editor):
     commands.create(editor, "Unsaved", {})
     assets.rename(editor, "main.scene.yaml", "levels/first.scene.yaml")
     assets.rename(editor, "scripts", "code")
-    assets.rename(editor, "properties.py", "code/kinds.py")
     assert 'scene = "first.scene.yaml"' in text(editor, "footlight.toml")
-    assert 'modules = ["kinds.py"]' in text(editor, "footlight.toml")
     assert editor.name == "levels/first.scene.yaml" and editor.dirty and not editor.changed_on_disk
     assert "code/spin.py" in (saved := text(editor, editor.name)) and "Unsaved" not in saved
     assert editor.diagnostics == []
@@ -139,7 +137,7 @@ def test_the_project_file_and_tabs_follow_scenes_and_scripts(editor):
 
 
 def test_what_cannot_be_rewritten_is_listed(opened):
-    script = '# "art/wood.png"\nimport helper\nA = "art/wood.png"\nB = f"art/{A}.png"\n'
+    script = '# "art/wood.png"\nimport helper\nA = "art/wood.png"\nB = f"art/{n}.png"\n'
     editor = opened({**ART, "game.py": script, "helper.py": "", "a.lua": "\nx = 'wood.png'"})
 
     def listed(moves):

@@ -196,7 +196,7 @@ def _sources(editor: Editor, names: Iterable[str]) -> list[Path]:
     settings = editor.editing.settings
     fixed = [root.path for root in editor.library.files.roots]
     fixed += (editor.root / name for name in (PROJECT_FILE, settings.lua_root))
-    paths = {}
+    paths: dict[Path, None] = {}
     for name in names:
         path = editor.root / normalise(name)
         if escapes(name) or not (path.is_relative_to(editor.root) and path.exists()):

@@ -13,7 +13,7 @@ from pathlib import Path
 from footlight.assets.files import File
 from footlight.core.atomic_files import case_variants, check_writable, write_atomically
 from footlight.editor.edits import Edit
-from footlight.editor.recovery import private_folder
+from footlight.editor.private_files import private_folder
 from footlight.editor.session import Editor
 from footlight.editor.tab import Checkpoint, Tab
 from footlight.editor.tree import CommandError, EntityTree

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,7 +70,7 @@ class AssetIndex:
         """The project's own, empty ones too, each with a slash at its end."""
         self.version = 0
         self._found: list[AssetEntry] = []
-        self._sphere: tuple[Scene, Mesh] | None = None
+        self._sphere: tuple[Scene, Any] | None = None
         self._scan: Iterator[list[AssetEntry]] | None = self._each_file()
 
     def reload(self) -> bool:
@@ -115,7 +115,7 @@ class AssetIndex:
         engine = self._engine
         if self._sphere is None or self._sphere[0] is not engine.scene:
             scene, squares = Scene(), Image.from_array(np.array([[90, 150], [150, 90]], np.uint8))
-            floor = Material(texture=squares, tiling=40, filter="pixels", roughness=1)
+            floor = Material(texture=squares, tiling=(40, 40), filter="pixels", roughness=1)
             scene.add(Mesh(source="builtin:plane", y=-0.5, scale=40, material=floor))
             scene.add(Camera(position=(0, 0.55, 2.4), target=(0, 0, 0), fov=30))
             self._sphere = scene, scene.add(Mesh(source="builtin:sphere"))

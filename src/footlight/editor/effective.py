@@ -32,7 +32,7 @@ from footlight.scene.components import Fog, MeshComponent
 from footlight.scene.world import World
 from footlight.ui import skins
 from footlight.ui.components import ButtonComponent, Element, Frame, PanelComponent, TextComponent
-from footlight.ui.layout import VIEW_MARGIN
+from footlight.ui.measuring import VIEW_MARGIN
 from footlight.ui.system import UiSystem
 from footlight.ui.theme import highlighted, mixed
 
@@ -47,7 +47,8 @@ _HORIZON = Color.from_linear(*DAY.horizon + DAY.glow * 0.2)
 
 def value_in_effect(editor: Editor, id: int, key: str, setting: Setting) -> Any:
     """Return the first value for a field of an entity's component, or of the environment."""
-    world, values = editor.live.world, None
+    world = editor.live.world
+    values: Values = {}
     if id == TOP:
         values = {"background": _HORIZON, "ambient": DAY_AMBIENT}
     elif (kind := world.component_types.get(key)) is not None:
@@ -55,7 +56,7 @@ def value_in_effect(editor: Editor, id: int, key: str, setting: Setting) -> Any:
         source = _element if issubclass(kind, Element) else _SOURCES.get(key)
         if source and (component := world.get(row, kind)) is not None:
             values = source(editor, row, component)
-    return _fitted(setting, values or {})
+    return _fitted(setting, values)
 
 
 def record_value(editor: Editor, record: Record, setting: Setting) -> Any:

@@ -43,6 +43,9 @@ class Checkpoint(NamedTuple):
 class Tab:
     """Holds the file at `path`, or `text` if there is none. It works whether it is shown or not."""
 
+    _saved: UndoStep | None
+    _file_bytes: bytes | None
+
     def __init__(self, root: Path, path: Path | None = None, text: str = EMPTY) -> None:
         self._root = root
         self.path = path and scene_path(root, path)

@@ -237,8 +237,8 @@ def _yaml(text: str, components: Components | None) -> Iterator[Mention]:
     keys: list[str] = []
     awaits_key: list[bool | None] = []
     try:
-        events: Iterator[Any] = yaml.parse(text[skipped:], yaml.CSafeLoader)
-        for event in events:
+        for event in yaml.parse(text[skipped:], yaml.CSafeLoader):
+            node: Any = event
             if isinstance(event, yaml.CollectionStartEvent):
                 if len(keys) > MAX_NESTING:
                     return _words(text)
@@ -252,11 +252,11 @@ def _yaml(text: str, components: Components | None) -> Iterator[Mention]:
             elif awaits_key[-1]:
                 keys[-1] = getattr(event, "value", "?")
             elif _SUFFIXED.search(getattr(event, "value", "")):
-                start, end = event.start_mark.index + skipped, event.end_mark.index + skipped
+                start, end = node.start_mark.index + skipped, node.end_mark.index + skipped
                 start = _ANCHOR.match(text, start).end()  # type: ignore[union-attr]
                 if (is_text := _is_text(keys, components)) is not None:
-                    spell = None if is_text else _YAML_STYLES.get(event.style or "")
-                    found.append(Mention(event.value, start, end, Lookup.LIBRARY, spell))
+                    spell = None if is_text else _YAML_STYLES.get(node.style or "")
+                    found.append(Mention(node.value, start, end, Lookup.LIBRARY, spell))
             if keys and awaits_key[-1] is not None:
                 awaits_key[-1] = not awaits_key[-1]
     except (yaml.YAMLError, UnicodeError):

@@ -38,7 +38,8 @@ class Reference(NamedTuple):
 
 def references_in(engine: Engine, holder: File, text: str) -> list[Reference]:
     """Return the references in a file's text, which need not be what is on disk."""
-    resolver, found = _Resolver(engine.library.files, engine.settings.lua_root), []
+    resolver = _Resolver(engine.library.files, engine.settings.lua_root)
+    found: list[Reference] = []
     line, counted = 1, 0
     for mention in sorted(mentions_in(holder.name, text, engine.components), key=lambda m: m.start):
         if targets := resolver.targets(holder, mention.name, mention.lookup):
@@ -86,7 +87,7 @@ class Outcome:
 class Renaming:
     """A plan to move files and folders. It writes nothing.
 
-    A move out of every location, or into a hidden folder, is a deletion, and the reverse an arrival.
+    A move out of the locations, or into a hidden folder, is a deletion; the reverse, an arrival.
     A name is changed only if it would no longer lead to its file, as when it becomes ambiguous.
     """
 

@@ -3,7 +3,7 @@
 import ctypes
 import time
 from contextlib import ExitStack, closing, suppress
-from typing import Any
+from typing import Any, cast
 
 # It must come first: it has `glfw` load the same GLFW library that it is linked with.
 from imgui_bundle import imgui  # isort: skip
@@ -74,8 +74,7 @@ class App:
             self._of_engine = stack.enter_context(ExitStack())
             self.shell = Shell(editor, self._index_and_watch(), self._start_imgui(stack))
             self.workspace = Workspace(self.shell, self._device)
-            take = self.workspace.assets.folders.take_dropped
-            glfw.set_drop_callback(self.window.handle, lambda _, paths: take(paths))
+            glfw.set_drop_callback(self.window.handle, cast("Any", self._on_drop))
             self._resources = stack.pop_all()
         self._shown = False
         self._title = ""
@@ -152,6 +151,9 @@ class App:
                 layout = imgui.save_ini_settings_to_memory().encode()
                 write_atomically(private_folder(self.editor.root) / LAYOUT_FILE, layout)
         self._resources.close()
+
+    def _on_drop(self, handle: object, paths: list[str]) -> None:
+        self.workspace.assets.folders.take_dropped(paths)
 
     def _fit_screen(self) -> None:
         if monitor := glfw.get_primary_monitor():
