@@ -138,7 +138,7 @@ def test_the_project_file_and_tabs_follow_scenes_and_scripts(editor):
 
 def test_what_cannot_be_rewritten_is_listed(opened):
     script = '# "art/wood.png"\nimport helper\nA = "art/wood.png"\nB = f"art/{n}.png"\n'
-    editor = opened({**ART, "game.py": script, "helper.py": "", "a.lua": "\nx = 'wood.png'"})
+    editor = opened({**ART, "game.py": script, "helper.py": "", "a.lua": "-- 'wood.png'\nx = 'wood.png'"})
 
     def listed(moves):
         return {(r.where.file, r.where.line) for r in assets.consequences(editor, moves).broken}

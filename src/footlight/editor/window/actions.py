@@ -12,8 +12,8 @@ from footlight.editor.starting import NEW_SCENE
 from footlight.editor.tree import TOP
 from footlight.editor.window import dialogs, gui, theme
 from footlight.editor.window.code import CodePanel
-from footlight.editor.window.gizmo import TOOLS
 from footlight.editor.window.export_dialog import ask_export
+from footlight.editor.window.gizmo import TOOLS
 from footlight.editor.window.settings_dialog import GENERAL, INPUT, edit_settings
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.tab_bar import close_tabs, cycle_tabs
