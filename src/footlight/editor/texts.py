@@ -104,7 +104,7 @@ class TextFiles:
         """Follow files that have been renamed or moved."""
         for file in self.files.values():
             if (path := moved(file.path)) != file.path:
-                file.path, file.name = path, path.relative_to(self._engine.root).as_posix()
+                file.path, file.name = path, path.relative_to(self.engine.root).as_posix()
         self.files = {file.path: file for file in self.files.values()}
 
     def drafts(self) -> Drafts:
