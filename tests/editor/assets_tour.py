@@ -78,6 +78,9 @@ with TemporaryDirectory() as downloads, driving(project) as user:
     assert mesh(3)["material"] == {"texture": "dot.png"}
     assert (project / "sign.mtl").read_text() == "newmtl a\nmap_Kd art/dot.png\n"
 
+    user.drag(user.find("###/scripts/"), user.find("###/art/"))
+    assert resolved(editor.tree.components(4))["scripts"][0]["path"] == "art/scripts/player.py"
+
     # Delete is for the file, and not for the selected entity.
     user.until(lambda: "art/dot.png" in user.places)
     user.click("art/dot.png", button=3)

@@ -90,6 +90,11 @@ def test_a_rename_changes_only_the_names(opened):
         ("m/a.mtl", "newmtl a\r\nmap_Kd -s 2 2 ../art/wood.png\r\n", "../new/big oak.png"),
         ("m/a.tsx", '<tileset><image source="../art/wood.png"/></tileset>', "../new/big oak.png"),
         ("m/a.tmj", '{"tilesets": [{"image": "../art/wood.png"}]}', "../new/big oak.png"),
+        (
+            "m/a.dae",
+            "<image><init_from>../art/wood.png</init_from></image>",
+            "../new/big%20oak.png",
+        ),
         ("m/a.material.xml", '<Sampler name="a" map="art/wood.png"/>', "new/big oak.png"),
         ("m/a.material.json", '{"value": "art/wood.png"}', "new/big oak.png"),
         ("m/a.material", "texture_unit {\n texture art/wood.png 2d\n}", '"new/big oak.png"'),
@@ -100,6 +105,17 @@ def test_other_formats_keep_their_references(opened, name, old, new):
     assets.rename(editor, "art/wood.png", "new/big oak.png")
     written = "../art/wood.png" if ".." in old else "art/wood.png"
     assert text(editor, name) == old.replace(written, new)
+
+
+def test_a_drawn_scene_looks_the_same_after_a_rename(opened):
+    editor = opened(ART)
+    commands.apply_material(editor, 3, "art/oak.material.yaml")
+    before = editor.editing.render(32, 24)
+    editor.tick()
+    assets.rename(editor, "art/wood.png", "oak.png")
+    assert (editor.editing.render(32, 24) == before).all()
+    editor.tick()
+    assert editor.diagnostics == []
 
 
 def test_a_file_that_moves_keeps_what_it_names(opened):
@@ -136,9 +152,35 @@ def test_the_project_file_and_tabs_follow_scenes_and_scripts(editor):
     assert editor.diagnostics == []
 
 
+def test_a_module_and_its_draft_follow(opened):
+    editor = opened(
+        {
+            "scripts/player.py": "import footlight as fl\nclass Player(fl.Mesh):\n speed: int\n score: int"
+        }
+    )
+    draft = editor.texts.open("properties.py")
+    draft.text += "# draft\n"
+    assets.rename(editor, "properties.py", "kinds.py")
+    assert 'modules = ["kinds.py"]' in text(editor, "footlight.toml")
+    assert editor.diagnostics == [] and "pick" in editor.property_types()
+    draft.save()
+    assert text(editor, "kinds.py").endswith("# draft\n")
+    editor.undo()
+    assert draft.name == "properties.py" and editor.diagnostics == []
+
+
+@pytest.mark.parametrize(("old", "new"), [("a.glsl", "lib/b.glsl"), ("s/a.glsl", "s/lib/b.glsl")])
+def test_an_include_keeps_its_starting_point(opened, old, new):
+    editor = opened({"s/a.glsl": "", "s/use.glsl": f'#include "{old}"\n'})
+    assets.rename(editor, "s/a.glsl", "s/lib/b.glsl")
+    assert text(editor, "s/use.glsl") == f'#include "{new}"\n'
+
+
 def test_what_cannot_be_rewritten_is_listed(opened):
     script = '# "art/wood.png"\nimport helper\nA = "art/wood.png"\nB = f"art/{n}.png"\n'
-    editor = opened({**ART, "game.py": script, "helper.py": "", "a.lua": "-- 'wood.png'\nx = 'wood.png'"})
+    editor = opened(
+        {**ART, "game.py": script, "helper.py": "", "a.lua": "-- 'wood.png'\nx = 'wood.png'"}
+    )
 
     def listed(moves):
         return {(r.where.file, r.where.line) for r in assets.consequences(editor, moves).broken}
@@ -275,6 +317,15 @@ def test_an_import_brings_what_a_model_needs_and_overwrites_nothing(opened, tmp_
     assert files(editor.root) == before
     editor.redo()
     assert files(editor.root).keys() - before.keys() == added
+
+
+def test_a_binary_model_brings_its_images(editor, tmp_path):
+    fbx = b"Kaydara FBX Binary  \0S\x13\0\0\0C:\\art\\old wood.png\xff\1"
+    write(tmp_path, {"a.fbx": fbx, "textures/old wood.png": png()})
+    import_files(editor, [tmp_path / "a.fbx"])
+    assert (editor.root / "textures/old wood.png").exists()
+    moves = assets.renames(editor, "textures/old wood.png", "new.png")
+    assert [each.where.file for each in assets.consequences(editor, moves).broken] == ["a.fbx"]
 
 
 def test_importing_a_folder(editor, tmp_path):

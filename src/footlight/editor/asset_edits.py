@@ -13,7 +13,7 @@ from pathlib import Path
 from footlight.assets.files import File
 from footlight.core.atomic_files import case_variants, check_writable, write_atomically
 from footlight.editor.edits import Edit
-from footlight.editor.private_files import private_folder
+from footlight.editor.private_files import FOLDER, private_folder
 from footlight.editor.session import Editor
 from footlight.editor.tab import Checkpoint, Tab
 from footlight.editor.tree import CommandError, EntityTree
@@ -140,7 +140,7 @@ class MoveFiles(Edit):
 def _kept(editor: Editor, path: Path, renaming: Renaming) -> Path:
     """Return where an open file goes. One that is deleted stays open under its name."""
     moved = renaming.moved(path)
-    return path if moved.is_relative_to(editor.root / ".footlight") else moved
+    return path if moved.is_relative_to(editor.root / FOLDER) else moved
 
 
 def _sums(paths: Iterable[Path]) -> dict[Path, int]:

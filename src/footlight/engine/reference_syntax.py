@@ -65,6 +65,10 @@ def _from_json(text: str) -> str:
         return text
 
 
+def _from_url(text: str) -> str:
+    return unquote(re.sub("^file:/*", "", unescape(text)))
+
+
 def _word(name: str) -> str:
     return f'"{name}"' if " " in name else name
 
@@ -85,6 +89,11 @@ _OGRE_LINE = re.compile(
 _MTLLIB = re.compile(r"(?m)^\ufeff?[ \t]*mtllib[ \t]+([^\r\n]*\S)")
 _MAP = re.compile(r"(?im)^[ \t]*(?:map_\w+|bump|norm|disp|decal|refl)[ \t]+([^\r\n]*\S)")
 _SKELETON = re.compile(r"([\w./\-][\w ./\-]{0,200}\.skeleton)\n")
+_INIT_FROM = re.compile(r"<(?:init_from|ref)>\s*([^<\s](?:[^<\r\n]{0,300}[^<\s])?)")
+_IMAGE_PATH = re.compile(
+    r'(?i)(?:(?<=[\0"])|(?<=texturefile ))([\w.:/\\][\w .:/\\()+\-]{0,250}'
+    r"\.(?:png|jpe?g|tga|bmp|gif|webp|dds))"
+)
 _ANCHOR = re.compile(r"(?:&\S+\s+)?")
 _GLB_HEAD = struct.Struct("<4sIII4s")
 SHADER_SUFFIXES = (".glsl", ".vert", ".frag", ".geom", ".vs", ".fs", ".shader")
@@ -306,6 +315,8 @@ _SCANNERS: tuple[tuple[tuple[str, ...], Callable[[str], Iterator[Mention]]], ...
     ((".gltf", ".glb"), _gltf),
     ((".obj",), _obj),
     ((".mtl",), _mtl),
+    ((".dae",), lambda text: _matches(_INIT_FROM, text, Lookup.NEAR, quote, _from_url)),
+    ((".fbx", ".ply"), lambda text: _matches(_IMAGE_PATH, text, Lookup.NEAR, None)),
     ((".tmx", ".tsx", ".tx"), lambda t: _matches(_ATTRIBUTE, t, Lookup.SIBLING, escape, unescape)),
     (
         (".tmj", ".tsj", ".tj"),

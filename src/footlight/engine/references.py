@@ -129,8 +129,8 @@ class Renaming:
             if name is not None and mention.spell is not None and not holder.member:
                 changes.append((mention, name))
                 outcome.changed.append((reference, name))
-            elif mention.start not in seen:
-                seen.add(mention.start)
+            elif reference.where.line not in seen:
+                seen.add(reference.where.line)
                 outcome.broken.append(reference)
         return respelled(text, changes)
 
@@ -157,7 +157,9 @@ class Renaming:
         if "*" in old and target.path.name != reference.target.path.name:
             return None
         options = []
-        if lookup in (Lookup.SIBLING, Lookup.INCLUDE, Lookup.NEAR):
+        # Horde3D's includes never start at their own file, so one that did not must not begin to.
+        beside = normalise(old) != reference.holder.sibling(old) == reference.target.name
+        if lookup in (Lookup.SIBLING, Lookup.NEAR) or (lookup is Lookup.INCLUDE and beside):
             options.append(
                 posixpath.relpath(f"/{target.name}", f"/{posixpath.dirname(holder.name)}")
             )

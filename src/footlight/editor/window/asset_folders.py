@@ -131,7 +131,7 @@ class Folders:
 
     def _refresh(self) -> None:
         index = self._shell.asset_index
-        if (wanted := (index.version, self.current)) == self._shown:
+        if (wanted := (index, index.version, self.current)) == self._shown:
             return
         paths = {*index.folders, *(item.folder for item in index.items)}
         while self.current and not any(path.startswith(self.current) for path in paths):

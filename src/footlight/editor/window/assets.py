@@ -125,7 +125,7 @@ class AssetsPanel:
 
     def _refresh(self) -> None:
         index, folder = self._shell.asset_index, self.folders.current
-        if (wanted := (index.version, self._words, folder)) != self._shown:
+        if (wanted := (index, index.version, self._words, folder)) != self._shown:
             self._shown = wanted
             whole = {item.name: item for item in index.top_level()}
             named = (whole[name] for name in gui.matching(list(whole), self._words))
