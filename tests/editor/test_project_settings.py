@@ -43,7 +43,7 @@ def test_only_what_was_edited_changes(tmp_path):
     draft.bind("dash", "pad_x")
     draft.bind("aim", "-k", "y")
     file.write_bytes(file.read_bytes().replace(b"odd = 1", b"odd = 2"))
-    draft.save()
+    draft.file_edit().apply(None)
     expected = (
         TOML.replace("'Cave'", '"Ann\'s \\\\ é"')
         .replace("odd = 1", "odd = 2")
@@ -87,7 +87,7 @@ def test_any_edits_of_any_layout_are_read_back(text, steps):
             if "bind" in method and name not in draft.actions:
                 draft.add_action(name)
             getattr(draft, method)(name, *arguments)
-        draft.save()
+        draft.file_edit().apply(None)
         read = SettingsDraft(file.parent)
         assert (read.values, read.bindings) == (draft.values, draft.bindings)
         assert tomllib.loads(file.read_text("utf-8")).get("other") == tomllib.loads(text).get(
@@ -98,11 +98,11 @@ def test_any_edits_of_any_layout_are_read_back(text, steps):
 def test_a_built_in_action_is_extended_and_reset(editor):
     draft = SettingsDraft(editor.root)
     draft.bind("jump", "j")
-    draft.save()
+    draft.save(editor)
     editor.play()
     assert editor.engine.input.actions["jump"].x == ("space", "pad_a", "j")
     draft.remove_action("jump")
-    draft.save()
+    draft.save(editor)
     assert SettingsDraft(editor.root).actions == DEFAULT_ACTIONS
 
 
@@ -115,10 +115,10 @@ def test_what_the_game_would_refuse_is_refused(tmp_path):
         draft.bind("jump", "spce")
     draft.set_setting("name", "x" * 16_000)
     with pytest.raises(CommandError, match="16,000"):
-        draft.save()
+        draft.file_edit()
     (tmp_path / "footlight.toml").write_text("width = 1\nname = ")
     with pytest.raises(ContentError, match=r"footlight\.toml:\d"):
-        draft.save()
+        draft.file_edit()
 
 
 PLUGIN = """\
@@ -137,17 +137,20 @@ def test_settings_reach_the_editor_once_no_game_runs(opened, tmp_path):
     editor.live.world.renderables.resolve()
     assert len(editor.diagnostics) == 2
     editor.play()
+    before = (editor.root / "footlight.toml").read_bytes()
     draft = SettingsDraft(editor.root)
     draft.set_setting("modules", ["properties.py", "glow.py"])
     draft.set_setting("assets", ["../art"])
-    draft.save()
-    editor.reload()
+    draft.save(editor)
     editor.advance(0.1)
     editor.stop()
     editor.tick()
     editor.live.world.renderables.resolve()
     assert not list(editor.editing.report) and "glow" in editor.editing.components
     assert editor.selection == (id,) and editor.texts.locate("tri.obj").exists()
+    editor.undo()
+    assert (editor.root / "footlight.toml").read_bytes() == before
+    assert "glow" not in editor.editing.components
     editor.undo()
     assert id not in editor.live
 

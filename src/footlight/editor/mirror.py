@@ -17,6 +17,7 @@ class Mirror:
     """Only one tab has a world at a time, so the others cost no more than their data."""
 
     tree: LiveTree
+    _version: int
 
     def __init__(self, engine: Engine, catalog: Catalog, tab: Tab) -> None:
         self._engine, self._catalog, self._tab = engine, catalog, tab

@@ -12,9 +12,10 @@ from tomlkit.exceptions import TOMLKitError
 from footlight.assets.library import decode_text
 from footlight.assets.project import MAX_CHARACTERS, PROJECT_FILE, ProjectSettings, parse_toml
 from footlight.assets.scene_source import spelled_like
-from footlight.core.atomic_files import write_atomically
 from footlight.core.fields import schema_of
 from footlight.core.settings import Form, Setting
+from footlight.editor.edits import CreateFile, Edit, ReplaceFile
+from footlight.editor.session import Editor
 from footlight.editor.tree import CommandError
 from footlight.scene.input import DEFAULT_ACTIONS, Action, Input
 
@@ -66,10 +67,15 @@ class SettingsDraft(Form):
         held = getattr(self.actions[name], axis)
         self._set_axis(name, axis, [each for each in held if each != control])
 
-    def save(self) -> None:
-        """Write the edited keys into the file as it is now. `Editor.reload` takes them up."""
-        if not self.changed:
-            return
+    def save(self, editor: Editor) -> None:
+        """Write it as one undo step, and have the editor take it up."""
+        if self.changed:
+            editor.do_in_project("Project Settings", [self.file_edit()])
+            self._values_before, self._bindings_before = dict(self.values), dict(self.bindings)
+            editor.reload()
+
+    def file_edit(self) -> Edit:
+        """Return the edit that puts the changed keys into the file as it is now."""
         data, text = self._read()
         parse_toml(text)
         try:
@@ -78,8 +84,9 @@ class SettingsDraft(Form):
             raise CommandError(f"{PROJECT_FILE} must be edited as text: {error}") from None
         if len(text := document.as_string()) > MAX_CHARACTERS:
             raise CommandError(f"{PROJECT_FILE} may have {MAX_CHARACTERS:,} characters at most")
-        write_atomically(self._path, spelled_like(data, text))
-        self._values_before, self._bindings_before = dict(self.values), dict(self.bindings)
+        if not self._path.is_file():
+            return CreateFile(self._path, text.encode())
+        return ReplaceFile(self._path, data, spelled_like(data, text))
 
     def _read(self) -> tuple[bytes, str]:
         data = self._path.read_bytes() if self._path.is_file() else b""

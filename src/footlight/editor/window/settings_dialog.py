@@ -38,6 +38,7 @@ class _Pages:
         self._draft = SettingsDraft(shell.editor.root)
         self._controls, self._chooser = widgets.Controls(shell), widgets.Chooser()
         self._problem = self._new_name = ""
+        self._saved = False
         self._direction, self._held = DIRECTIONS["Press, or right"], ""
 
     def draw(self) -> bool:
@@ -50,10 +51,12 @@ class _Pages:
         self._front = ""
         gui.write(self._problem, theme.ERROR, wrap=True)
         answer = dialogs.buttons(["Save", "Cancel"], self._draft.changed, enter=False)
-        if answer == "Save" and self._attempt(self._draft.save):
-            self._shell.defer(self._shell.editor.reload)
-            return True
-        return answer == "Cancel" or escaped
+        if answer == "Save":
+            self._shell.defer(self._save)
+        return answer == "Cancel" or escaped or self._saved
+
+    def _save(self) -> None:
+        self._saved = self._attempt(self._draft.save, self._shell.editor)
 
     def _pages(self) -> None:
         if imgui.begin_tab_bar("pages", imgui.TabBarFlags_.draw_selected_overline):
