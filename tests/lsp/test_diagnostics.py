@@ -3,8 +3,8 @@
 import re
 
 import pytest
-
 from lsp_client import png
+
 from support import write
 
 PASS = "material Rock\n{\n technique\n {\n  pass\n  {\n   %s\n  }\n }\n}\n"

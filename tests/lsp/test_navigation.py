@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from lsp_client import covered, edited, png
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
 from footlight.cli import footlight
-from lsp_client import covered, edited, png
 
 DOT = png()
 FILES = {

@@ -2,9 +2,9 @@
 
 import os
 
+from lsp_client import Session
 from lsprotocol import types
 
-from lsp_client import Session
 from support import install_flocking
 
 MODULE = '''

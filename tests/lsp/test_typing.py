@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from lsp_client import covered, offset_at
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
@@ -12,7 +13,6 @@ from footlight.assets.material import MaterialAsset
 from footlight.engine.checking import check
 from footlight.engine.engine import Engine
 from footlight.formats.ogre.reader import ScriptReader
-from lsp_client import covered, offset_at
 
 ROOT = Path(__file__).parents[2]
 JUNK = [

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from footlight.formats.ogre.reader import ScriptReader
+
 from support import write
 
 EXTENSION = Path(__file__).parents[2] / "editors" / "vscode"

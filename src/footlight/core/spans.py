@@ -16,7 +16,8 @@ def span_in_line(line: str, diagnostic: Diagnostic) -> tuple[int, int]:
         return start, word.end() if word else start + 1
     names = [quoted or tag for quoted, tag in _NAMED.findall(diagnostic.message)]
     # Failing those, a message that begins `camera.fov needs` is about `fov`.
-    names.append(diagnostic.message.partition(" ")[0].rpartition(".")[2])
+    if "/" not in (subject := diagnostic.message.partition(" ")[0]):
+        names.append(subject.rpartition(".")[2])
     for name in filter(None, names):
         if found := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", line, re.IGNORECASE):
             return found.span()

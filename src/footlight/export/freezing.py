@@ -71,7 +71,7 @@ def freeze(
         "packages": sorted(packages),
         "foreign": sorted(foreign),
         "data": own_data,
-        "left_out": ["footlight.editor", *unused],
+        "left_out": ["footlight.editor", "footlight.lsp", *unused],
         "system_libraries": SYSTEM_LIBRARIES,
         "library_folder": LIBRARY_FOLDER,
     }
@@ -101,11 +101,11 @@ def _import_root(module: str) -> str:
 
 
 def _own_files() -> tuple[list[str], list[tuple[str, str]]]:
-    """Return Footlight's modules, and its data files with their folders, without the editor."""
+    """Return Footlight's modules, and its data files with their folders, without the tools."""
     modules, data = [], []
     for path in sorted(PACKAGE.rglob("*.*")):
         inner = path.relative_to(PACKAGE.parent)
-        if inner.parts[1] == "editor" or path.is_dir():
+        if inner.parts[1] in ("editor", "lsp") or path.is_dir():
             continue
         if path.suffix == ".py":
             modules.append(".".join(inner.with_suffix("").parts).removesuffix(".__init__"))

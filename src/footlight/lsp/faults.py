@@ -5,15 +5,17 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import product
 from typing import NamedTuple
 
 from lsprotocol import types
 
+from footlight.assets.files import normalise
 from footlight.core.diagnostics import Diagnostic
 from footlight.core.spans import span_in_line
 from footlight.lsp.document import Document
 from footlight.lsp.project import Project
-from footlight.lsp.syntax import Token
+from footlight.lsp.syntax import Analysis, Token
 
 NEARBY_LINES = 12
 """A tag or a value may go on for some lines, of which a fault gives only one."""
@@ -49,26 +51,21 @@ def locate(project: Project, document: Document, fault: Diagnostic) -> Located:
     """Narrow a fault from its line to the word that it is about."""
     line = max(fault.line, 1) - 1
     start, end = document.line_span(line)
-    if not fault.where.column and fault.code != "syntax":
-        analysis = project.analysis(document)
-        near = analysis.between(
-            document.line_span(line - NEARBY_LINES)[0], document.line_span(line + NEARBY_LINES)[1]
-        )
-        own, words = [token for token in near if start <= token.start <= end], _named_words(fault)
-        # A statement of GLSL has no tokens, and its words are no other line's.
-        for tokens in (own, near) if own else ():
-            for word in words:
-                if found := [token for token in tokens if _is_word(token, word)]:
-                    token = min(
-                        found,
-                        key=lambda t: (_is_known(t, fault), t.start < start, abs(t.start - start)),
-                    )
-                    if tokens is own or not _is_known(token, fault):
-                        return Located(fault, token.start, token.end, token)
-            if tokens is own and not words:
-                break
-    first, last = span_in_line(document.text[start:end], fault)
-    return Located(fault, start + min(first, last), min(start + last, end))
+    exact = fault.where.column or fault.code == "syntax"
+    analysis = Analysis() if exact else project.analysis(document)
+    # A statement of GLSL has no tokens, and its words are no other line's.
+    if own := analysis.between(start, end):
+        first, last = (document.line_span(line + n) for n in (-NEARBY_LINES, NEARBY_LINES))
+        near = [t for t in analysis.between(first[0], last[1]) if not _is_innocent(t, fault)]
+        for tokens, word in product((own, near), _named_words(fault)):
+            if found := [token for token in tokens if _is_word(token, word)]:
+                token = min(found, key=lambda t: (_is_innocent(t, fault), t.start < start, abs(t.start - start)))
+                return Located(fault, token.start, token.end, token)
+        named = [token for token in own if token.names and not token.term.defines]
+        if fault.code in ("missing-asset", "cycle") and len(named) == 1:
+            return Located(fault, named[0].start, named[0].end)
+    left, right = span_in_line(document.text[start:end], fault)
+    return Located(fault, start + min(left, right), min(start + right, end))
 
 
 def to_protocol(document: Document, located: Located) -> types.Diagnostic:
@@ -165,20 +162,16 @@ def _named_words(fault: Diagnostic) -> list[str]:
 
 def _is_word(token: Token, word: str) -> bool:
     """A path may be named with the folder that it starts in, or without its own."""
-    own, named = (
-        f"/{text.lower().replace(chr(92) * 2, '/').replace(chr(92), '/').lstrip('/')}"
-        for text in (token.text, word)
-    )
-    return own == named or bool(
-        token.names and token.text and "." in word and (own.endswith(named) or named.endswith(own))
-    )
+    own, named = (f"/{normalise(text).lstrip('/')}".lower() for text in (token.text, word))
+    if token.names and "." in word:
+        return own.endswith(named) or named.endswith(own)
+    return own == named
 
 
-def _is_known(token: Token, fault: Diagnostic) -> bool:
-    """Tell whether a token is unlikely to be the one, where a line has the word twice."""
+def _is_innocent(token: Token, fault: Diagnostic) -> bool:
+    """Tell whether a token is unlikely to be the one at fault, though it is spelt the same."""
+    if fault.code == "unknown-key":
+        return not token.is_key or token.text in (token.keys or ())
     if token.is_key:
-        return fault.code not in ("unknown-key", "missing-key", "ignored") or (
-            fault.code == "unknown-key" and token.text in (token.keys or ())
-        )
-    term = token.term
-    return fault.code == "unknown-key" or token.text in term.choices or term.detail == "text"
+        return fault.code not in ("missing-key", "ignored")
+    return token.text in token.term.choices or token.term.detail == "text"

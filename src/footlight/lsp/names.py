@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from os.path import commonprefix
+from posixpath import commonpath
 from typing import NamedTuple
 
 from footlight.assets.files import File
 from footlight.assets.material import MaterialAsset
 from footlight.formats.images.reader import ImageReader
 from footlight.lsp.document import Document
+from footlight.lsp.languages.horde import GLSL_SUFFIXES
 from footlight.lsp.project import Project
 from footlight.lsp.syntax import ANY_FILE, ANY_OBJECT, Token
 
@@ -69,7 +70,7 @@ def definitions(project: Project, document: Document, token: Token) -> list[Plac
     files = [name.scope] if name.scope else _searched(project, only_defining=True)
     found = [place for place in _places(project, name, files) if place.token.term.defines]
     near = (file_before(project, document, token) or document.file).name
-    found.sort(key=lambda place: -len(commonprefix([near, place.document.file.name])))
+    found.sort(key=lambda place: -len(commonpath([near, place.document.file.name])))
     own = [place for place in found if place.document.file.name == near]
     return own or found
 
@@ -86,14 +87,16 @@ def users(project: Project, file: File, limit: int = 2) -> list[File]:
     found: list[File] = []
     seen, pending = {file}, [file]
     while pending and len(found) < limit:
-        for place in references(project, pending.pop()):
-            if (user := place.document.file) not in seen and not user.member:
-                seen.add(user)
-                has_reader = user.name.lower().endswith(
-                    tuple(s for r in project.library.readers for s in r.suffixes)
-                )
-                (found if has_reader else pending).append(user)
+        if _is_glsl(included := pending.pop()):
+            for user in (place.document.file for place in references(project, included)):
+                if user not in seen and not user.member:
+                    seen.add(user)
+                    (pending if _is_glsl(user) else found).append(user)
     return found[:limit]
+
+
+def _is_glsl(file: File) -> bool:
+    return file.name.lower().endswith(GLSL_SUFFIXES)
 
 
 def _file(project: Project, owner: File, token: Token) -> File | None:

@@ -45,8 +45,13 @@ class Pictures:
         return self._latest[1]
 
     def close(self) -> None:
-        self._thread.submit(lambda: self._engine and self._engine.close())
+        self._thread.submit(self._close_engine)
         self._thread.shutdown(wait=False)
+
+    def _close_engine(self) -> None:
+        engine, self._engine = self._engine, None
+        if engine is not None:
+            engine.close()
 
     def _draw(
         self, kind: type, name: str, overlays: Mapping[Path, bytes], disk_version: int
@@ -57,7 +62,7 @@ class Pictures:
             return ""
         except Exception:
             logging.getLogger(__name__).exception("%s could not be drawn", name)
-            self._engine = None
+            self._close_engine()
             return ""
         if pixels is None:
             return ""

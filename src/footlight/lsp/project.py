@@ -60,8 +60,9 @@ class Project:
         self.engine = options.engine(root)
         self.library = self.engine.library
         self.documents: dict[File, Document] = {}
-        self.version = self.disk_version = 0
-        """They grow: the one with each change of a text or of the disk, the other with the latter."""
+        self.version = 0
+        """Grows with each change of a text or on disk."""
+        self.disk_version = 0
         self.languages: list[Language] = [
             SceneLanguage(self.engine, options.run_scripts),
             *(kind(self.engine) for kind in (OgreLanguage, HordeXmlLanguage, HordeJsonLanguage)),
@@ -96,8 +97,8 @@ class Project:
         self._overlay(file)
         self.version += 1
 
-    def sync(self, users: Callable[[File], Collection[File]] = lambda file: ()) -> None:
-        """Bring the checks up to date. `users` gives files to check for one that has no reader."""
+    def sync(self, users: Callable[[File], Collection[File]]) -> None:
+        """Bring the checks up to date. `users` gives further files to check for an open one."""
         # Text that is broken for a keystroke names nothing, and these are slow to read again.
         self._held = self.library.hold(Image, Model, Audio)
         for file in list(self._unsynced):
@@ -108,8 +109,7 @@ class Project:
             self._checks = {f: own for f, own in self._checks.items() if f.name not in failed}
             self.library.collect()
         for file in self.documents.keys() - self._checks.keys():
-            alone = self.query(lambda: self.library.reader_of(file))  # noqa: B023
-            self._checks[file] = [self._check(f) for f in (file, *(() if alone else users(file)))]
+            self._checks[file] = [self._check(each) for each in (file, *users(file))]
         self.library.collect()
 
     def reload(self, paths: Collection[Path] | None) -> None:

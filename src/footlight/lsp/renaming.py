@@ -25,7 +25,7 @@ class Refusal(JsonRpcException):
 
 
 def prepare(project: Project, document: Document, token: Token) -> tuple[Target, int, int]:
-    """Return what a token would rename, and the span of its name. Of a path that is the last part."""
+    """Return what a token would rename, and the span of its name. Of a path, the last part."""
     target = target_of(project, document, token)
     if isinstance(target, File):
         if target.member or target.root is project.library.files.builtin:

@@ -4,11 +4,11 @@ import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 from importlib.metadata import version
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar, cast
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 from pygls.lsp.server import LanguageServer
 
 from footlight.assets.files import File
@@ -26,7 +26,6 @@ PAUSE_SECONDS = 0.005
 PICTURE_SECONDS = 4.0
 """How long a hover waits for its picture."""
 MAX_SWATCHES = 1000
-_START = types.Range(types.Position(0, 0), types.Position(0, 0))
 _HANDLERS: list[tuple[str, object, Callable[..., Any]]] = []
 
 
@@ -49,7 +48,10 @@ class Server(LanguageServer):
         self.start_io(messages_in, messages_out)
 
     def supports(self, capability: str) -> Any:
-        return get_capability(self.client_capabilities, capability)
+        """Return one of the client's capabilities by its dotted path, or None."""
+        return reduce(
+            lambda at, key: getattr(at, key, None), capability.split("."), self.client_capabilities
+        )
 
     def configure(self, settings: object) -> None:
         """Take the client's settings, given alone or under `footlight`."""
@@ -277,15 +279,13 @@ def rename(
         return None
     edit = renaming.rename(project, document, token, params.new_name)
     changes = edit.document_changes or ()
+    texts = {c.text_document.uri: c.edits for c in changes if isinstance(c, types.TextDocumentEdit)}
     operations = ls.supports("workspace.workspace_edit.resource_operations") or ()
-    if (
-        any(isinstance(c, types.RenameFile) for c in changes)
-        and types.ResourceOperationKind.Rename not in operations
-    ):
+    if len(texts) < len(changes) and types.ResourceOperationKind.Rename not in operations:
         raise renaming.Refusal("this editor does not let a language server rename files")
-    if ls.supports("workspace.workspace_edit.document_changes") or operations:
+    if operations or ls.supports("workspace.workspace_edit.document_changes"):
         return edit
-    return types.WorkspaceEdit({c.text_document.uri: c.edits for c in changes})
+    return types.WorkspaceEdit(cast("dict[str, list[types.TextEdit]]", texts))
 
 
 @_on_document(

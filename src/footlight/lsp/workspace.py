@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from lsprotocol import types
@@ -11,7 +12,6 @@ from footlight.assets.files import SKIPPED_FOLDERS
 from footlight.assets.project import PROJECT_FILE, project_root
 from footlight.lsp import faults
 from footlight.lsp.document import Document
-from footlight.lsp.languages.horde import GLSL_SUFFIXES
 from footlight.lsp.names import users
 from footlight.lsp.pictures import Pictures
 from footlight.lsp.project import Options, Project
@@ -87,8 +87,9 @@ class Workspace:
             self.set_text(uri, text, version)
 
     def close(self) -> None:
-        for each in (*self.pictures.values(), *self._projects.values()):
-            each.close()
+        for project, pictures in self.pictures.items():
+            pictures.close()
+            project.close()
         self.pictures, self._projects, self._open = {}, {}, {}
 
     def sync(self) -> None:
@@ -123,11 +124,7 @@ class Workspace:
 
     def _sync(self) -> None:
         for project in self._projects.values():
-            project.sync(
-                lambda file, p=project: (
-                    users(p, file) if file.name.lower().endswith(GLSL_SUFFIXES) else ()
-                )
-            )
+            project.sync(partial(users, project))
 
     def _project_of(self, path: Path) -> Project | None:
         """It is the project above it; or else that of a location, a workspace folder or its own."""

@@ -69,7 +69,7 @@ _USUAL: dict[str, Term] = {
 
 def _buffer(**attributes: Term) -> Term:
     known = {"type": _choice(buffers.TYPES), "components": _NUMBER, "file": _FILE}
-    flags = dict.fromkeys(("normalized", "checkelementcount"), _BOOLEAN)
+    flags = dict.fromkeys(("normalized", "checkelementcount", "indices"), _BOOLEAN)
     row = _numbers(f"c{column}" for column in range(4))
     return Term(attributes={**attributes, **known, **flags}, keys={"e": row}, outlined=True)
 
@@ -122,7 +122,7 @@ def _add_meshes() -> None:
         alphatest=_choice(options.ALPHA_TESTS),
         blendop=Term(attributes={"src": factor, "dst": factor}),
     )
-    _USUAL["submesh"] = _holding(_named(None), params.SUBMESH_TAGS)
+    _USUAL["submesh"] = _holding(_named(None), params.SUBMESH_TAGS, t=_NUMBER)
     _USUAL["renderbuffer"] = _buffer(name=_choice(buffers.STANDARD_BUFFERS))
     _USUAL["animcontrol"] = _animation()
     _USUAL.update(meshfact=_named(_FACTORIES), meshobj=_named(None), meshref=_named(None))

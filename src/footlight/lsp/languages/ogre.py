@@ -145,7 +145,7 @@ def _statements(text: str) -> Iterator[tuple[list[Token], str, int]]:
 
 
 def _keys(block: Block, top: bool) -> Mapping[str, Term]:
-    return {**block.keys, **_DIRECTIVES} if top else block.keys
+    return {**block.keys, **_DIRECTIVES} if top else {**block.keys, "set": _DIRECTIVES["set"]}
 
 
 def _add_key(analysis: Analysis, word: Token, keys: Mapping[str, Term]) -> None:

@@ -133,6 +133,8 @@ class Block:
         words = [*self._run(self._attribute(UNKNOWN_WORD, ["1"])).choices] if self._headers else []
         if isinstance(self._contents.owner, Definition):
             words = [word for word in rules(type(self._contents.owner)) if word != "any"]  # type: ignore[arg-type]
+        if isinstance(self._contents.owner, ProgramDefinition):
+            words.append("preprocessor_defines")  # It takes any word, and only this one counts.
         return {
             **{word: Term("block") for word in self.blocks},
             **{w: self._term(w) for w in words},
@@ -152,7 +154,7 @@ class Block:
         if self.name.defines and self.name.names == Names(ProgramDefinition):
             return "glsl", "unified"
         asked = last._replace(values=(*before, UNKNOWN_WORD))
-        return Block(self._reader, (*outer, asked))._run(None).choices
+        return self._run(None, headers=(*outer, asked)).choices
 
     def value(self, keyword: str, index: int) -> Term:
         """Return the term of an attribute's value, without its choices."""
@@ -163,7 +165,7 @@ class Block:
             if names is None and keyword in self.keys:
                 values = [*["1"] * index, UNKNOWN_WORD]
                 looked_up = self._run(self._attribute(keyword, values)).looked_up
-                names = looked_up and names_of(looked_up)
+                names = names_of(looked_up) if looked_up else None
             defines = names is _TARGETS and kind is CompositorTechnique
             self._values[keyword, index] = Term(
                 own.detail, own.doc, names=names or ANY_FILE, defines=defines
@@ -200,10 +202,12 @@ class Block:
     def _attribute(self, keyword: str, values: list[str]) -> Attribute:
         return Attribute(keyword, self._reader.extensions[1].get(keyword, 0), values, "", 1)
 
-    def _run(self, child: Attribute | Object | None, name: str = "name") -> _Probe:
+    def _run(
+        self, child: Attribute | Object | None, name: str = "name", headers: Sequence[Header] = ()
+    ) -> _Probe:
         """Translate these blocks around one child. `name` is that of the innermost."""
         managers, ids = self._reader.extensions
-        for keyword, values, named in reversed(self._headers):
+        for keyword, values, named in reversed(headers or self._headers):
             children = [] if child is None else [child]
             child = Object(keyword, ids.get(keyword, 0), name * named, values, "", 1, children, {})
             name = "name"
