@@ -52,7 +52,7 @@ nav:
       - profiling.md
   - Look: [materials.md, lights.md, sky.md, realistic.md, meshes.md, pipelines.md, particles.md, effects.md, 2d.md, terrain.md, ui.md]
   - Behave: [scripting.md, properties.md, plugins.md, physics.md, navigation.md, animation.md, sound.md, cameras.md]
-  - Formats: [models.md, ogre.md, stonehearth.md, genmesh.md]
+  - Formats: [models.md, ogre.md, stonehearth.md, genmesh.md, importing.md]
   - Reference:
       - Index: reference.md
       - Entities: reference-entities.md

@@ -1,7 +1,9 @@
 """Footlight: a data-driven 3D engine for Python. Importing it loads no GL, physics or Lua."""
 
 from footlight import features as features
+from footlight.animation.actions import Action, ActionStep
 from footlight.animation.components import Alarm, Animation, Bone, TweenComponent
+from footlight.animation.facing import FaceCamera
 from footlight.api.crowd import Crowd
 from footlight.api.entity import EntityHandle, ScriptBase
 from footlight.api.gizmos import Gizmos
@@ -70,6 +72,8 @@ from footlight.ui.lengths import Rect
 from footlight.ui.theme import Theme
 
 __all__ = [
+    "Action",
+    "ActionStep",
     "Alarm",
     "Animation",
     "Asset",
@@ -93,6 +97,7 @@ __all__ = [
     "Engine",
     "EntityHandle",
     "Event",
+    "FaceCamera",
     "FirstPerson",
     "Fly",
     "Follow",

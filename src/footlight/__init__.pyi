@@ -26,6 +26,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from footlight import features as features
 from footlight import genmesh as genmesh
+from footlight.animation.actions import ActionStep as _ActionStep
 from footlight.animation.components import Layer
 from footlight.api.gizmos import Gizmos as Gizmos
 from footlight.api.preload import Preload
@@ -137,6 +138,8 @@ from footlight.user_data.slots import SavedGame
 from footlight.user_data.store import UserData
 
 __all__ = [
+    "Action",
+    "ActionStep",
     "Alarm",
     "Animation",
     "Asset",
@@ -160,6 +163,7 @@ __all__ = [
     "Engine",
     "EntityHandle",
     "Event",
+    "FaceCamera",
     "FirstPerson",
     "Fly",
     "Follow",
@@ -260,6 +264,12 @@ else:
 
 @dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
 class _Script: ...
+
+class ActionStep(_ActionStep):
+    """An action's place in a timeline."""
+    def __init__(
+        self, action: EntityLike | None = None, at: float = 0, seconds: float | None = None
+    ) -> None: ...
 
 @dataclass_transform(eq_default=False, field_specifiers=(field,))
 class Component:
@@ -811,6 +821,196 @@ class Tile(_Tile):
         properties: Mapping[str, Any] = {},
     ) -> None: ...
 
+class Action(Component):
+    """Animates one value of another entity by keyframes, or plays other actions as a timeline."""
+    def __init__(
+        self,
+        target: EntityLike | None = None,
+        animates: Literal[
+            "position", "rotation", "spin", "scale", "color", "alpha", "frame"
+        ] = "position",
+        values: Sequence[Numbers | float] = (),
+        times: Numbers | float = (),
+        easings: Sequence[
+            Literal[
+                "linear",
+                "in_sine",
+                "out_sine",
+                "in_out_sine",
+                "in_quad",
+                "out_quad",
+                "in_out_quad",
+                "in_cubic",
+                "out_cubic",
+                "in_out_cubic",
+                "in_quart",
+                "out_quart",
+                "in_out_quart",
+                "in_quint",
+                "out_quint",
+                "in_out_quint",
+                "in_expo",
+                "out_expo",
+                "in_out_expo",
+                "in_circ",
+                "out_circ",
+                "in_out_circ",
+                "in_back",
+                "out_back",
+                "in_out_back",
+                "in_elastic",
+                "out_elastic",
+                "in_out_elastic",
+                "in_bounce",
+                "out_bounce",
+                "in_out_bounce",
+            ]
+        ]
+        | Literal[
+            "linear",
+            "in_sine",
+            "out_sine",
+            "in_out_sine",
+            "in_quad",
+            "out_quad",
+            "in_out_quad",
+            "in_cubic",
+            "out_cubic",
+            "in_out_cubic",
+            "in_quart",
+            "out_quart",
+            "in_out_quart",
+            "in_quint",
+            "out_quint",
+            "in_out_quint",
+            "in_expo",
+            "out_expo",
+            "in_out_expo",
+            "in_circ",
+            "out_circ",
+            "in_out_circ",
+            "in_back",
+            "out_back",
+            "in_out_back",
+            "in_elastic",
+            "out_elastic",
+            "in_out_elastic",
+            "in_bounce",
+            "out_bounce",
+            "in_out_bounce",
+        ] = (),
+        relative: bool = False,
+        steps: Sequence[ActionStep | Fields] = (),
+        seconds: float = 1,
+        loop: bool = False,
+        yoyo: bool = False,
+        playing: bool = True,
+        speed: float = 1,
+        offset: float = 0,
+        random_offset: bool = False,
+    ) -> None: ...
+    target: _Converting[Any, EntityLike | None] = ...
+    """The entity that it animates; None is its own. Several actions may have the same."""
+    animates: _Converting[
+        Literal["position", "rotation", "spin", "scale", "color", "alpha", "frame"],
+        Literal["position", "rotation", "spin", "scale", "color", "alpha", "frame"],
+    ] = ...
+    """`frame` is a sprite's cell. `spin` has two values: a rotation, and an axis × degrees."""
+    values: _Converting[tuple[tuple[float, ...], ...], Sequence[Numbers | float]] = ...
+    """The keyframes: three numbers each, or one for `alpha` and `frame`."""
+    times: _Converting[tuple[float, ...], Numbers | float] = ...
+    """Each keyframe's share of `seconds`, ascending. Empty: evenly spaced."""
+    easings: _Converting[
+        tuple[str, ...],
+        Sequence[
+            Literal[
+                "linear",
+                "in_sine",
+                "out_sine",
+                "in_out_sine",
+                "in_quad",
+                "out_quad",
+                "in_out_quad",
+                "in_cubic",
+                "out_cubic",
+                "in_out_cubic",
+                "in_quart",
+                "out_quart",
+                "in_out_quart",
+                "in_quint",
+                "out_quint",
+                "in_out_quint",
+                "in_expo",
+                "out_expo",
+                "in_out_expo",
+                "in_circ",
+                "out_circ",
+                "in_out_circ",
+                "in_back",
+                "out_back",
+                "in_out_back",
+                "in_elastic",
+                "out_elastic",
+                "in_out_elastic",
+                "in_bounce",
+                "out_bounce",
+                "in_out_bounce",
+            ]
+        ]
+        | Literal[
+            "linear",
+            "in_sine",
+            "out_sine",
+            "in_out_sine",
+            "in_quad",
+            "out_quad",
+            "in_out_quad",
+            "in_cubic",
+            "out_cubic",
+            "in_out_cubic",
+            "in_quart",
+            "out_quart",
+            "in_out_quart",
+            "in_quint",
+            "out_quint",
+            "in_out_quint",
+            "in_expo",
+            "out_expo",
+            "in_out_expo",
+            "in_circ",
+            "out_circ",
+            "in_out_circ",
+            "in_back",
+            "out_back",
+            "in_out_back",
+            "in_elastic",
+            "out_elastic",
+            "in_out_elastic",
+            "in_bounce",
+            "out_bounce",
+            "in_out_bounce",
+        ],
+    ] = ...
+    """The curve from each keyframe to the next. Those left out are linear."""
+    relative: _Converting[bool, bool] = ...
+    """Whether positions are added to the target's own."""
+    steps: _Converting[tuple[ActionStep, ...], Sequence[ActionStep | Fields]] = ...
+    """The actions that it plays, which makes it a timeline."""
+    seconds: _Converting[float, float] = ...
+    """How long it takes."""
+    loop: _Converting[bool, bool] = ...
+    """Whether it repeats."""
+    yoyo: _Converting[bool, bool] = ...
+    """Then play in reverse, which takes the same time again."""
+    playing: _Converting[bool, bool] = ...
+    """False holds it where it is. It becomes false at the end, and true then starts it again."""
+    speed: _Converting[float, float] = ...
+    """Multiplies its time."""
+    offset: _Converting[float, float] = ...
+    """The seconds into it at which it starts."""
+    random_offset: _Converting[bool, bool] = ...
+    """Whether it starts at a random time, so that copies are out of step."""
+
 class Alarm(Component):
     """Sends `alarm` to the entity when the time is up."""
     def __init__(self, seconds: float = 1, loop: bool = False) -> None: ...
@@ -838,6 +1038,8 @@ class Camera2D(Component):
         dead_zone: Numbers = (0, 0),
         within: EntityLike | None = None,
         bounds: Numbers | None = None,
+        pivot: Numbers = (0.5, 0.5),
+        behind: float = 0,
     ) -> None: ...
     height: _Converting[int, int] = ...
     """The reference height: how many of the art's pixels it shows from top to bottom, at least."""
@@ -857,6 +1059,10 @@ class Camera2D(Component):
     """A tile map or sprite, beyond whose edges it shows nothing."""
     bounds: _Converting[Vec4 | None, Numbers | None] = ...
     """In place of `within`: the left, bottom, right and top of what it may show."""
+    pivot: _Converting[Vec2, Numbers] = ...
+    """The point of the view at its position, from the bottom left (0, 0) to (1, 1)."""
+    behind: _Converting[float, float] = ...
+    """How far behind its position the view starts."""
 
 class Engine:
     """Runs a `Scene`, a scene file, or a project folder. Its scripts have started on return.
@@ -1031,6 +1237,12 @@ class Engine:
     """The project's folder."""
     stepped: Event[[float, list[InputEvent]]]
     """Called after each frame with its real seconds and its input."""
+
+class FaceCamera(Component):
+    """Turns the entity's +Z, with its descendants, toward the main camera in every frame."""
+    def __init__(self, upright: bool = False) -> None: ...
+    upright: _Converting[bool, bool] = ...
+    """Whether it turns only about Y."""
 
 class Fly(Component):
     """Moves by the `move` action, with E up and Q down; turns by the mouse or `look`."""
@@ -1754,6 +1966,8 @@ class _EntityHandleKeywords(_Script):
     bone: InitVar[Bone | Fields | str | None] = ...
     tween: InitVar[TweenComponent | Fields | None] = ...
     alarm: InitVar[Alarm | Fields | float | None] = ...
+    action: InitVar[Action | Fields | None] = ...
+    face_camera: InitVar[FaceCamera | Fields | None] = ...
     joint: InitVar[
         Joint | Fields | Literal["hinge", "fixed", "ball", "slider", "spring", "rope"] | None
     ] = ...
@@ -1796,6 +2010,10 @@ class _EntityHandleMembers:
     bone: Any
     """Only a keyword. A script may use the name for itself."""
     alarm: Any
+    """Only a keyword. A script may use the name for itself."""
+    action: Any
+    """Only a keyword. A script may use the name for itself."""
+    face_camera: Any
     """Only a keyword. A script may use the name for itself."""
     wheel: Any
     """Only a keyword. A script may use the name for itself."""
@@ -1949,6 +2167,8 @@ class EntityHandle(_EntityHandleMembers, _EntityHandleKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -2227,6 +2447,8 @@ class Object(_ObjectMembers, _ObjectKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -2373,6 +2595,8 @@ class Camera(_CameraMembers, _CameraKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -2532,6 +2756,8 @@ class Decal(_DecalMembers, _DecalKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -2679,6 +2905,8 @@ class Light(_LightMembers, _LightKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -2803,6 +3031,8 @@ class Mesh(_MeshMembers, _MeshKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -2989,6 +3219,8 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -3073,6 +3305,7 @@ class _Sprite3DKeywords(Object):
     layer: InitVar[str] = ...
     source: InitVar[PathLike | Image | None] = field(default=..., kw_only=False)
     pixels_per_unit: InitVar[float] = ...
+    size: InitVar[Numbers | None] = ...
     pivot: InitVar[Numbers] = ...
     flip_x: InitVar[bool] = ...
     flip_y: InitVar[bool] = ...
@@ -3083,6 +3316,7 @@ class _Sprite3DKeywords(Object):
     rows: InitVar[int] = ...
     margin: InitVar[int] = ...
     spacing: InitVar[int] = ...
+    cells: InitVar[Mapping[str, Numbers]] = ...
     frame: InitVar[int] = ...
     animations: InitVar[Mapping[str, SpriteAnimation | Fields | Sequence[int] | int]] = ...
     playing: InitVar[str] = ...
@@ -3113,6 +3347,8 @@ class _Sprite3DMembers:
     """An image; None is a square of one unit."""
     pixels_per_unit: float
     """How many of the image's pixels make one unit."""
+    size: _Attribute[Vec2 | None, Numbers | None]
+    """A width and height in units, to which every cell is stretched. None: its first cell's."""
     pivot: _Attribute[Vec2, Numbers]
     """The point that lies at the entity's position, from the bottom left (0, 0) to (1, 1)."""
     flip_x: bool
@@ -3133,6 +3369,8 @@ class _Sprite3DMembers:
     """The pixels around the sheet's cells."""
     spacing: int
     """The pixels between the sheet's cells."""
+    cells: _Attribute[Mapping[str, Vec4], Mapping[str, Numbers]]
+    """By name, the left, top, width and height of cells that lie on no grid. `region` wins."""
     animations: _Attribute[
         Mapping[str, SpriteAnimation], Mapping[str, SpriteAnimation | Fields | Sequence[int] | int]
     ]
@@ -3170,6 +3408,8 @@ class Sprite3D(_Sprite3DMembers, _Sprite3DKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -3223,6 +3463,7 @@ class Sprite3D(_Sprite3DMembers, _Sprite3DKeywords):
         lit: bool = False,
         layer: str = "default",
         pixels_per_unit: float = 16,
+        size: Numbers | None = None,
         pivot: Numbers = (0.5, 0.5),
         flip_x: bool = False,
         flip_y: bool = False,
@@ -3233,6 +3474,7 @@ class Sprite3D(_Sprite3DMembers, _Sprite3DKeywords):
         rows: int = 1,
         margin: int = 0,
         spacing: int = 0,
+        cells: Mapping[str, Numbers] = {},
         frame: int = 0,
         animations: Mapping[str, SpriteAnimation | Fields | Sequence[int] | int] = {},
         playing: str = "",
@@ -3359,6 +3601,8 @@ class Terrain(_TerrainMembers, _TerrainKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -3490,6 +3734,8 @@ class Text3D(_Text3DMembers, _Text3DKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -3688,6 +3934,8 @@ class TileMap(_TileMapMembers, _TileMapKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -3831,6 +4079,8 @@ class Trail(_TrailMembers, _TrailKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -4019,6 +4269,8 @@ class Widget(_WidgetMembers, _WidgetKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -4191,6 +4443,8 @@ class Panel(_PanelMembers, _PanelKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -4335,6 +4589,8 @@ class Picture(_PictureMembers, _PictureKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -4485,6 +4741,8 @@ class Text(_TextMembers, _TextKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -4636,6 +4894,8 @@ class ProgressBar(_ProgressBarMembers, _ProgressBarKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -4778,6 +5038,8 @@ class Sprite(_SpriteMembers, _SpriteKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -4941,6 +5203,8 @@ class Button(_ButtonMembers, _ButtonKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -5105,6 +5369,8 @@ class Checkbox(_CheckboxMembers, _CheckboxKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -5296,6 +5562,8 @@ class Dropdown(_DropdownMembers, _DropdownKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -5459,6 +5727,8 @@ class Slider(_SliderMembers, _SliderKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -5651,6 +5921,8 @@ class TextInput(_TextInputMembers, _TextInputKeywords):
         bone: Bone | Fields | str | None = ...,
         tween: TweenComponent | Fields | None = ...,
         alarm: Alarm | Fields | float | None = ...,
+        action: Action | Fields | None = ...,
+        face_camera: FaceCamera | Fields | None = ...,
         body: Body
         | Fields
         | Literal["static", "kinematic", "dynamic", "trigger", "character"]
@@ -6470,6 +6742,13 @@ class Camera2DView:
         """In place of `within`: the left, bottom, right and top of what it may show."""
     @bounds.setter
     def bounds(self, value: Numbers | None) -> None: ...
+    @property
+    def pivot(self) -> Vec2:
+        """The point of the view at its position, from the bottom left (0, 0) to (1, 1)."""
+    @pivot.setter
+    def pivot(self, value: Numbers) -> None: ...
+    behind: float
+    """How far behind its position the view starts."""
     entity: EntityHandle
     """The entity that has the component."""
     def __bool__(self) -> bool: ...

@@ -8,6 +8,7 @@ import click
 from footlight.cli.checking import check, inspect
 from footlight.cli.editing import edit
 from footlight.cli.exporting import export
+from footlight.cli.importing import import_project
 from footlight.cli.rendering import render
 from footlight.cli.running import run, view
 from footlight.cli.serving import lsp
@@ -17,7 +18,7 @@ from footlight.gpu.errors import GraphicsError
 
 
 @click.group(
-    commands=[new, run, edit, view, render, inspect, check, export, lsp],
+    commands=[new, run, edit, view, render, inspect, check, export, import_project, lsp],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="footlight")

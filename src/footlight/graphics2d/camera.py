@@ -52,6 +52,10 @@ class Camera2D(Component):
     """A tile map or sprite, beyond whose edges it shows nothing."""
     bounds: Vec4 | None = None
     """In place of `within`: the left, bottom, right and top of what it may show."""
+    pivot: Vec2 = Vec2(0.5, 0.5)
+    """The point of the view at its position, from the bottom left (0, 0) to (1, 1)."""
+    behind: Annotated[float, Range(0)] = 0.0
+    """How far behind its position the view starts."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +131,7 @@ class Camera2DSystem(System):
         if target and state is None:
             eye = list(camera.offset + target)
         for axis, side in enumerate(view.size):
+            eye[axis] += (0.5 - camera.pivot[axis]) * side / scale
             # In pixels. Rounding the gap, and not the place, keeps a moving target still on screen.
             base = target[axis] * scale if target and state and state.in_step[axis] else 0.0
             start = math.floor(base + ROUNDING) + math.floor(
@@ -139,7 +144,7 @@ class Camera2DSystem(System):
             eye[axis] = (start + side / 2) / scale
         curve = "none" if view.camera.tone_map == "default" else view.camera.tone_map
         lens = with_values(view.camera, {"size": view.size[1] / scale, "tone_map": curve})
-        position = Vec3(eye[0], eye[1], view.eye.z or DEFAULT_Z)
+        position = Vec3(eye[0], eye[1], (view.eye.z or DEFAULT_Z) + camera.behind)
         made = View.look_to(lens, position, view.forward, view.size, view.matrix[1, :3].tolist())
         return replace(made, corner=view.corner, id=view.id, flat=True)
 

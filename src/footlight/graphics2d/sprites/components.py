@@ -43,6 +43,8 @@ class Sprite3DComponent(Flat):
     """An image; None is a square of one unit."""
     pixels_per_unit: Annotated[PixelsPerUnit, When("source")] = 16.0
     """How many of the image's pixels make one unit."""
+    size: Vec2 | None = None
+    """A width and height in units, to which every cell is stretched. None: its first cell's."""
     pivot: Vec2 = Vec2(0.5, 0.5)
     """The point that lies at the entity's position, from the bottom left (0, 0) to (1, 1)."""
     flip_x: bool = False
@@ -63,6 +65,8 @@ class Sprite3DComponent(Flat):
     """The pixels around the sheet's cells."""
     spacing: Annotated[Pixels, When("source")] = 0
     """The pixels between the sheet's cells."""
+    cells: Mapping[str, Vec4] = field(default_factory=dict, hash=False)
+    """By name, the left, top, width and height of cells that lie on no grid. `region` wins."""
     frame: Annotated[int, Range(0), Unless("playing")] = 0
     """The cell that it shows when nothing is `playing`. Cells count from 0, row by row."""
     animations: Mapping[str, SpriteAnimation] = field(default_factory=dict, hash=False)

@@ -15,7 +15,7 @@ from footlight.graphics2d.materials import Style
 from footlight.graphics2d.placement import BILLBOARDS, QUAD, Group
 from footlight.graphics2d.quads import FlatSystem, QuadSystem
 from footlight.graphics2d.sprites.components import Sprite3DComponent, SpriteState
-from footlight.graphics2d.sprites.sheets import Sheet, faults, sheet_of
+from footlight.graphics2d.sprites.sheets import Sheet, cell_count, cell_in, faults, sheet_of
 from footlight.scene.renderables import CHECKERS
 from footlight.scene.world import World
 
@@ -25,6 +25,8 @@ _EPSILON = 1e-6
 _layout = attrgetter(
     *(
         "pixels_per_unit",
+        "size",
+        "cells",
         "pivot",
         "flip_x",
         "flip_y",
@@ -67,9 +69,7 @@ class _Sprite:
     def cell(self, frame: int) -> tuple[int, int, int, int]:
         if self.sheet is None:
             return 0, 0, self.image.width, self.image.height
-        c, (left, top, width, height) = self.component, self.sheet
-        down, across = divmod(min(frame, c.columns * c.rows - 1), c.columns)
-        return left + across * (width + c.spacing), top + down * (height + c.spacing), width, height
+        return cell_in(self.component, self.sheet, frame)
 
     @property
     def finished(self) -> bool:
@@ -100,7 +100,7 @@ class SpriteSystem(FlatSystem):
             sprite.layout = layout
             self._lay_out(row, sprite, image)
         animation = component.animations.get(component.playing)
-        every = range(component.columns * component.rows)
+        every = range(cell_count(component))
         sprite.frames = (animation.frames or every) if animation else ()
         sprite.loop, sprite.rate = (
             (animation.loop, animation.fps * component.speed) if animation else (False, 0)
@@ -184,6 +184,7 @@ class SpriteSystem(FlatSystem):
         sprite.sheet = sheet = sheet_of(c, image) if image else None
         sprite.image = image if image and sheet else _WHITE if c.source is None else CHECKERS
         width, height = (side / c.pixels_per_unit for side in sheet[2:]) if sheet else (1.0, 1.0)
+        width, height = c.size or (width, height)
         width, height = -width if c.flip_x else width, -height if c.flip_y else height
         x, y = -c.pivot.x * width, -c.pivot.y * height
         sprite.rectangle = width, 0, x, 0, height, y

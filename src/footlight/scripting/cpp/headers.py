@@ -31,7 +31,10 @@ _DIRECT = {
     "Rotation": {"Quaternion": "ORIENTATION", "float float float": "ANGLES"},
     "Scale": {"Vector3": "SCALE", "float": "SCALE"},
 }
+EXTRA_STATICS = {"Input": "getTouches", "System": "instance"}
+"""The static members that only C++ has."""
 _EXTRAS = {
+    "Input": "static std::vector<Touch> getTouches() { return {}; }",
     "Scene": """
     template <class T> T* findComponent(Entity entity, DORIAX_HERE);
     template <class T> T& getComponent(Entity entity, DORIAX_HERE);
@@ -40,6 +43,7 @@ _EXTRAS = {
     template <class T> std::shared_ptr<T> getSystem();""",
     "Component": "template <class T> T get(const std::string& field, DORIAX_HERE) const;",
     "System": "static System& instance() { static System one; return one; }",
+    "Animation": "Entity getEntity() const { return entity; }",
     "RayReturn": "operator bool() const { return hit; }",
     "Log": "\n    ".join(
         f"template <class... A> static void {f.name}(const char* text, A... values) "
@@ -123,6 +127,7 @@ def _declaration(kind: Class, number: int) -> Iterator[str]:
     }.get(name)
     yield f"\n// {kind.about}\nclass {name}{f' : public {base}' if base else ''} {{\npublic:"
     members = [f"{_type(field.type)} {field.name}{{}};" for field in kind.fields]
+    refresh = ""
     if kind.kind == "handle":
         members += [
             f"using Wrapper = {name};",
@@ -138,7 +143,6 @@ def _declaration(kind: Class, number: int) -> Iterator[str]:
             "Entity entity;",
             *(f"{_type(f.result)} {f.attribute}_{{}};" for f in readers),
             *(f"const {_type(f.result)}& {f.attribute} = {f.attribute}_;" for f in readers),
-            f"void refresh({_HERE}) {{ {refresh} }}",
         ]
     elif kind.kind == "service":
         members += [
@@ -150,6 +154,16 @@ def _declaration(kind: Class, number: int) -> Iterator[str]:
         taken = ", ".join(f"{field}({field})" for field, _ in kind.fields)
         marker = "detail::FromFields, " if kind.has_constructors else ""
         members += [f"{name}() = default;", f"{name}({marker}{listed}) : {taken} {{}}"]
+    for member, (count, getter) in kind.lists.items():
+        [item] = {function.result for function in kind.functions if function.name == getter}
+        inner = f" {member}[i].refresh(here);" if item in CLASSES and CLASSES[item].lists else ""
+        members.append(f"std::vector<{_type(item)}> {member};")
+        refresh += f" {member}.resize({count});"
+        refresh += (
+            f" for (int i = 0; i < {count}; i++) {{ {member}[i] = {getter}(i, here);{inner} }}"
+        )
+    if kind.kind == "component" or kind.lists:
+        members.append(f"void refresh({_HERE}) {{ {refresh} }}")
     for s in kind.signals:
         bound = f"{{{NUMBERS[s]}, getEntity()}}" * (kind.kind == "handle")
         members.append(f"{'static ' * (kind.kind == 'static')}{_event(s)} {s.name}{bound};")

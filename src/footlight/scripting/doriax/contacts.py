@@ -1,7 +1,7 @@
 """The physics system and its events."""
 
 from footlight.core.vectors import Vec3
-from footlight.physics.components import Body2D
+from footlight.physics.components import Body, Body2D
 from footlight.physics.space import PreSolveContact
 from footlight.physics.system import Physics, Physics2D, PhysicsSystem
 from footlight.scripting.doriax.model import (
@@ -134,6 +134,14 @@ CLASSES = (
         "Shape numbers are always 0.",
         [
             pausing("physics"),
+            *(
+                method(
+                    f"loadBody{space}(entity: Entity) -> bool",
+                    lambda s, id, kind=kind: s.world.get(s.row(id), kind) is not None,
+                    "Whether it has one, since bodies are always loaded.",
+                )
+                for space, kind in (("2D", Body2D), ("3D", Body))
+            ),
             value("gravity: Vector3", "scene.gravity"),
             method(
                 "setGravity(x y z?: float)",

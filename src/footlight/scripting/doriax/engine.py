@@ -8,7 +8,9 @@ from footlight.api.objects import Object
 from footlight.assets.files import File
 from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import suggest
+from footlight.scene.components import PrefabComponent
 from footlight.scene.controls import KEYS, MOUSE_BUTTONS, PAD_AXES, PAD_BUTTONS
+from footlight.scene.world import ROOT
 from footlight.scripting.doriax.entities import destroy
 from footlight.scripting.doriax.model import (
     Class,
@@ -16,15 +18,19 @@ from footlight.scripting.doriax.model import (
     Run,
     Signal,
     alias,
+    enum,
     event,
     method,
+    parameters,
     value,
 )
 from footlight.scripting.doriax.session import Session
 from footlight.user_data.slots import SavedGame, is_slot_name
 from footlight.user_data.store import UserData
 
-SCENE_SUFFIX = ".scene.yaml"
+SCENE_SUFFIX, PREFAB_SUFFIX = ".scene.yaml", ".prefab.yaml"
+_PLATFORMS = "MacOS", "iOS", "Web", "Android", "Linux", "Windows"
+_SYSTEMS = {"darwin": "MacOS", "win32": "Windows"}
 _MODIFIERS = {"shift": 1, "control": 2, "alt": 4, "super": 8}
 _CURSORS = {
     "ARROW": "arrow",
@@ -111,24 +117,36 @@ def _log(name: str, prefix: str = "") -> list[Function]:
 
 
 def scene_file(s: Session, name: str) -> File:
-    """Return the file of a scene or prefab, whose name may lack `.scene.yaml`."""
-    if file := s.library.find(name + SCENE_SUFFIX) or s.library.find(name):
-        return file
+    """Return the file of a scene or prefab, whose name may lack its suffix."""
+    for suffix in SCENE_SUFFIX, "", PREFAB_SUFFIX:
+        if file := s.library.find(name + suffix):
+            return file
     known = (_stem(file.name) for file in s.library.listing(SCENE_SUFFIX))
     fix = suggest(name, known, f"create {name}{SCENE_SUFFIX}")
     raise LookupError(f"no scene or prefab is named {name!r}: {fix}")
 
 
 def _stem(name: str) -> str:
-    return name.rpartition("/")[2].removesuffix(SCENE_SUFFIX)
+    return name.rpartition("/")[2].removesuffix(SCENE_SUFFIX).removesuffix(PREFAB_SUFFIX)
 
 
 def _spawn(s: Session, name: str, scene: None = None, parent: int = 0) -> int:
     file, id = scene_file(s, name), s.world.next_id
     if s.library.get(Prefab, file.name) is None:
         raise LookupError(f"{file.name} cannot be read as a prefab: name a scene or a model")
-    s.scene.instantiate(file.name, s.wrap(parent, EntityHandle) if parent else None)
+    above = s.wrap(parent, EntityHandle) if parent else None
+    if s.library.find(name + PREFAB_SUFFIX) == file:
+        # Doriax's bundle has a root above its members, as a prefab's use has.
+        s.scene.add(Object(name=_stem(file.name), prefab=file.name), above)
+    else:
+        s.scene.instantiate(file.name, above)
     return id
+
+
+def _spawn_at(s: Session, name: str, scene: None, parent: str) -> int:
+    if not (row := next(iter(s.world.named(parent, ROOT)), 0)):
+        raise LookupError(f"no entity is named {parent!r}: give the name or the id of the parent")
+    return _spawn(s, name, scene, s.world.ids[row])
 
 
 def _load_scene(s: Session, name: str) -> bool:
@@ -136,17 +154,42 @@ def _load_scene(s: Session, name: str) -> bool:
     return True
 
 
+def _placed_child(s: Session, file: File) -> EntityHandle | None:
+    """Return the top entity, named as a child scene, that has it as its prefab."""
+    for row in s.world.named(_stem(file.name), ROOT):
+        use = s.world.get(row, PrefabComponent)
+        if use and isinstance(use.source, str) and s.library.find(use.source) == file:
+            return s.wrap(s.world.ids[row], EntityHandle)
+    return None
+
+
 def _add_child(s: Session, name: str) -> bool:
-    key = scene_file(s, name).name
-    if key not in s.children or not s.children[key].alive:
+    key = (file := scene_file(s, name)).name
+    if placed := _placed_child(s, file):
+        placed.enabled = True
+    elif key not in s.children or not s.children[key].alive:
         s.children[key] = holder = s.scene.add(Object(name=_stem(key)))
         _spawn(s, key, None, holder.id)
     return True
 
 
 def _remove_child(s: Session, name: str) -> bool:
-    holder = s.children.pop(scene_file(s, name).name, None)
+    if placed := _placed_child(s, file := scene_file(s, name)):
+        shown, placed.enabled = placed.enabled, False
+        return bool(shown)
+    holder = s.children.pop(file.name, None)
     return holder is not None and holder.alive and destroy(s, holder.id)
+
+
+def _preference(declaration: str, default: object, about: str) -> list[Function]:
+    """Describe a value that is only remembered."""
+    name = declaration.partition(":")[0]
+    return value(
+        declaration,
+        lambda s: s.preferences.get(name, default),
+        lambda s, new: s.preferences.update({name: new}),
+        about,
+    )
 
 
 def _show_cursor(s: Session, show: bool) -> None:
@@ -177,7 +220,16 @@ def _setting(word: str, type: str, zero: object) -> list[Function]:
     ]
 
 
+_SETTINGS = (
+    _setting("Bool", "bool", False),
+    _setting("Integer", "int", 0),
+    _setting("Float", "float", 0.0),
+    _setting("String", "string", ""),
+    method("removeKey(key: string)", lambda s, key: s.store(key, None)),
+)
+
 CLASSES = (
+    enum("Platform", "What the game runs on.", " ".join(_PLATFORMS)),
     Class(
         "Engine",
         "static",
@@ -195,6 +247,16 @@ CLASSES = (
             value("preferredCanvasWidth: int", "settings.width", False),
             value("preferredCanvasHeight: int", "settings.height", False),
             value("scene: Scene", lambda s: None),
+            value(
+                "platform: Platform",
+                lambda s: _PLATFORMS.index(_SYSTEMS.get(sys.platform, "Linux")),
+            ),
+            method(
+                "isSceneRunning(scene: Scene) -> bool",
+                lambda s, scene: True,
+                "Always, since the scripts of a child scene run only while it is shown.",
+            ),
+            _preference("asyncLoading: bool", False, "Changes nothing: a window always streams."),
             event("onFixedUpdate()", "fixed_update"),
             event("onUpdate()", "update"),
             event("onPostUpdate()", "post_update"),
@@ -237,6 +299,12 @@ CLASSES = (
             *(_never(f"onTouch{w}(pointer: int, x y: float)") for w in ("Start", "Move", "End")),
             _never("onTouchCancel()"),
         ],
+    ),
+    Class(
+        "Touch",
+        "struct",
+        "An item of C++'s `Input::getTouches()`, which is empty.",
+        fields=parameters("pointer: int, position: Vector2"),
     ),
     Class(
         "Input",
@@ -302,7 +370,7 @@ CLASSES = (
     Class(
         "System",
         "static",
-        "`System::instance()` gives it too.",
+        "`System::instance()` gives it too. Its keys are those of `UserSettings`.",
         [
             method("quit()", lambda s: s.scene.quit(), "When this frame ends."),
             method("getScreenWidth() -> int", lambda s: s.scene.window.size[0]),
@@ -317,6 +385,8 @@ CLASSES = (
                 "setMouseCursor(type: CursorType)",
                 lambda s, number: setattr(s.scene.window, "cursor", [*_CURSORS.values()][number]),
             ),
+            method("isTouchDevice() -> bool", lambda s: False),
+            *_SETTINGS,
             method("setShowCursor(show: bool)", _show_cursor),
             method(
                 "screenshot(name: string)",
@@ -349,13 +419,15 @@ CLASSES = (
     Class(
         "BundleManager",
         "static",
-        "Prefabs: scene files and models. A name may lack its `.scene.yaml`.",
+        "Prefabs: scene files and models. A name may lack its `.scene.yaml`. One that lacks "
+        "its `.prefab.yaml` is a bundle, and gets a root above the file's entities.",
         [
             method(
                 "createBundle(name: string, scene: Scene, parent?: Entity) -> Entity",
                 _spawn,
                 "Returns the top entity, whose scripts have started.",
             ),
+            method("createBundle(name: string, scene: Scene, parent: string) -> Entity", _spawn_at),
             method(
                 "destroyBundle(scene: Scene, root: Entity) -> bool", lambda s, _, e: destroy(s, e)
             ),
@@ -364,10 +436,20 @@ CLASSES = (
     Class(
         "SceneManager",
         "static",
-        "Scene files. A child scene's entities join the running scene, under one of its name.",
+        "Scene files. A child scene's entities join the running scene, under one of its name. "
+        "If the scene has that entity, with the child as its `prefab`, it is enabled and disabled.",
         [
             method("loadScene(name: string) -> bool", _load_scene, "When this frame ends."),
-            method("isLoading() -> bool", lambda s: s.runtime.next_scene is not None),
+            value("loading: bool", lambda s: s.runtime.next_scene is not None),
+            value(
+                "loadingProgress: float",
+                lambda s: float(s.runtime.next_scene is None),
+                about="0 or 1, since a scene loads between two frames.",
+            ),
+            method("holdLoading() -> bool", lambda s: False, "False: no loading scene is up."),
+            method("releaseLoading()", lambda s: None),
+            _preference("loadingScene: string", "", "It is remembered, but never shown."),
+            _preference("loadingDelay: float", 0.0, "It is remembered, but delays nothing."),
             method("addChildScene(name: string) -> bool", _add_child),
             method("removeChildScene(name: string) -> bool", _remove_child),
             value(
@@ -382,11 +464,7 @@ CLASSES = (
         "Values kept between runs in the user's data folder. A headless run starts with none "
         "and writes none. They may take 4 MB in all.",
         [
-            _setting("Bool", "bool", False),
-            _setting("Integer", "int", 0),
-            _setting("Float", "float", 0.0),
-            _setting("String", "string", ""),
-            method("removeKey(key: string)", lambda s, key: s.store(key, None)),
+            *_SETTINGS,
         ],
     ),
 )

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from footlight.animation.actions import Action
 from footlight.animation.api import Animated
 from footlight.animation.components import Animation
 from footlight.api.entity import EntityHandle
@@ -16,10 +17,21 @@ from footlight.core.vectors import Vec3
 from footlight.scene.cameras import camera_view
 from footlight.scene.components import CameraComponent, LightComponent, MeshComponent, Transform
 from footlight.scene.world import ROOT
+from footlight.scripting.doriax.actions import TIMELINE
 from footlight.scripting.doriax.components import padded
-from footlight.scripting.doriax.model import Class, alias, enum, event, method, parameters, value
+from footlight.scripting.doriax.model import (
+    Class,
+    Run,
+    alias,
+    enum,
+    event,
+    method,
+    parameters,
+    value,
+)
 from footlight.scripting.doriax.session import Session
 
+_HIDDEN = " (hidden)"
 _LIGHT_TYPES = ("directional", "point", "spot")
 
 
@@ -55,6 +67,17 @@ def _field(s: Session, it: EntityHandle, id: str, name: str) -> Any:
     if name not in data:
         raise LookupError(f"property {id!r} has no field {name!r}: {suggest(name, data)}")
     return data[name]
+
+
+def _show_alone(s: Session, it: Object, visible: bool) -> None:
+    """Move the mesh to a layer that no camera draws, and back."""
+    if (mesh := it.get(MeshComponent)) is not None:
+        it.set(mesh.changed(layer=mesh.layer.removesuffix(_HIDDEN) + ("" if visible else _HIDDEN)))
+
+
+def _clips(s: Session, it: Animated) -> list[str]:
+    s.require(Animation)
+    return list(it.clip_lengths())
 
 
 def _screen_ray(s: Session, it: Camera, x: float, y: float) -> tuple[Vec3, Vec3]:
@@ -132,6 +155,21 @@ def _tween(name: str) -> Any:
 
 def _runs(s: Session, clip: SimpleNamespace) -> bool:
     return bool(_model(s, clip).playing() == clip.name)
+
+
+def _replay(s: Session, clip: SimpleNamespace) -> None:
+    _stop(s, _model(s, clip))
+    _play(s, _model(s, clip), clip.name)
+
+
+def _clip_method(signature: str, on_clip: Run) -> Any:
+    on_action = TIMELINE[signature.partition("(")[0]]
+
+    def run(s: Session, it: SimpleNamespace) -> object:
+        entity = s.wrap(it.entity, EntityHandle)
+        return on_action(s, entity) if not it.name and entity.get(Action) else on_clip(s, it)
+
+    return method(signature, run)
 
 
 def _load(s: Session, it: Mesh, name: str) -> bool:
@@ -239,6 +277,7 @@ CLASSES = (
             value("scale: Vector3", "scale"),
             alias("setScale(factor: float)", "scale"),
             value("visible: bool", "visible", about="False hides its descendants too."),
+            method("setVisibleOnly(visible: bool)", _show_alone, "Its own mesh, not its children."),
             value("worldPosition: Vector3", "world_position"),
             value("worldRotation: Quaternion", "world_orientation"),
             value(
@@ -397,15 +436,29 @@ CLASSES = (
     Class(
         "Animation",
         "struct",
-        "One clip of a model. It plays once unless `loop` is set.",
+        "One clip of a model. It plays once unless `loop` is set. A script's property of this "
+        "type is an entity's `action`, to start and stop.",
         [
             _clip_setting("loop: bool", False),
             _clip_setting("speed: float", 1.0),
             value("duration: float", lambda s, c: _model(s, c).clip_lengths()[c.name]),
-            method("start()", lambda s, clip: _play(s, _model(s, clip), clip.name)),
-            method("stop()", lambda s, clip: _model(s, clip).stop() if _runs(s, clip) else None),
-            method("isRunning() -> bool", _runs),
+            _clip_method("start()", lambda s, clip: _play(s, _model(s, clip), clip.name)),
+            _clip_method("restart()", _replay),
+            _clip_method("stop()", lambda s, c: _model(s, c).stop() if _runs(s, c) else None),
+            _clip_method("isRunning() -> bool", _runs),
         ],
         fields=parameters("entity: Entity, name: string"),
+    ),
+    Class(
+        "ModelComponent",
+        "component",
+        "Its fields can only be read. C++ has the list `animations` too.",
+        [
+            value("numAnimations: int", lambda s, it: len(_clips(s, it))),
+            method("getAnimation(index: int) -> Animation", lambda s, it, at: (it, _clip(it, at))),
+        ],
+        wrapper=Mesh,
+        needs=(MeshComponent,),
+        lists={"animations": ("numAnimations", "getAnimation")},
     ),
 )

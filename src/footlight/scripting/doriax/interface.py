@@ -1,8 +1,10 @@
-"""Text, images, sprites and buttons, all of which lie flat on the view."""
+"""Text, images and buttons, all of which lie flat on the view."""
 
 from typing import Any
 
+from footlight.api.objects import Object
 from footlight.core.vectors import WHITE
+from footlight.graphics2d.text.api import Text3D
 from footlight.scripting.doriax.model import Class, Function, alias, event, method, value
 from footlight.scripting.doriax.session import Session
 from footlight.ui import api as ui
@@ -12,13 +14,12 @@ from footlight.ui.components import (
     ButtonComponent,
     PanelComponent,
     PictureComponent,
-    SpriteComponent,
     TextComponent,
 )
 
 
-def element_finder(what: str, *kinds: type[ui.Widget]) -> Any:
-    def find(s: Session, id: int) -> ui.Widget:
+def element_finder(what: str, *kinds: type[Object]) -> Any:
+    def find(s: Session, id: int) -> Object:
         kind = s.scene.wrapper_class(s.row(id))
         if not issubclass(kind, kinds):
             raise LookupError(f"{s.scene.by_id(id)} is no {what}: give it that component")
@@ -36,12 +37,20 @@ def color_members(name: str, attribute: str) -> list[Function]:
     ]
 
 
-def _side(name: str) -> list[Function]:
-    def get(s: Session, it: ui.Widget) -> int:
-        given = getattr(it, name)
-        return round(given if isinstance(given, int | float) else getattr(it.rect, name))
+def side_of(it: ui.Widget, name: str) -> int:
+    given = getattr(it, name)
+    return round(given if isinstance(given, int | float) else getattr(it.rect, name))
 
-    return value(f"{name}: int", get, lambda s, it, length: setattr(it, name, length))
+
+def _side(name: str) -> list[Function]:
+    return value(
+        f"{name}: int", lambda s, it: side_of(it, name), lambda s, it, new: setattr(it, name, new)
+    )
+
+
+def _set_pivot(s: Session, it: ui.Widget, x: float, y: float) -> None:
+    if (x, y) != (0.5, 0.5):
+        raise ValueError("an element scales and turns about its centre: use the pivot 0.5, 0.5")
 
 
 def _offset(axis: int) -> list[Function]:
@@ -51,6 +60,12 @@ def _offset(axis: int) -> list[Function]:
     return value(f"position{'XY'[axis]}Offset: float", lambda s, it: it.offset[axis], put)
 
 
+def _focus(s: Session, it: Any) -> None:
+    if not hasattr(type(it), "focused"):
+        raise LookupError(f"{it} cannot take the focus: use a button or another control")
+    it.focused = True
+
+
 def _set_size(s: Session, it: ui.Widget, width: int, height: int) -> None:
     it.width, it.height = width, height
 
@@ -58,23 +73,6 @@ def _set_size(s: Session, it: ui.Widget, width: int, height: int) -> None:
 def _set_texture(s: Session, it: ui.Widget, file: str) -> None:
     setattr(it, "image" if isinstance(it, ui.Panel) else "source", file)
 
-
-def _animate(s: Session, it: ui.Sprite, first: int, last: int, interval: int, loop: bool) -> None:
-    step = 1 if last >= first else -1
-    it.play(range(first, last + step, step), 1000 / max(interval, 1), loop=loop)
-
-
-def _resume(s: Session, it: ui.Sprite) -> None:
-    it.play(it.frames, it.fps or s.note(it).get("fps", 12.0), loop=it.loop)
-
-
-def _hold(s: Session, it: ui.Sprite) -> None:
-    if it.fps:
-        s.note(it)["fps"] = it.fps
-    it.stop()
-
-
-_SPRITE = element_finder("sprite", ui.Sprite)
 
 CLASSES = (
     Class(
@@ -109,6 +107,8 @@ CLASSES = (
             _offset(0),
             _offset(1),
             value("positionOffset: Vector2", "offset"),
+            method("setPivot(x y: float)", _set_pivot, "Only the centre, which it always is."),
+            method("setFocus()", _focus, "For a control."),
             color_members("color", "color"),
             value("alpha: float", "opacity"),
             method("getUIComponent() -> UIComponent", lambda s, it: it),
@@ -130,7 +130,7 @@ CLASSES = (
         base="UILayout",
         wrapper=ui.Text,
         needs=(TextComponent,),
-        find=element_finder("text", ui.Text, ui.Button),
+        find=element_finder("text", ui.Text, ui.Button, Text3D),
     ),
     Class(
         "Image",
@@ -163,39 +163,5 @@ CLASSES = (
         base="Image",
         wrapper=ui.Button,
         find=element_finder("button", ui.Button),
-    ),
-    Class(
-        "Sprite",
-        "handle",
-        "An entity's `sprite`: cells of a sheet, on the view and not in the world.",
-        [
-            value("frame: int", "frame"),
-            method(
-                "startAnimation(first last milliseconds: int, loop: bool)",
-                _animate,
-                "Each cell shows for so many milliseconds.",
-            ),
-            method("pauseAnimation()", _hold),
-            method("resumeAnimation()", _resume),
-            method("stopAnimation()", _hold),
-        ],
-        base="Image",
-        wrapper=ui.Sprite,
-        find=_SPRITE,
-    ),
-    Class(
-        "SpriteAnimation",
-        "handle",
-        "Plays the `frames` of the sprite on its own entity.",
-        [
-            method("start()", _resume),
-            method("pause()", _hold),
-            method("stop()", _hold),
-            alias("isRunning() -> bool", "playing"),
-        ],
-        base="EntityHandle",
-        wrapper=ui.Sprite,
-        needs=(SpriteComponent,),
-        find=_SPRITE,
     ),
 )

@@ -73,6 +73,8 @@ class Class:
     """Given the session and an id, returns what its functions get in place of the wrapper."""
     make: Run | None = None
     """Given the session, returns the description of a handle's new entity."""
+    lists: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """C++ members that are lists: the attribute with each one's length, and its items' getter."""
 
     def __post_init__(self) -> None:
         members = [member for group in self.members for member in group]

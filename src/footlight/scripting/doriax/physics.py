@@ -6,15 +6,17 @@ from typing import Any, cast
 
 from footlight.api.entity import EntityHandle
 from footlight.api.objects import Object
-from footlight.core.vectors import Quat, Vec3
+from footlight.core.vectors import Quat, Vec2, Vec3
 from footlight.physics.api import Body2DHandle, BodyHandle
 from footlight.physics.components import Body, Body2D, Shape
+from footlight.scripting.doriax.filters import category_of, layer_of
 from footlight.scripting.doriax.model import (
     Class,
     Function,
     Run,
     enum,
     method,
+    parameters,
     value,
 )
 from footlight.scripting.doriax.session import Session
@@ -55,9 +57,34 @@ def _set_sensor(s: Session, body: BodyHandle, sensor: bool) -> None:
     body.type = "trigger" if sensor else _TYPES[number]
 
 
+class _Drift:
+    """Moves a trigger, which has no velocity of its own, as Doriax moves a kinematic sensor."""
+
+    def __init__(self, s: Session, body: BodyHandle) -> None:
+        self._session, self._body, self._steps = s, body, s.world.events.fixed_update
+        self.velocity = Vec3()
+        self._steps.add(self._step, self)
+
+    def _step(self, dt: float) -> None:
+        body = self._body
+        if body and body.type == "trigger" and body.enabled and not self._session.paused("physics"):
+            _placed(body).world_position += self.velocity * dt
+
+    def close(self) -> None:
+        self._steps.remove(self)
+
+
+def _velocity(s: Session, body: BodyHandle) -> Any:
+    drift = s.note(body.entity).get(_Drift) if body.type == "trigger" else None
+    return drift.velocity if drift else body.velocity
+
+
 def _set_velocity(s: Session, body: BodyHandle, velocity: Any) -> None:
     if body.type not in ("static", "trigger"):
         body.velocity = velocity
+    elif body.type == "trigger" and (note := s.note(body.entity)).get("body type") != 0:
+        note[_Drift] = drift = note.get(_Drift) or _Drift(s, body)
+        drift.velocity = Vec3(*(*velocity, 0)[:3])
 
 
 def _set_spin(s: Session, body: BodyHandle, spin: Any) -> None:
@@ -79,13 +106,20 @@ def _common(vector: str, spin: str) -> list[list[Function]]:
     return [
         value("type: BodyType", _type, _set_type),
         value("sensor: bool", _is_sensor, _set_sensor),
-        value(f"linearVelocity: {vector}", "velocity", _set_velocity),
+        value(f"linearVelocity: {vector}", _velocity, _set_velocity),
         value(f"angularVelocity: {spin}", lambda s, b: b.angular_velocity / _DEGREES, _set_spin),
         _field("mass: float", "mass"),
         _field("enabled: bool", "enabled"),
         _field("linearDamping: float", "damping"),
         _field("angularDamping: float", "angular_damping"),
         _field("shapeDensity: float", "density"),
+        value(
+            "categoryBitsFilter: int",
+            lambda s, body: category_of(body.layer),
+            lambda s, body, bits: setattr(_present(body), "layer", layer_of(bits)),
+            "The layer `category_N`; 1 is `default`.",
+        ),
+        method("getCategoryBitsFilter(shape: int) -> int", lambda s, b, _: category_of(b.layer)),
         method("load()", lambda s, body: _present(body)),
         method("getAttachedObject() -> Object", lambda s, body: body.entity),
     ]
@@ -129,6 +163,40 @@ def _turn_to(s: Session, body: BodyHandle, turn: Quat) -> None:
     it.orientation = it.orientation * it.world_orientation.inverse() * turn
 
 
+def _activate(body: BodyHandle, active: bool) -> None:
+    if body.type == "trigger":
+        body.enabled = active
+    elif not active and body.type in ("dynamic", "kinematic"):
+        body.velocity = body.angular_velocity = Vec3()
+
+
+def _move_2d(s: Session, body: BodyHandle, point: Vec2) -> None:
+    it = _placed(body)
+    it.world_position = Vec3(*point, it.world_position.z)
+
+
+def _corners(body: Body2D) -> list[Vec2]:
+    """Return the corners of its polygon or box; a round shape has none."""
+    if body.points or body.shape != "box":
+        return list(body.points)
+    (x, y), (width, height) = body.center or (0, 0), body.size or (1, 1)
+    signs = (-1, -1), (1, -1), (1, 1), (-1, 1)
+    return [Vec2(x + across * width / 2, y + up * height / 2) for across, up in signs]
+
+
+def _body2d(s: Session, id: int) -> Body2D:
+    return s.wrap(id, EntityHandle).get(Body2D) or Body2D()
+
+
+def _shape(s: Session, it: EntityHandle, index: int) -> tuple[object, ...]:
+    body = _body2d(s, it.id)
+    if corners := _corners(body):
+        low, high = (Vec2(*map(end, zip(*corners, strict=True))) for end in (min, max))
+        return it.id, low, high, 0, len(corners)
+    center = body.center or Vec2(0, 0)
+    return it.id, center, center, min(body.size or (1, 1)) / 2, 0
+
+
 def _body(s: Session, id: int) -> BodyHandle:
     return BodyHandle(s.wrap(id, EntityHandle), Body)
 
@@ -160,6 +228,12 @@ CLASSES = (
                 lambda s, body, allowed: None,
                 "Changes nothing: a resting body keeps its contacts anyway.",
             ),
+            method("activate()", lambda s, body: _activate(body, True)),
+            method(
+                "deactivate()",
+                lambda s, body: _activate(body, False),
+                "A sensor notices nothing until it is activated. Another body comes to rest.",
+            ),
             method("walk(velocity: Vector3)", "walk", "For a `character`, until told otherwise."),
             method("jump(height: float) -> bool", "jump", "Whether the character could."),
             method("isGrounded() -> bool", lambda s, body: body.grounded),
@@ -185,6 +259,12 @@ CLASSES = (
         "An entity's `body2d`, which has one shape.",
         [
             *_common("Vector2", "float"),
+            value(
+                "position: Vector2",
+                lambda s, b: _placed(b).world_position,
+                _move_2d,
+                "In the world.",
+            ),
             _field("gravityScale: float", "gravity_scale"),
             _field("shapeFriction: float", "friction"),
             _field("shapeRestitution: float", "bounce"),
@@ -238,5 +318,31 @@ CLASSES = (
         needs=(Body,),
         find=_body,
     ),
-    Class("Body2DComponent", "component", "Marks a 2D body.", needs=(Body2D,)),
+    Class(
+        "Shape2D",
+        "struct",
+        "A polygon within the box from A to B, or a circle around A. C++ has `vertices` too.",
+        [
+            method(
+                "getVertex(index: int) -> Vector2",
+                lambda s, shape, at: _corners(_body2d(s, shape.entity))[at],
+            )
+        ],
+        fields=parameters(
+            "entity: Entity, pointA pointB: Vector2, radius: float, numVertices: int"
+        ),
+        lists={"vertices": ("numVertices", "getVertex")},
+    ),
+    Class(
+        "Body2DComponent",
+        "component",
+        "Its fields can only be read. C++ has the list `shapes` too.",
+        [
+            value("body: Entity", lambda s, it: it),
+            value("numShapes: int", lambda s, it: 1),
+            method("getShape(index: int) -> Shape2D", _shape),
+        ],
+        needs=(Body2D,),
+        lists={"shapes": ("numShapes", "getShape")},
+    ),
 )

@@ -1,28 +1,48 @@
 """Rays and raycasts."""
 
 from types import SimpleNamespace
-from typing import cast
+from typing import Any, cast
 
 from footlight.api.entity import EntityHandle
 from footlight.core.vectors import Vec2, Vec3
+from footlight.physics.components import Body, Body2D
 from footlight.physics.queries import PhysicsQueries
 from footlight.physics.shapecasts import Shapecasts
+from footlight.scripting.doriax.filters import category_of
 from footlight.scripting.doriax.model import Class, alias, enum, method, parameters
 from footlight.scripting.doriax.session import Session
 
 _MISS = False, 0, Vec3(), Vec3(), 0, 0
 
 
-def _raycast(s: Session, ray: SimpleNamespace, scene: None, filter: int) -> tuple[object, ...]:
+def _raycast(
+    s: Session, ray: SimpleNamespace, scene: None, filter: int, **limits: Any
+) -> tuple[object, ...]:
     start, direction = (v if filter else Vec2(v.x, v.y) for v in (ray.origin, ray.direction))
-    hit = (
-        cast("PhysicsQueries", s.scene).raycast(start, direction, direction.length(), triggers=True)
-        if direction
-        else None
-    )
+    queries = cast("PhysicsQueries", s.scene)
+    length = direction.length()
+    hit = queries.raycast(start, direction, length, triggers=True, **limits) if length else None
     if hit is None:
         return _MISS
     return True, hit.distance / direction.length(), hit.point, hit.normal, hit.entity, 0
+
+
+def _raycast_filtered(
+    s: Session,
+    ray: SimpleNamespace,
+    scene: None,
+    filter: int,
+    only_static: bool,
+    category: int,
+    mask: int,
+    ignored: int = 0,
+) -> tuple[object, ...]:
+    if only_static:
+        raise ValueError("a ray cannot be limited to static bodies: give those a category")
+    bodies = s.world.table(Body if filter else Body2D).rows.values()
+    layers = sorted(name for name in {body.layer for body in bodies} if category_of(name) & mask)
+    ignore = s.wrap(ignored, EntityHandle) if ignored else None
+    return _raycast(s, ray, scene, filter, layers=layers, ignore=ignore) if layers else _MISS
 
 
 def _cast_sphere(
@@ -78,6 +98,12 @@ CLASSES = (
             ),
             method("intersects(plane: Plane) -> RayReturn", _intersect_plane),
             method("intersects(scene: Scene, filter: RayFilter) -> RayReturn", _raycast),
+            method(
+                "intersects(scene: Scene, filter: RayFilter, onlyStatic: bool, category mask: int, "
+                "ignore?: Entity) -> RayReturn",
+                _raycast_filtered,
+                "Hits the bodies whose category is in the mask. `onlyStatic` must be false.",
+            ),
             method(
                 "castSphere(scene: Scene, filter: RayFilter, radius: float, ignore?: Entity) "
                 "-> RayReturn",

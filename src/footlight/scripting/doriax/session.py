@@ -18,7 +18,7 @@ from footlight.user_data.store import UserData
 E = TypeVar("E", bound=EntityHandle)
 MAX_SETTINGS_BYTES = 4 << 20
 PAUSE_GROUPS = {
-    "actions": ("timers", "animation", "particles"),
+    "actions": ("timers", "actions", "animation", "particles"),
     "physics": ("physics", "physics2d"),
 }
 """The registry's names of the systems that each of Doriax's pauses."""
@@ -40,6 +40,8 @@ class Session:
         """The ids that C++ is reading one by one."""
         self.path: list[Vec3] = []
         """What `Navigation.findPath` last found."""
+        self.preferences: dict[str, object] = {}
+        """Settings of Doriax's that scripts read back. They last from scene to scene."""
         self.silent = False
         self._settings_bytes: int | None = None
 

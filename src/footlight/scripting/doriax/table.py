@@ -1,6 +1,7 @@
 """The whole description, and the numbers by which its functions and events are called."""
 
 from footlight.scripting.doriax import (
+    actions,
     components,
     contacts,
     controls,
@@ -16,6 +17,7 @@ from footlight.scripting.doriax import (
     profiler,
     rays,
     shapes,
+    sprites,
     terrain,
     values,
 )
@@ -35,6 +37,8 @@ CLASSES = {
         contacts,
         rays,
         interface,
+        sprites,
+        actions,
         controls,
         effects,
         shapes,
@@ -66,4 +70,5 @@ def handle_class(s: Session, id: int) -> Class:
     """Return the most specific class of handle for an entity."""
     wrapper = s.scene.wrapper_class(s.row(id))
     kind = next(_BY_WRAPPER[base] for base in wrapper.__mro__ if base in _BY_WRAPPER)
-    return CLASSES["Sound"] if not kind.base and CLASSES["Sound"].fits(s, id) else kind
+    bare = () if kind.base else (CLASSES["Sound"], CLASSES["TimedAction"])
+    return next((other for other in bare if other.fits(s, id)), kind)

@@ -29,6 +29,7 @@ from footlight.scripting.lua.state import LuaState, runtime_fault, syntax_fault
 
 _MAX_SCHEMAS = 1000
 _HANDLES = {name.lower(): kind for name, kind in CLASSES.items() if kind.kind == "handle"}
+_HANDLES["animation"] = CLASSES["TimedAction"]
 
 
 class Lua(Foreign):

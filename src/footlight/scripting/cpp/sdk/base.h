@@ -128,7 +128,7 @@ inline bool write(Entity entity, TransformPart part, const Vector3& v) { return 
 inline bool write(Entity entity, TransformPart part, const Quaternion& q) { return write(entity, part, q.x, q.y, q.z, q.w); }
 
 // After the arguments comes a bool, which a handler that returns false clears.
-using Action = std::function<void(void** arguments)>;
+using Callback = std::function<void(void** arguments)>;
 using Decode = bool (*)(Slot* slots, void (*use)(void** arguments, void* context), void* context);
 
 struct Channel {
@@ -136,7 +136,7 @@ struct Channel {
     Entity entity;
 };
 Channel own_channel();
-void subscribe(Channel channel, const std::string& tag, Action action, Decode decode, EntityObject* owner, SourceLocation here);
+void subscribe(Channel channel, const std::string& tag, Callback action, Decode decode, EntityObject* owner, SourceLocation here);
 bool unsubscribe(Channel channel, const std::string* tag);  // With no tag, all.
 void emit(Channel channel, void** arguments);
 

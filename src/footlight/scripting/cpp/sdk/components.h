@@ -3,10 +3,13 @@
 
 namespace doriax {
 
+enum class ScriptType { CPP, LUA, SUBCLASS = CPP, SCRIPT_CLASS = CPP, SCRIPT_LUA = LUA };
+
 struct ScriptEntry {
     std::string className;
     bool enabled;
     void* instance;
+    ScriptType type = ScriptType::CPP;
 };
 
 // An entity's running C++ scripts, as they were when it was asked for.
@@ -104,3 +107,6 @@ T Component::get(const std::string& field, detail::SourceLocation here) const {
 }
 
 }  // namespace doriax
+
+// Scripts ask this of Body2DComponent::body, which is the entity here.
+inline bool b2Body_IsValid(doriax::Entity body) { return body != NULL_ENTITY; }

@@ -43,6 +43,19 @@ bool point(EntityObject* script, P*& member, Entity entity) {
     return target || !entity;
 }
 
+// An Animation is a plain value, so a property that points to one needs an object to own it.
+struct OwnedAnimation : EntityObject {
+    explicit OwnedAnimation(Entity id) : EntityObject(detail::scene(), id), value(id, "") {}
+    Animation value;
+};
+
+inline bool point(EntityObject* script, Animation*& member, Entity entity) {
+    if (member && member->entity == entity) return true;
+    OwnedAnimation* target = entity ? new OwnedAnimation(entity) : nullptr;
+    link(script, &(member = target ? &target->value : nullptr), target, true);
+    return true;
+}
+
 template <class T, auto Field>
 Member member() {
     using Value = std::remove_reference_t<decltype(std::declval<T&>().*Field)>;

@@ -34,7 +34,7 @@ using Owner = std::uintptr_t;  // An EntityObject's address, or a script's numbe
 using Key = std::pair<int, Entity>;
 
 struct Subscription {
-    Action action;
+    Callback action;
     Owner owner;
     SourceLocation here;
     bool live;
@@ -207,7 +207,7 @@ void unsubscribe_all(Owner owner) {
 }
 
 void call_one(std::vector<SubscriptionPtr>& held, std::size_t i, void** arguments) {
-    auto run = [](void* action, void** values) { (*static_cast<Action*>(action))(values); };
+    auto run = [](void* action, void** values) { (*static_cast<Callback*>(action))(values); };
     Subscription& next = *held[i];
     if (state().suspended.count(next.owner)) return;
     if (next.live && !guard(next.here, next.owner, run, &next.action, arguments)) drop(held[i]);
@@ -405,7 +405,7 @@ std::shared_ptr<void>& component_slot(Entity entity, int kind) { return state().
 
 Channel own_channel() { return {-1, Entity(++state().serial)}; }
 
-void subscribe(Channel channel, const std::string& tag, Action action, Decode decode, EntityObject* root, SourceLocation here) {
+void subscribe(Channel channel, const std::string& tag, Callback action, Decode decode, EntityObject* root, SourceLocation here) {
     State& s = state();
     unsubscribe(channel, &tag);
     int run = 0;

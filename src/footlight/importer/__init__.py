@@ -1,0 +1,1 @@
+"""Turns a Doriax project into a Footlight one. `project.convert` is the way in."""
