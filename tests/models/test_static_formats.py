@@ -363,6 +363,13 @@ def test_a_vox_model_stands_on_the_origin_in_the_default_palette(tmp_path):
     assert area(model) == pytest.approx(0.1)
 
 
+def test_a_voxel_outside_its_box_is_left_out(tmp_path):
+    model, library = read(
+        tmp_path, "a.vox", vox().replace(bytes([1, 0, 3, 2]), bytes([99, 0, 3, 2]))
+    )
+    assert (area(model), faults(library)) == (pytest.approx(0.06), [("bad-value", "a.vox")])
+
+
 def test_a_vox_scene_with_layers_palette_and_materials(tmp_path):
     model, library = read(tmp_path, "a.vox", vox(*WORLD))
     assert np.allclose(model.bounds(), [(1, 0.1, -0.1), (1.1, 0.2, 0.1)]) and not faults(library)

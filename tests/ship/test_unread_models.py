@@ -42,3 +42,11 @@ def test_an_empty_model_is_an_error(cli, tmp_path, name):
     empty = {"a.stl": "solid\nendsolid", "a.ply": "ply\nend_header\n", "a.dae": "<COLLADA/>"}
     write(tmp_path, {name: (empty | {"a.vox": b"VOX \x96\0\0\0"}).get(name, "")})
     assert cli("check", name).exit_code == 1
+
+
+def test_a_material_variant_that_the_model_lacks(check):
+    files = {
+        "a.stl": WEDGE,
+        "a.scene.yaml": "entities:\n- mesh: {source: a.stl, material_variant: red}",
+    }
+    assert check(files) == [("a.scene.yaml", 2, "unknown-value")]

@@ -123,8 +123,11 @@ def _relabel(cells: NDArray[np.uint32], labels: Mapping[int, int]) -> NDArray[An
     if not labels:
         return cells
     old, new = np.array(sorted(labels.items())).T
-    nearest = np.minimum(np.searchsorted(old, cells), len(old) - 1)
-    return np.where(old[nearest] == cells, new[nearest], cells)
+    # Most cells are empty, and most labels fit 32 bits.
+    filled, result = cells != 0, cells.astype(np.int64 if new.max() >> 32 else np.uint32)
+    nearest = np.minimum(np.searchsorted(old, given := cells[filled]), len(old) - 1)
+    result[filled] = np.where(old[nearest] == given, new[nearest], given)
+    return result
 
 
 def _visible_faces(labels: NDArray[Any], mixed: bool) -> Iterator[tuple[int, int, NDArray[Any]]]:

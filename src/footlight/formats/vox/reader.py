@@ -36,6 +36,11 @@ class VoxReader(StaticModelReader):
     def model(self, file: File) -> Model:
         where = file.at()
         vox = parse_vox(self.library.read(file), where)
+        for number, (size, rows) in enumerate(zip(vox.sizes, vox.voxels, strict=True)):
+            if not (inside := (rows[:, :3] < size).all(axis=1)).all():
+                message = f"{(~inside).sum():,} voxels lie outside model {number}, and are left out"
+                self.library.report.warning(where, "bad-value", message, fix=FIX)
+                vox.voxels[number] = rows[inside]
         boxes = (np.ptp(rows[:, :3], axis=0) + 1.0 for rows in vox.voxels if len(rows))
         if sum(box.prod() for box in boxes) > MAX_CELLS:
             message = f"its models span over {MAX_CELLS:,} cells"
