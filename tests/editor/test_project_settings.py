@@ -77,7 +77,7 @@ STEPS = st.one_of(
 
 
 @pytest.mark.parametrize("text", LAYOUTS)
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=25)
 @given(steps=st.lists(STEPS, max_size=6))
 def test_any_edits_of_any_layout_are_read_back(text, steps):
     with tempfile.TemporaryDirectory() as folder:

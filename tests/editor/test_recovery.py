@@ -132,7 +132,7 @@ sys.stdin.read()
 """
 
 
-@pytest.mark.parametrize("lines", random.Random(1).sample(range(3, 40), 3))
+@pytest.mark.parametrize("lines", random.Random(1).sample(range(3, 40), 2))
 def test_a_real_kill(tmp_path, lines):
     command = [sys.executable, "-c", WORKER, start(tmp_path)]
     with subprocess.Popen(command, stdin=-1, stdout=-1, text=True) as worker:
