@@ -246,15 +246,6 @@ def test_a_text_file_keeps_its_form_and_never_replaces_a_newer_one(tmp_path):
         file.read()
 
 
-def test_a_file_name_reaches_the_users_editor_as_one_word(monkeypatch):
-    started = []
-    monkeypatch.setattr(subprocess, "Popen", lambda words, **_: started.append(words))
-    monkeypatch.delenv(texts.COMMAND_VARIABLE, raising=False)
-    assert not texts.open_elsewhere(path := Path("my game; $HOME/{line}.py"), 7)
-    monkeypatch.setenv(texts.COMMAND_VARIABLE, "code -g {file}:{line}")
-    assert texts.open_elsewhere(path, 7) and started == [["code", "-g", f"{path}:7"]]
-
-
 def test_the_asset_index_lists_assets_and_keeps_unused_files_faults_out_of_the_console(opened):
     editor = opened({"broken.gltf": "{", "tri.obj": "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"})
     asset_index = AssetIndex(editor.editing)

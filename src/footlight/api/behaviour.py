@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary
 
 from footlight.api.timing import J, JobOwner
 from footlight.core import kinds
+from footlight.core.annotations import annotations_of, signature_of
 from footlight.core.diagnostics import defining_frame, is_built_in
 from footlight.core.fields import MISSING, Field, Schema, declare, evaluate, schema_of
 from footlight.scene.components import Component
@@ -71,7 +72,7 @@ class Behaviour:
         for base in reversed(self.type.__mro__):
             if "__behaviour__" not in vars(base) or is_built_in(base):
                 continue
-            for name, annotation in inspect.get_annotations(base).items():
+            for name, annotation in annotations_of(base).items():
                 default = class_attribute(self.type, name)
                 if name.startswith("_"):
                     continue
@@ -88,7 +89,7 @@ class Behaviour:
     def needs_arguments(self) -> bool:
         """Whether its constructor cannot be called with none."""
         try:
-            inspect.signature(self.type).bind()
+            signature_of(self.type).bind()
         except TypeError:
             return True
         return False
@@ -184,7 +185,7 @@ def describe_script(script: "type[Script]") -> Behaviour:
     presets = dict(inherited.presets) if inherited else {}
     handlers = [f"on_{name}" for name in ("start", "destroy", *event_names())]
     strict = [handler for handler in handlers if handler not in WORDLIKE_HANDLERS]
-    annotated = inspect.get_annotations(script)
+    annotated = annotations_of(script)
     for name, value in list(vars(script).items()):
         if callable(value) and name not in handlers and (meant := near_miss(name, strict)):
             raise TypeError(

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -10,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from footlight.assets.archives import open_archive
+from footlight.core.atomic_files import folded_name
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 
 DEFAULT_GROUP = "General"
@@ -31,10 +32,6 @@ def normalise(name: str) -> str:
 def escapes(name: str) -> bool:
     """Tell whether a relative path leads out of its location through `..`."""
     return normalise(name).partition("/")[0] == ".."
-
-
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def walk_folders(top: Path, *, recurse: bool = True) -> Iterator[tuple[Path, list[str]]]:
@@ -122,6 +119,7 @@ class Root:
         """Unsaved contents of its files, which need not be on disk; see `Library.overlay`."""
         self._report = report
         self._archives: dict[Path, zipfile.ZipFile] = {}
+        self._listings: dict[str, dict[str, str]] = {}
 
     @cached_property
     def files(self) -> dict[str, File]:
@@ -144,7 +142,7 @@ class Root:
     def _by_base_name(self) -> dict[str, list[File]]:
         index: dict[str, list[File]] = {}
         for name, file in self.files.items():
-            index.setdefault(_fold(name.rpartition("/")[2]), []).append(file)
+            index.setdefault(folded_name(name.rpartition("/")[2]), []).append(file)
         return index
 
     @cached_property
@@ -165,28 +163,41 @@ class Root:
     def at(self, name: str) -> File | None:
         """Return the file with that whole path, in any letter case."""
         if os.path.isfile(f"{self.path}/{name}"):
+            # Where the disk ignores case, each spelling would otherwise be a file of its own.
+            if os.path.isfile(f"{self.path}/{name.swapcase()}"):
+                name = self._as_stored(name)
             return File(name, self, self.path / name)
-        folded = _fold(name)
-        return next((file for file in self.ending(name) if _fold(file.name) == folded), None)
+        folded = folded_name(name)
+        return next((file for file in self.ending(name) if folded_name(file.name) == folded), None)
+
+    def _as_stored(self, name: str) -> str:
+        stored = ""
+        for part in name.split("/"):
+            if (names := self._listings.get(stored)) is None:
+                listed = os.listdir(self.path / stored)
+                names = self._listings[stored] = {folded_name(n): n for n in listed} | {
+                    n: n for n in listed
+                }
+            stored = posixpath.join(stored, names.get(part) or names.get(folded_name(part), part))
+        return stored
 
     def ending(self, name: str) -> list[File]:
         """Return the files whose path ends with these parts, in any letter case."""
-        tail = _fold(f"/{name}")
+        tail = folded_name(f"/{name}")
         same_name = self._by_base_name.get(tail.rpartition("/")[2], ())
-        return [file for file in same_name if _fold(f"/{file.name}").endswith(tail)]
+        return [file for file in same_name if folded_name(f"/{file.name}").endswith(tail)]
 
     def archive(self, path: Path) -> zipfile.ZipFile:
         if path not in self._archives:
-            self._archives[path] = zipfile.ZipFile(path)
+            self._archives[path] = open_archive(path)
         return self._archives[path]
 
     def forget(self) -> None:
-        """Close open zips and discard the cached listing."""
+        """Discard the cached listings."""
         vars(self).pop("files", None)
         vars(self).pop("_by_base_name", None)
         vars(self).pop("_by_extension", None)
-        while self._archives:
-            self._archives.popitem()[1].close()
+        self._archives, self._listings = {}, {}
 
     def _walk(self) -> Iterator[File]:
         for here, names in walk_folders(self.path, recurse=self.recurse):

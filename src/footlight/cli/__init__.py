@@ -1,6 +1,7 @@
 """The `footlight` command. Status: 0 clean, 1 errors in content or scripts, 2 misuse."""
 
 import io
+import os
 import sys
 
 import click
@@ -27,9 +28,11 @@ def footlight() -> None:
 
 
 def main(command: click.Command = footlight, name: str | None = "footlight") -> None:
-    # A pipe on Windows has a narrow encoding, which must not turn a print into a crash.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            # A pipe on Windows has the system's code page, which lacks most of Unicode.
+            chosen = sys.platform != "win32" or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if chosen else "utf-8", errors="backslashreplace")
     try:
         command(prog_name=name)
     except ContentError as error:

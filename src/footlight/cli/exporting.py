@@ -1,7 +1,6 @@
 """`export`."""
 
 import re
-import shlex
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from footlight.cli.excerpts import echo, printable
 from footlight.cli.exported import PROGRAM_NAME_FILE, PROJECT_FOLDER
 from footlight.cli.options import EXISTING, require_extra
 from footlight.cli.progress import Progress
+from footlight.core.command_lines import quoted
 from footlight.engine.engine import Engine
 from footlight.engine.usage import Certainty
 from footlight.export import content, delivery, freezing, imports
@@ -140,7 +140,7 @@ def _export(
         freezing.freeze(modules, packages, engine.settings.plugins, Path(scratch), built / name)
         progress.advance("moving into place", slow=True)
         size = delivery.deliver(built, output)
-    return f"Made {shlex.quote(str(output / name))} ({size / 1e6:.0f} MB with its folder)"
+    return f"Made {quoted(output / name)} ({size / 1e6:.0f} MB with its folder)"
 
 
 def _finish_copy(project: Path, before: CheckResults, had_settings: bool) -> None:

@@ -1,7 +1,6 @@
 """What several commands share."""
 
 import re
-import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ import click
 from footlight.api.objects import Object
 from footlight.assets.files import File
 from footlight.assets.project import PROJECT_FILE, ProjectSettings, project_root
+from footlight.core.command_lines import quoted
 from footlight.core.diagnostics import NOWHERE, Diagnostic
 from footlight.core.vectors import Quat
 from footlight.engine.engine import Engine, print_diagnostic
@@ -163,7 +163,7 @@ def _with_hint(fault: Diagnostic, engine: Engine) -> Diagnostic:
     above = engine.root.parent
     searched = any(above.is_relative_to(root.path) for root in engine.library.files.roots)
     if fault.message.startswith("no material") and not searched and (above / "materials").is_dir():
-        return replace(fault, fix=f"try --assets {shlex.quote(str(above))}, which has `materials`")
+        return replace(fault, fix=f"try --assets {quoted(above)}, which has `materials`")
     return fault
 
 

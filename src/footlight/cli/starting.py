@@ -1,11 +1,11 @@
 """`new`."""
 
-import shlex
 from pathlib import Path
 
 import click
 
 from footlight.core.atomic_files import case_variants
+from footlight.core.command_lines import quoted
 from footlight.scripting.reference import EDITOR_FOLDER, write_editor_files
 
 
@@ -37,6 +37,6 @@ def new(folder: Path, template: str) -> None:
         case_variants(folder / EDITOR_FOLDER / name) for name in ("footlight.lua", "include")
     ):
         write_editor_files(folder)
-    place = shlex.quote(str(folder))
+    place = quoted(folder)
     click.echo(f"Made {', '.join(files)} in {place}. Next:")
     click.echo(f"  footlight run {place}\n  footlight edit {place}")

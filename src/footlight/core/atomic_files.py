@@ -4,8 +4,11 @@ import errno
 import os
 import shutil
 import stat
+import time
 import unicodedata
 from pathlib import Path
+
+REPLACE_TRIES, REPLACE_WAIT_SECONDS = 10, 0.03
 
 
 def case_variants(path: Path) -> list[Path]:
@@ -37,6 +40,25 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise PermissionError(errno.EACCES, "It is not a regular file", os.fspath(path))
 
 
+def _replace(source: Path, target: Path) -> None:
+    """Move a file over another, which Windows refuses while any program has that open."""
+    for _ in range(REPLACE_TRIES):
+        try:
+            os.replace(source, target)
+            return
+        except PermissionError:
+            if os.name != "nt":
+                raise
+            time.sleep(REPLACE_WAIT_SECONDS)  # A virus scanner or an indexer soon lets go.
+    # A reader that stays still allows writing. Until that has ended, the source is a whole copy.
+    with target.open("r+b") as file:
+        kept = source.rename(source.with_name(f"{target.name}.{os.urandom(4).hex()}.new"))
+        file.write(kept.read_bytes())
+        file.truncate()
+        os.fsync(file.fileno())
+    kept.unlink()
+
+
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
     """Write a file, through any link to it. Raises `PermissionError` for a read-only one."""
     check_writable(path)
@@ -49,7 +71,7 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
             os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, temporary)
-        os.replace(temporary, target)
+        _replace(temporary, target)
     except OSError as error:
         if error.filename is not None:
             error.filename = os.fspath(path)

@@ -1,6 +1,5 @@
 """Fields: one declaration feeds constructors, checking, saving, undo and the inspector."""
 
-import builtins
 import dataclasses
 import math
 import typing
@@ -115,15 +114,17 @@ def declare(name: str, annotation: object, default: object = MISSING) -> Field:
     return Field(name, kind, default if same else value, marks)
 
 
-class _ForwardNames(dict[str, object]):
-    def __missing__(self, name: str) -> object:
-        return getattr(builtins, name, None) or type(name, (kinds.Referable,), {})
-
-
 def evaluate(annotation: object, names: Mapping[str, object]) -> Any:
     """Return an annotation's type. A name that is not defined yet is taken for a script's."""
     holder = type("Holder", (), {"__annotations__": {"hint": annotation}})
-    return typing.get_type_hints(holder, {}, _ForwardNames(names), include_extras=True)["hint"]
+    known = dict(names)
+    while True:
+        try:
+            return typing.get_type_hints(holder, {}, known, include_extras=True)["hint"]
+        except NameError as error:
+            if not error.name or error.name in known:
+                raise
+            known[error.name] = type(error.name, (kinds.Referable,), {})
 
 
 def kind_of(annotation: object) -> Kind:

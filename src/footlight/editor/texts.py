@@ -2,14 +2,13 @@
 
 import hashlib
 import os
-import shlex
-import subprocess
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from footlight.assets.scene_source import spelled_like
 from footlight.core.atomic_files import write_atomically
+from footlight.core.command_lines import launch, split_command
 from footlight.editor.recovery import Drafts
 from footlight.editor.tree import ChangedOnDisk, CommandError
 from footlight.engine.engine import Engine
@@ -23,13 +22,10 @@ def open_elsewhere(path: Path, line: int) -> bool:
     if not (command := os.environ.get(COMMAND_VARIABLE, "").strip()):
         return False
     try:
-        words = shlex.split(
-            command if "{file}" in command else command + " {file}", posix=os.name == "posix"
-        )
+        words = split_command(command if "{file}" in command else command + " {file}")
     except ValueError as error:
         raise CommandError(f"{COMMAND_VARIABLE} cannot be read: {error}") from None
-    filled = [w.strip('"').replace("{line}", str(line)).replace("{file}", str(path)) for w in words]
-    subprocess.Popen(filled, stdin=subprocess.DEVNULL)
+    launch([w.replace("{line}", str(line)).replace("{file}", str(path)) for w in words])
     return True
 
 

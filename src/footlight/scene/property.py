@@ -1,6 +1,5 @@
 """The base of custom properties: typed application data that an entity carries."""
 
-import inspect
 import os
 import re
 import typing
@@ -8,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any, ClassVar, Self, dataclass_transform
 
+from footlight.core.annotations import annotations_of
 from footlight.core.data import resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics, defining_frame
 from footlight.core.fields import MISSING, Field, Schema, declare, evaluate
@@ -64,7 +64,7 @@ class Property(Configurable):
                 refuse_clash(other, cls)
         inherited = (f for b in cls.__mro__[:0:-1] if issubclass(b, Property) for f in b.schema)
         fields = {field.name: field for field in inherited}
-        for name in fields.keys() & vars(cls).keys() - inspect.get_annotations(cls).keys():
+        for name in fields.keys() & vars(cls).keys() - annotations_of(cls).keys():
             old = fields[name]
             fields[name] = Field(name, old.kind, old.kind.convert(vars(cls)[name]), old.marks)
         cls.schema = Schema(cls.__name__, (fields | _own_fields(cls, names)).values())
@@ -169,7 +169,7 @@ def _check_id(kind: type[Property]) -> None:
 
 def _own_fields(kind: type[Property], names: Mapping[str, object]) -> dict[str, Field]:
     fields = {}
-    for name, annotation in inspect.get_annotations(kind).items():
+    for name, annotation in annotations_of(kind).items():
         hint = evaluate(annotation, names)
         if name.startswith("_") or ClassVar in (hint, typing.get_origin(hint)):
             continue

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import os
 import sys
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -142,12 +143,16 @@ class Modules:
         return source.module
 
     def _already_imported(self) -> Iterator[ScriptModule]:
-        roots = tuple(str(root.path) for root in self._library.files.roots)
+        roots = tuple(os.path.normcase(root.path) for root in self._library.files.roots)
         main = sys.modules["__main__"]
         for module in [*(m for m in list(sys.modules.values()) if m is not main), main]:
             path = vars(module).get("__file__") if isinstance(module, ModuleType) else None
             path = str(Path(path).resolve()) if module is main and path else path
-            own = isinstance(path, str) and path.startswith(roots) and path.endswith(".py")
+            own = (
+                isinstance(path, str)
+                and os.path.normcase(path).startswith(roots)
+                and path.endswith(".py")
+            )
             if not own or path is None or path.startswith(PACKAGE_FOLDER) or installed(path):
                 continue
             if file := self._library.files.on_disk(Path(path)):

@@ -1,13 +1,12 @@
 """Project > Export: where to, then progress, then the outcome."""
 
-import os
-import shlex
 import time
 from pathlib import Path
 
 from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
+from footlight.core.command_lines import split_words
 from footlight.editor.export_job import ExportJob
 from footlight.editor.private_files import read_private, write_private
 from footlight.editor.tree import CommandError
@@ -32,10 +31,10 @@ def ask_export(shell: Shell) -> None:
     def start() -> None:
         write_private(root, FILE, {"folder": folder, "options": options})
         try:
-            words = shlex.split(options, posix=os.name == "posix")
+            words = split_words(options)
         except ValueError as error:
             raise CommandError(f"The options cannot be read: {error}") from None
-        _show(shell, ExportJob(root, Path(folder.strip()), [word.strip('"') for word in words]))
+        _show(shell, ExportJob(root, Path(folder.strip()), words))
 
     def contents() -> bool:
         nonlocal folder, options

@@ -4,7 +4,6 @@ import hashlib
 import os
 import platform
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from pathlib import Path
 
 from footlight.assets.files import normalise
 from footlight.assets.library import Library
+from footlight.core.command_lines import split_command
 from footlight.core.diagnostics import ContentError, Diagnostic, Location
 from footlight.core.disk_cache import user_cache_folder
 from footlight.scripting.cpp.headers import HEADER, sdk_files
@@ -56,7 +56,7 @@ class BuildError(ContentError):
 
 def find_compiler() -> list[str] | None:
     """Return the command that `CXX` names, or else the first C++ compiler on the path."""
-    named = shlex.split(os.environ.get("CXX", ""), posix=os.name == "posix")
+    named = split_command(os.environ.get("CXX", ""))
     for command, *options in [named] if named else (["c++"], ["g++"], ["clang++"]):
         if path := shutil.which(command):
             return [path, *options]

@@ -1,0 +1,18 @@
+"""Users' annotations, which from Python 3.14 may name, unquoted, what is not yet defined."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any
+
+if sys.version_info >= (3, 14):
+    from annotationlib import Format
+
+    def annotations_of(owner: type) -> dict[str, Any]:
+        return inspect.get_annotations(owner, format=Format.FORWARDREF)
+
+    def signature_of(function: Callable[..., object]) -> inspect.Signature:
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+
+else:
+    annotations_of, signature_of = inspect.get_annotations, inspect.signature
