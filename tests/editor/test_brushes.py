@@ -10,8 +10,15 @@ from footlight import Vec3
 from footlight.assets.prefab import Prefab
 from footlight.editor import commands, sections
 from footlight.editor.brushes.scatter import ScatterBrush, ScatterStroke, ground_of
-from footlight.editor.brushes.terrain import EditedTerrain, TerrainBrush, TerrainStroke
-from footlight.editor.brushes.tiles import ERASER, PencilStroke, TileLayer, flipped, stamp_of
+from footlight.editor.brushes.terrain import EditedTerrain, TerrainBrush, TerrainStroke, terrains
+from footlight.editor.brushes.tiles import (
+    ERASER,
+    PencilStroke,
+    TileLayer,
+    flipped,
+    stamp_of,
+    tile_maps,
+)
 from footlight.editor.session import Editor
 from footlight.editor.tree import CommandError
 
@@ -242,3 +249,29 @@ def test_a_ray_finds_the_cell_of_a_turned_map(with_entity):
     editor = with_entity(f"{TILTED}, tilemap: {{tiles: [0 0], tile_size: [16, 32]}}")
     eye, goal = Vec3(3, 4, 20), thing(editor).cell_to_world(3, 2)
     assert TileLayer(editor, 1).raycast(eye, (goal - eye).normalized()) == approx((3.5, 2.5))
+
+
+def test_a_prefabs_parts_take_strokes_as_overrides(with_entity):
+    parts = "entities: [{id: 1, children: [{id: 2, transform: {}, terrain: builtin:flat},"
+    parts += " {id: 3, transform: {}, tilemap: {tiles: [0 0]}}]}]"
+    editor = with_entity("transform: {}, prefab: land.prefab.yaml", **{"land.prefab.yaml": parts})
+    text, [land], [tiled] = editor.document.text(), terrains(editor), tile_maps(editor)
+    sweep(TerrainStroke(editor, land, TerrainBrush()), (0, 0, 0), (40, 0, 0))
+    sweep(TerrainStroke(editor, land, TerrainBrush("paint")), (0, 0, 0), (40, 0, 0))
+    TileLayer(editor, tiled).rectangle((0, 0), (3, 0), stamp_of(4))
+    editor.save()
+    with Editor(editor.root) as again:
+        old, new = (EditedTerrain(e, *terrains(e)).ground.heights for e in (editor, again))
+        assert old.any() and np.array_equal(old, new) and not again.diagnostics
+        assert TileLayer(again, *tile_maps(again)).level.cells["tiles"].tolist() == [[5] * 4]
+    for _ in range(3):
+        editor.undo()
+    assert editor.document.text() == text and not EditedTerrain(editor, land).ground.heights.any()
+
+
+def test_a_stroke_in_play_moves_the_games_ground_until_stop(flat):
+    flat.play()
+    hold(flat, (0, 0, 0))
+    assert flat.engine.scene.raycast((0, 50, 0), (0, -1, 0)).point.y == approx(4.2, abs=0.02)
+    flat.stop()
+    assert not flat.dirty and not thing(flat).get_heights().any()

@@ -202,3 +202,15 @@ def test_a_large_scene_shows_the_nearest_and_draws_a_few_in_each_frame(opened, m
     assert len(shown.drawn) == shown_gizmos.DRAWN_PER_FRAME
     assert settled(shown) == set(range(1, 41))
     assert settled(shown, (500, 0, 0)) == set(range(160, 200))
+
+
+def test_a_handle_of_a_prefabs_part_makes_an_override(opened):
+    editor = opened({
+        "main.scene.yaml": "entities: [{id: 1, transform: {}, prefab: lamp.prefab.yaml}]",
+        "lamp.prefab.yaml": "entities: [{id: 1, children: [{id: 7, transform: {}, light: point}]}]",
+    })  # fmt: skip
+    [part] = [id for id in editor.tree.walk() if "light" in editor.tree.components(id)]
+    grip = editor.gizmos(part).handles[0]
+    for reach in 6, 4:
+        handles.drag(editor, part, grip, ray_to((reach, 0, 0)))
+    assert "7: {light: {range: 4}}" in editor.document.text() and len(editor.history.done) == 1

@@ -108,7 +108,10 @@ def references(data: object) -> Iterator[int]:
     if (target := referenced_id(data)) is not None:
         yield target
     elif isinstance(data, _CONTAINERS):
-        for item in data.values() if isinstance(data, dict) else data:
+        items = data.values() if isinstance(data, dict) else data
+        if len(items) > 64 and {*map(type, items)} <= {str, Scalar}:  # Such as a terrain's patches.
+            return
+        for item in items:
             if not isinstance(item, _LEAVES):
                 yield from references(item)
 

@@ -247,6 +247,8 @@ def _representatives(editables: list[Any]) -> list[Any]:
 
 
 def _distinct(entities: list[Components], key: str) -> list[Components]:
+    if len(entities) == 1:
+        return entities
     return list({repr(components.get(key)): components for components in entities}.values())
 
 

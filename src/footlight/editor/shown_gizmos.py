@@ -63,13 +63,13 @@ class ShownGizmos:
             self._world, self.drawn, self._others, self._searched = world, {}, [], None
         groups = {name for name, on in self.groups.items() if on}
         selected = editor.selection[: -MAX_SELECTED - 1 : -1]
-        state = world, editor.version, selected, groups, world.runtime.size
-        search = state, [round(along / FOCUS_CELL) for along in focus]
-        if state != self._state or (search != self._searched and not dragging):
-            # In a running game every frame differs, so a round is finished before the next.
-            if not dragging and (self.complete or not editor.running):
-                self._searched, self._others = search, self._nearest(groups, focus)
-                self._waiting = deque([*selected, SCENE, *self._others])
+        scene = world, editor.version, groups, world.runtime.size
+        search = scene, [round(along / FOCUS_CELL) for along in focus]
+        # In a running game every frame differs, so a round is finished before the next.
+        if search != self._searched and not dragging and (self.complete or not editor.running):
+            self._searched, self._others = search, self._nearest(groups, focus)
+            self._waiting, self._state = deque([*selected, SCENE, *self._others]), None
+        if (state := (scene, selected)) != self._state:
             self._state = state
             self._queue_changed(selected)
         for _ in range(min(DRAWN_PER_FRAME, len(self._waiting))):

@@ -4,7 +4,7 @@ A place on the grid is (v, u): a row and a column of the heights, which may be f
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress, filterfalse
+from itertools import compress
 from operator import ne
 from typing import Any, NamedTuple
 
@@ -310,8 +310,10 @@ def _changes(
     """Yield the area of each patch that differs, with its values, or 0 if it has gone."""
     if old is new:
         return
-    changed = compress(new, map(ne, map(old.get, new), new.values()))
-    for key in sorted([*changed, *filterfalse(new.__contains__, old)]):
+    changed = list(compress(new, map(ne, map(old.get, new), new.values())))
+    if len(old) + sum(key not in old for key in changed) > len(new):
+        changed += old.keys() - new.keys()
+    for key in sorted(changed):
         row, column = patch_place(key)
         rows, columns = shape[0] - row * CHUNK, shape[1] - column * CHUNK
         if min(rows, columns) > 0:

@@ -1,6 +1,7 @@
 """Sculpting and painting a terrain."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -44,8 +45,11 @@ class EditedTerrain:
             raise CommandError(f"{editor.tree.label(id)} has no terrain")
         self.id, self.ground = id, world.system(TerrainSystem).ground(row)
         self.matrix = world.matrix(row)
-        self.inverse = affine_inverse(self.matrix)
         self.scales = np.maximum(np.linalg.norm(self.matrix[:3, :3], axis=0), 1e-9)
+
+    @cached_property
+    def inverse(self) -> Matrix:
+        return affine_inverse(self.matrix)
 
     def raycast(self, start: Vec3, direction: Vec3) -> Vec3 | None:
         distance = self.ground.raycast(tuple(start), tuple(direction), self.matrix)

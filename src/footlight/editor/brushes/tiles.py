@@ -174,9 +174,6 @@ class PencilStroke:
         name = "Paint Tiles" if self._stamp.any() else "Erase Tiles"
         self._layer.put(name, *corner.tolist(), where, self._stamp, self._origin, self)
 
-    def lift(self) -> None:
-        self._last = None
-
 
 def tile_maps(editor: Editor) -> list[int]:
     """Return the tile maps that have a layer to paint, the last selected first."""

@@ -11,7 +11,7 @@ from footlight.core.matrices import Matrix
 from footlight.core.vectors import Numbers, Vec3
 from footlight.editor.window import gui, theme
 from footlight.editor.window.shell import Shell
-from footlight.editor.window.tools import LEFT, ViewportArea
+from footlight.editor.window.tools import LEFT, ViewportArea, is_cancelled
 
 LABEL_EM = 4.4
 MIN_RADIUS, MAX_RADIUS = 0.1, 500.0
@@ -59,14 +59,17 @@ class RoundBrush(Brush):
 
     @property
     def stroking(self) -> bool:
-        return self._stroke is not None and imgui.is_mouse_down(LEFT)
+        return self._stroke is not None and is_held()
 
     def draw(self, area: ViewportArea) -> None:
         keys = imgui.Key.right_bracket, imgui.Key.left_bracket
         if notches := imgui.is_key_pressed(keys[0]) - imgui.is_key_pressed(keys[1]):
             self.radius = min(max(self.radius * RESIZING**notches, MIN_RADIUS), MAX_RADIUS)
-        if imgui.is_mouse_clicked(LEFT) or not imgui.is_mouse_down(LEFT):
+        if imgui.is_mouse_clicked(LEFT) or not is_held():
             self._stroke = None
+        if self._stroke is not None and is_cancelled():
+            self._stroke = None
+            self.shell.defer(self.editor.history.cancel_merge)
         # Ground that rises under a still mouse must not carry the brush toward the eye.
         if (ray := area.mouse_ray()) != self._ray or not self.stroking:
             self._ray, self._point = ray, self.raycast(*ray)
@@ -87,6 +90,11 @@ class RoundBrush(Brush):
     def _begin(self, new: Callable[[], Stroke], point: Vec3) -> None:
         self._stroke = new()
         self._stroke.move(point)
+
+
+def is_held() -> bool:
+    """Tell whether the left button is down, or has just come up at the end of a last move."""
+    return imgui.is_mouse_down(LEFT) or imgui.is_mouse_released(LEFT)
 
 
 def label(text: str) -> None:

@@ -20,10 +20,18 @@ from footlight.editor.brushes.tiles import (
 )
 from footlight.editor.handles import set_fields
 from footlight.editor.window import gui, theme
-from footlight.editor.window.brushes.base import Brush, hint, icon_choice, label, on_screen, outline
+from footlight.editor.window.brushes.base import (
+    Brush,
+    hint,
+    icon_choice,
+    is_held,
+    label,
+    on_screen,
+    outline,
+)
 from footlight.editor.window.brushes.palette import Palette
 from footlight.editor.window.shell import Shell
-from footlight.editor.window.tools import LEFT, ViewportArea
+from footlight.editor.window.tools import LEFT, ViewportArea, is_cancelled
 from footlight.gpu.device import GpuDevice
 from footlight.graphics2d.tilemaps.components import TileMapComponent
 
@@ -86,7 +94,9 @@ class TileTool(Brush):
             self._pencil = PencilStroke(layer, stamp) if mode in ("Pencil", "Erase") else None
             if mode == "Fill":
                 self.shell.defer(layer.fill, cell, stamp)
-        elif not (imgui.is_mouse_down(LEFT) or imgui.is_mouse_released(LEFT)):
+        elif not is_held() or is_cancelled():
+            if self._pencil is not None and is_held():
+                self.shell.defer(self.editor.history.cancel_merge)
             self._pressed = self._pencil = None
         mode, first = self._pressed or (mode, cell)
         if self._pencil is not None:
