@@ -29,6 +29,7 @@ def python():
         "level_building.py",
         "panel_tour.py",
         "viewport_tour.py",
+        "brush_tour.py",
         "fields_tour.py",
         "assets_tour.py",
         "monitor_tour.py",

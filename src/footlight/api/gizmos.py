@@ -51,14 +51,15 @@ class Handle:
     position: Vec3
     dragged: Callable[[Drag], Values]
     """Returns the values that put it on a ray; none if it cannot follow."""
+    color: Color | None
 
 
 class Gizmos:
     """What a function given to `Engine.add_gizmo` draws on. Points are in the world.
 
-    With no `color`, a line has the editor's colour for what is selected. A handle sets the
-    `field` that it names. For anything less direct, give it the `value` that it stands for and
-    `write`, which returns the fields to set for a new one.
+    With no `color`, a line has the editor's colour for what is selected. A handle has the
+    colour of the last line, and sets the `field` that it names. For anything less direct, give it
+    the `value` that it stands for and `write`, which returns the fields to set for a new one.
     """
 
     def __init__(self, focus: Numbers = (0, 0, 0)) -> None:
@@ -205,7 +206,8 @@ class Gizmos:
             return {field: value} if write is None else write(value)
 
         assert self.component is not None
-        self.handles.append(Handle(self.component.key, field, position, dragged))
+        color = self.lines[-1][1] if self.lines else None
+        self.handles.append(Handle(self.component.key, field, position, dragged, color))
 
 
 def direction_handle(

@@ -1,6 +1,7 @@
 """Gizmos' lines in the scene's picture, where they are faint behind what hides them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -28,15 +29,9 @@ class GizmoLines:
 
     def __init__(self, width: float, hidden: float) -> None:
         surface = Surface("unlit", fog=PassFog(), line_width=width)
-        self._passes = [
-            (
-                MaterialAsset(
-                    (Pass(surface, RenderState(ALPHA, depth_test=t, depth_write=False)),)
-                ),
-                a,
-            )
-            for t, a in (("always", hidden), ("less_equal", 1.0))
-        ]
+        behind = RenderState(ALPHA, depth_test="always", depth_write=False)
+        states = (behind, hidden), (replace(behind, depth_test="less_equal"), 1.0)
+        self._passes = [(MaterialAsset((Pass(surface, state),)), alpha) for state, alpha in states]
         self._world: World | None = None
         self._shown: Sequence[Drawn] = ()
         self._origin = self._centre = Vec3()
@@ -46,10 +41,10 @@ class GizmoLines:
         drawn = [each for each in drawn if each.gizmos.lines]
         if world is self._world and drawn == self._shown:
             return False
-        for material, _ in self._passes if self._world else ():
-            assert self._world is not None
-            if batch := self._world.render.instance_batches.pop((self, id(material)), None):
-                self._world.renderables.release(batch.renderable)
+        if (old := self._world) is not None:
+            for material, _ in self._passes:
+                if batch := old.render.instance_batches.pop((self, id(material)), None):
+                    old.renderables.release(batch.renderable)
         self._world, self._shown = world, drawn
         if (mesh := self._mesh()) is not None:
             for material, opacity in self._passes:

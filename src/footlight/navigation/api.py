@@ -188,7 +188,7 @@ def draw_mesh(scene: Scene, gizmos: Gizmos) -> None:
     gizmos.segments(mesh_lines(level, gizmos.focus), color=MESH_COLOR)
 
 
-def draw_settings(entity: EntityHandle, settings: Any, gizmos: Gizmos) -> None:
+def draw_settings(entity: Any, settings: Any, gizmos: Gizmos) -> None:
     """Draw the mesh, and at the entity an agent of the size that it is for."""
     draw_mesh(entity.scene, gizmos)
     feet = Vec3(*entity.scene.world.matrix(entity.scene.row_of(entity))[:3, 3])

@@ -27,9 +27,9 @@ def setup(engine: Registry) -> None:
     engine.add_component(Joint, view=JointHandle)
     engine.add_component(Vehicle, view=VehicleHandle, attribute_of=Object)
     engine.add_component(Wheel, attribute_of=None)  # Scripts want `self.wheel` for themselves.
-    for kind, draw in (Body, draw_body), (Body2D, draw_body2d):
-        engine.add_gizmo(kind, draw, group="Colliders", where=is_solid)
-        engine.add_gizmo(kind, draw, group="Triggers", where=is_trigger, shown=True)
+    for body, draw in (Body, draw_body), (Body2D, draw_body2d):
+        engine.add_gizmo(body, draw, group="Colliders", where=is_solid)
+        engine.add_gizmo(body, draw, group="Triggers", where=is_trigger, shown=True)
     engine.add_gizmo(Joint, draw_joint, group="Joints")
     engine.add_gizmo(Vehicle, draw_vehicle)
     engine.add_gizmo(Wheel, draw_wheel)

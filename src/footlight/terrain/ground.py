@@ -92,8 +92,8 @@ class Ground:
         for area, patch in _changes(self._sculpted, terrain.sculpted, self.heights.shape):
             if not self.heights.flags.writeable:
                 self.heights = self.heights.copy()
-            values = np.asarray(self._original(area) + patch, np.float32)
-            regions += _write(self.heights, area, values, (1, 1))
+            heights = np.asarray(self._original(area) + patch, np.float32)
+            regions += _write(self.heights, area, heights, (1, 1))
             (low, high), new = self.limits, self.heights[area]
             self.limits = min(low, float(new.min())), max(high, float(new.max()))
         for area, patch in _changes(self._painted, terrain.painted, self.paint_shape):

@@ -26,7 +26,7 @@ ERASER: Cells = np.zeros((1, 1), np.uint32)
 
 def stamp_of(tiles: object) -> Cells:
     """Return the stamp for a tile's number, or for rows of them. -1 is empty."""
-    return (np.array(tiles, ndmin=2) + 1).astype(np.uint32)
+    return np.asarray(np.array(tiles, ndmin=2) + 1, np.uint32)
 
 
 def flipped(stamp: Cells, *, across: bool) -> Cells:
@@ -140,7 +140,7 @@ class TileLayer:
         """Return the corner and size of the part of a rectangle that can be painted."""
         low, high = np.reshape(self.reach, (2, 2))
         start = np.clip(np.minimum(first, last), low, high)
-        x, y, width, height = *start, *np.clip(np.maximum(first, last) + 1, low, high) - start
+        (x, y), (width, height) = start, np.clip(np.maximum(first, last) + 1, low, high) - start
         return int(x), int(y), int(width), int(height)
 
 
@@ -172,7 +172,9 @@ class PencilStroke:
         for x, y in (cells - corner).tolist():
             where[y : y + height, x : x + width] = True
         name = "Paint Tiles" if self._stamp.any() else "Erase Tiles"
-        self._layer.put(name, *corner.tolist(), where, self._stamp, self._origin, self)
+        self._layer.put(
+            name, int(corner[0]), int(corner[1]), where, self._stamp, self._origin, self
+        )
 
 
 def tile_maps(editor: Editor) -> list[int]:

@@ -19,6 +19,7 @@ from footlight.editor.window.shell import Shell
 from footlight.editor.window.tools import LEFT, Tool, ViewportArea, is_cancelled
 
 RADIUS_EM, REACH_EM = 0.27, 0.5
+MAX_COMPARED = 32
 
 
 class _Grip(NamedTuple):
@@ -37,7 +38,7 @@ class HandleTool(Tool):
         self.shown = ShownGizmos(shell.editor)
         self._lines = {True: GizmoLines(2.0, 0.4), False: GizmoLines(1.0, 0.2)}
         self._grip: _Grip | None = None
-        self._dots: list[tuple[imgui.ImVec2, bool]] = []
+        self._dots: list[tuple[imgui.ImVec2, Handle, bool]] = []
 
     def update(self, focus: Vec3) -> None:
         """Put the lines into the scene, before its picture is drawn."""
@@ -67,24 +68,20 @@ class HandleTool(Tool):
         if drawn is None or self._picture.through_camera:
             self._grip = None
             return False
-        dots = {
+        places = {
             handle: area.corner + imgui.ImVec2(*point) / area.zoom
             for handle in drawn.gizmos.handles
             if (point := area.view.project(handle.position)) is not None
         }
-        # Of those under the mouse, the one that it is nearest; in a stack, the nearest to the eye.
-        near = {
-            handle: (round(gap), handle.position.distance(area.view.eye))
-            for handle, dot in dots.items()
-            if (gap := math.hypot(dot.x - mouse.x, dot.y - mouse.y)) < gui.em(REACH_EM)
-        }
-        free = has_mouse and self._grip is None
-        under = min(near, key=near.__getitem__) if near and free else None
-        self._dots = [(dot, handle is under) for handle, dot in dots.items()]
+        dots = _spread(places)
+        gaps = {h: math.hypot(dot.x - mouse.x, dot.y - mouse.y) for h, dot in dots.items()}
+        near = [handle for handle, gap in gaps.items() if gap < gui.em(REACH_EM)]
+        under = min(near, key=gaps.__getitem__) if near and has_mouse and not self._grip else None
+        self._dots = [(dot, handle, handle is under) for handle, dot in dots.items()]
         if under is not None:
             imgui.set_tooltip(f"{title_of(under.key)}: {title_of(under.field)}")
             if imgui.is_mouse_clicked(LEFT):
-                self._grip = _Grip(editor.selection[-1], under, dots[under] - mouse)
+                self._grip = _Grip(editor.selection[-1], under, places[under] - mouse)
         if self._grip is not None and is_cancelled():
             self._grip = None
             self._shell.defer(editor.history.cancel_merge)
@@ -96,11 +93,9 @@ class HandleTool(Tool):
     def draw_dots(self) -> None:
         """Draw the handles, over what the other tools have drawn."""
         canvas = imgui.get_window_draw_list()
-        for dot, lit in self._dots:
-            radius, color = (
-                gui.em(RADIUS_EM) * (1.4 if lit else 1),
-                theme.ACCENT if lit else theme.TEXT,
-            )
+        for dot, handle, lit in self._dots:
+            red, green, blue, _ = theme.TEXT if lit else handle.color or theme.ACCENT
+            radius, color = gui.em(RADIUS_EM) * (1.4 if lit else 1), (red, green, blue, 1.0)
             canvas.add_circle_filled(dot, radius + 1.5, theme.packed(theme.DARKEST))
             canvas.add_circle_filled(dot, radius, theme.packed(color))
         self._dots = []
@@ -114,3 +109,18 @@ class HandleTool(Tool):
             self._shell.defer(handles.drag, self._editor, grip.id, grip.handle, to)
         if not imgui.is_mouse_down(LEFT):
             self._grip = None
+
+
+def _spread(places: dict[Handle, imgui.ImVec2]) -> dict[Handle, imgui.ImVec2]:
+    """Move a handle that a later one would cover, as a hinge does a door's side, beside it.
+
+    Where that place is taken too, it is left out until the view comes nearer.
+    """
+    dots, taken, gap = {}, list[complex](), gui.em(2 * RADIUS_EM)
+    for handle, place in reversed(places.items()):
+        for spot in complex(place.x, place.y), complex(place.x - gap, place.y + gap):
+            if all(abs(spot - other) >= gap for other in taken[-MAX_COMPARED:]):
+                dots[handle] = imgui.ImVec2(spot.real, spot.imag)
+                taken.append(spot)
+                break
+    return dots

@@ -68,7 +68,8 @@ def _length_limits(gizmos: Gizmos, joint: Joint, zero: Vec3, way: Vec3) -> None:
 def _angle_limits(gizmos: Gizmos, joint: Joint, at: Vec3, axis: Vec3, arm: Vec3) -> None:
     """A joint without limits shows a whole turn, whose ends are dragged to give it some."""
     limits = Vec2(-180, 180) if joint.limits is None else joint.limits
-    angles = np.linspace(*np.clip(limits, -360, 360), 33).tolist()
+    low, high = np.clip(limits, -360, 360)
+    angles = np.linspace(low, high, 33).tolist()
     gizmos.line(at, *(at + Quat.about(axis, a) * arm for a in angles), at, color=LIMIT_COLOR)
     for end, angle in enumerate(limits):
         # The two lie at different distances, so that both can be reached where they are equal.

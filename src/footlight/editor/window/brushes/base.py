@@ -138,6 +138,6 @@ def on_screen(area: ViewportArea, points: Matrix) -> Sequence[imgui.ImVec2]:
 
 def outline(area: ViewportArea, points: Matrix, color: theme.Rgba = theme.ACCENT) -> None:
     """Draw a line with a dark edge, which shows on any ground."""
-    line, canvas = list(on_screen(area, points)), imgui.get_window_draw_list()
+    line, canvas = on_screen(area, points), imgui.get_window_draw_list()
     for tint, width in ((0, 0, 0, 0.45 * color[3]), 4.0), (color, 1.8):
-        canvas.add_polyline(line, theme.packed(tint), thickness=width, flags=0)
+        canvas.add_polyline([*line], theme.packed(tint), thickness=width, flags=0)
