@@ -70,7 +70,8 @@ class AssetIndex:
         """The project's own, empty ones too, each with a slash at its end."""
         self.version = 0
         self._found: list[AssetEntry] = []
-        self._sphere: tuple[Scene, Any] | None = None
+        self._preview: Scene | None = None
+        self._sphere: Any = None
         self._scan: Iterator[list[AssetEntry]] | None = self._each_file()
 
     def reload(self) -> bool:
@@ -113,14 +114,14 @@ class AssetIndex:
     def material_preview(self, material: Material, size: tuple[int, int]) -> NDArray[np.uint8]:
         """Return a picture of a sphere in daylight, above a chequered floor."""
         engine = self._engine
-        if self._sphere is None or self._sphere[0] is not engine.scene:
+        if self._preview is not engine.scene:
             scene, squares = Scene(), Image.from_array(np.array([[90, 150], [150, 90]], np.uint8))
             floor = Material(texture=squares, tiling=(40, 40), filter="pixels", roughness=1)
             scene.add(Mesh(source="builtin:plane", y=-0.5, scale=40, material=floor))
             scene.add(Camera(position=(0, 0.55, 2.4), target=(0, 0, 0), fov=30))
-            self._sphere = scene, scene.add(Mesh(source="builtin:sphere"))
+            self._preview, self._sphere = scene, scene.add(Mesh(source="builtin:sphere"))
             engine.load(scene)
-        self._sphere[1].material = material
+        self._sphere.material = material
         return engine.render(*size)
 
     def close(self) -> None:

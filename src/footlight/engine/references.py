@@ -88,7 +88,7 @@ class Renaming:
     """A plan to move files and folders. It writes nothing.
 
     A move out of the locations, or into a hidden folder, is a deletion; the reverse, an arrival.
-    A name is changed only if it would no longer lead to its file, as when it becomes ambiguous.
+    A bare name changes only if it would no longer lead to its file, as when it becomes ambiguous.
     """
 
     def __init__(self, engine: Engine, moves: Mapping[Path, Path]) -> None:
@@ -169,7 +169,11 @@ class Renaming:
         options += [target.name.removeprefix(lua_folder), target.name]
         has_part = "#" in old and "#" not in reference.target.name
         part = old[old.rindex("#") :] if has_part else ""
-        for name in (old, *(option + part for option in options)):
+        names = [option + part for option in options]
+        # A whole path stays whole, even where the old one would still match the new one's end.
+        path, was = normalise(old.removesuffix(part)), reference.target.name
+        outdated = "/" in path and folded_name(path) == folded_name(was) and was != target.name
+        for name in (*names, old) if outdated else (old, *names):
             found = self._resolver.targets(holder, name, lookup)
             if any((file.path, file.member) == (target.path, target.member) for file in found):
                 return name
