@@ -17,6 +17,9 @@ class Mirror:
     """Only one tab has a world at a time, so the others cost no more than their data."""
 
     tree: LiveTree
+    expanded: ExpandedTree
+    _version: int
+    """The library's, when the children of uses were last arranged."""
     _version: int
 
     def __init__(self, engine: Engine, catalog: Catalog, tab: Tab) -> None:

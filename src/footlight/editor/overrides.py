@@ -126,7 +126,7 @@ def removed_parts(editor: Editor, id: int) -> list[tuple[str, Change]]:
     for instance, parent, path in holders:
         parts, use = instance.parts, override_at(tree.document.components(owner), path)
         for key, override in overrides_of(use).items():
-            number = parts.numbers.get(key)
+            number = parts.numbers.get(key, -1)
             if is_removed(override) and number in parts.children.get(parent, ()):
                 rest = put(own_changes(override), "removed", None)
                 change = Change(Address(owner, (*path, key)), {"removed": True}, rest)
@@ -183,7 +183,7 @@ def _split(
         chosen, rest = _take(data, part.item)
         if chosen and setting is not None:
             kind = editor.live.world.properties.types.get(part.item)
-            one, others = _take(data[part.item], _key(kind and kind.schema, setting))
+            one, others = _take(data[part.item], _key(kind.schema if kind else None, setting))
             chosen, rest = put({}, part.item, one), put(data, part.item, others)
     elif setting is None or part.key == PREFAB:
         return {part.key: data}, {k: v for k, v in override.items() if k != part.key}

@@ -356,6 +356,8 @@ class _Reader:
             section.kept = editables[0].kept
         except Exception as error:
             self._editor.report_hook(error)
+        if part.key == "prefab":  # Its overrides are edited on the parts.
+            section.settings = [each for each in section.settings if each.identifier != "overrides"]
         # The shorthand field comes first, even before those of a base class.
         main = getattr(self._editor.live.world.component_types.get(part.key), "shorthand", "")
         section.settings.sort(key=lambda setting: not main or setting.identifier != main)

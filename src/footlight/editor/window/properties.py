@@ -108,8 +108,6 @@ class PropertiesPanel:
             gui.write(note, theme.FAINT, wrap=True)
         for setting in section.settings:
             name = setting.identifier
-            if (part.key, name) == ("prefab", "overrides"):  # They are edited on the parts.
-                continue
             marked = self._marks.setting(part, name)
             self._controls.sharing = (
                 setting,
