@@ -110,6 +110,11 @@ def test_no_path_or_link_leads_out(doriax, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"private.png", "original", "new"}
 
 
+def test_a_scene_is_no_texture(doriax):
+    doriax.scene(entity(1, "A", mesh={"submeshes": [submesh("Main.scene")]}, sprite={}))
+    assert [fault.code for fault in doriax.convert()] == ["wrong-kind"]
+
+
 def test_what_is_lost_is_reported_at_its_line(doriax):
     doriax.write("S.lua", "-- Engine.unknown\nEngine.setCanvasSize(1, 1)\nreturn {}")
     doriax.bundle("loop.bundle", entity(1, "Again", bundle={"path": "loop.bundle"}))

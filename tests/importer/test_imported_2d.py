@@ -119,6 +119,16 @@ def test_child_scenes_are_referred_to_shown_and_hidden(doriax, play):
     assert colors(game, (40, 90)) == [RED] and not game.scene.find("HUD").enabled
 
 
+def test_scripts_keep_the_canvass_pixels_in_a_larger_window(doriax, capfd):
+    lines = "Engine.onMouseDown = function(_, x, y) print(Engine.canvasWidth, x, y) end"
+    doriax.scene(entity(1, "Game", script=lua(doriax, lines)), kind="scene_2d")
+    assert doriax.convert() == []
+    with fl.Engine(doriax.output, size=(400, 240)) as game:
+        game.input.click(100, 60)
+        game.step()
+    assert capfd.readouterr().out.split() == ["200", "50.0", "30.0"]
+
+
 CPP = """
 #include "Sprite.h"
 #include "Action.h"

@@ -212,3 +212,30 @@ def test_instances_terrain_and_particles(doriax, play):
     emitter.start()
     game.step(30)
     assert emitter.positions == pytest.approx(np.tile((7, 1, 0), (9, 1)), abs=0.05)
+
+
+def test_an_override_of_an_action_keeps_its_target(doriax, play):
+    path = {"timedaction": {"duration": 1}, "positionaction": {"endPosition": [0, 0, 2]}}
+    mover = entity(2, "Path", None, action={"state": "Running", "target": 1}, **path)
+    doriax.bundle("Lift.bundle", entity(1, "Lift"), mover)
+    changed = {"positionaction": {"endPosition": [8, 0, 0]}}
+    changed["action"] = {"state": "Running", "target": 1077, "speed": 0.5}
+    extra = {"bundleOverrides": [{"registryEntity": 2, "components": changed}]}
+    doriax.scene(entity(1, "Use", extra=extra, bundle={"path": "Lift.bundle"}))
+    (game := play()).step(30)
+    game.scene.save(saved := doriax.output / "saved.scene.yaml")
+    assert game.scene.find("Lift").position == pytest.approx((2, 0, 0))
+    game.scene.switch(saved.name)
+    game.step(31)
+    assert game.scene.find("Lift").x == pytest.approx(4, abs=0.07)
+
+
+def test_a_mesh_is_hidden_without_its_children(doriax, play):
+    doriax.write(
+        "Blink.lua",
+        "return {init = function(s) Object(s.scene, s.entity):setVisibleOnly(false) end}",
+    )
+    child = entity(2, "Behind", (0, 0, -1), mesh=quad(submesh(color=(0, 1, 0, 1))))
+    wall = entity(1, "Wall", children=[child], mesh=quad(), script=script("Blink.lua"))
+    doriax.scene(wall, CAMERA, mainCamera=9, scene=UNLIT)
+    assert near(play().render(80, 80)[40, 40], GREEN)

@@ -105,7 +105,7 @@ def _outlines(shape: Fields) -> list[Data]:
 
 def body2d(document: Document, entity: Entity, fields: Fields) -> None:
     """A `body2d` has one shape, so further ones go on children."""
-    kind, bodies = fields.choice("type", _TYPES), []
+    kind, bodies = fields.choice("type", _TYPES), list[Data]()
     shapes = sorted(fields.each("shapes"), key=lambda shape: shape.flag("sensor"))
     for shape in shapes:
         for outline in _outlines(shape):
@@ -124,7 +124,8 @@ def body2d(document: Document, entity: Entity, fields: Fields) -> None:
                 made["angular_damping"] = 0
             if shape.whole("groupIndex"):
                 shape.lose("groupIndex", "groupIndex is not imported", "use `layer` and `ignores`")
-            document.project.masks.append((made, category, shape.whole("maskBits", 0xFFFF)))
+            document.project.categories.add(category)
+            document.project.masks.append((made, shape.whole("maskBits", 0xFFFF)))
             bodies.append(made)
     entity.made["body2d"] = bodies[0] if bodies else {"type": kind, "enabled": False}
     for number, made in enumerate(bodies[1:], 2):
@@ -133,6 +134,6 @@ def body2d(document: Document, entity: Entity, fields: Fields) -> None:
 
 def apply_masks(project: Project) -> None:
     """Turn masks into lists of layers, now that all the categories are known."""
-    categories = sorted({category for _, category, _ in project.masks})
-    for made, _, mask in project.masks:
-        made["ignores"] = [layer_of(category) for category in categories if not category & mask]
+    while project.masks:
+        made, mask = project.masks.pop()
+        made["ignores"] = [layer_of(bits) for bits in sorted(project.categories) if not bits & mask]

@@ -1,6 +1,7 @@
 """Converting a document's entities, with its bundles and child scenes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from footlight.core.data import resolved
@@ -99,6 +100,8 @@ def _convert(document: Document, entity: Entity) -> None:
             convert(document, entity, entity.parts[key])
     for key, fields in entity.parts.items():
         report_options(key, fields)
+        if key in ("sky", "fog") and document.is_bundle:
+            fields.lose("", f"a bundle's {key} is not imported", "set the scene's `environment`")
         if key not in CARRIED:
             fix = _INSTEAD.get(key, "rebuild what it did with Footlight's components")
             fields.lose("", f"the component {key} of {entity.name!r} is not imported", fix)
@@ -120,6 +123,17 @@ def convert_entities(document: Document) -> None:
         for entity in entities:
             if entity.absorbed_by is None:
                 step(document, entity)
+    emitting = {parent for _, parent in document.moves}
+    for entity in entities:
+        points = entity.parts.get("points")
+        if (
+            points
+            and "texture" in points
+            and entity not in emitting
+            and "particles" not in entity.parts
+        ):
+            message = "the texture of points with no emitter is not imported"
+            points.lose("texture", message, "call setTexture in the script")
     for entity, parent in document.moves:
         if entity not in parent.ancestors():
             entity.move_to(parent)
@@ -188,6 +202,32 @@ def _override(use: Data, bundle: Document, fields: Fields, key: str) -> tuple[Da
     return use.setdefault("overrides", {}).setdefault(part.id, {}), part
 
 
+def _changes(document: Document, bundle: Document, part: Entity, entry: Fields) -> Data:
+    """Convert a bundle's member with and without an override, and return what differs."""
+    changed = components_of(entry)
+    for key, fields in changed.items():
+        # Its links to other members are by ids that no file records, so the bundle's stand.
+        own = part.parts[key].data if key in part.parts else {}
+        links = {name: own[name] for name in ("target", "label", "actions") if name in own}
+        changed[key] = fields if key == "camera" else replace(fields, data={**fields.data, **links})
+    script = changed.pop("script", None)
+    old, new = (
+        Entity(part.name, entry.where, part.id, part.fields, part.parts | parts)
+        for parts in ({}, changed)
+    )
+    for version in old, new:
+        _shape(bundle, version)
+        _convert(bundle, version)
+    if script is not None:
+        new.made["scripts"] = []
+        scripts.script(document, new, script)
+    bodies.apply_masks(document.project)
+    if [child.made for child in old.children] != [child.made for child in new.children]:
+        message = "an override of tiles, instances or further shapes is not imported"
+        entry.lose("components", message, "make the change again in the editor")
+    return _difference(new.made, old.made)
+
+
 def use_bundles(document: Document) -> None:
     """Make each use of a bundle a `prefab`. All documents' own entities are converted by now."""
     for entity in list(document.root.walk()):
@@ -202,23 +242,7 @@ def use_bundles(document: Document) -> None:
         entity.made = {"transform": {}, **entity.made, "prefab": use}
         for entry in entity.fields.each("bundleOverrides"):
             if found := _override(use, bundle, entry, "registryEntity"):
-                (override, part), changed = found, components_of(entry)
-                versions = [
-                    Entity(part.name, entry.where, part.id, part.fields, part.parts | parts)
-                    for parts in ({}, changed)
-                ]
-                for version, owner in zip(versions, (bundle, document), strict=True):
-                    # References and lights are those of the file that the component is in.
-                    for key in (
-                        version.parts.keys() & {"script", "action", "particles"} - changed.keys()
-                    ):
-                        del version.parts[key]
-                    _shape(owner, version)
-                    _convert(owner, version)
-                override |= _difference(versions[1].made, versions[0].made)
-                if [c.made for c in versions[0].children] != [c.made for c in versions[1].children]:
-                    message = "an override of tiles, instances or further shapes is not imported"
-                    entry.lose("components", message, "make the change again in the editor")
+                found[0].update(_changes(document, bundle, found[1], entry))
         for child in entity.children:
             if (
                 child.fields

@@ -11,12 +11,21 @@ from pathlib import Path
 from PIL import Image
 
 from footlight.assets.files import MAX_FILE_BYTES, MAX_FILES, escapes
+from footlight.assets.project import PROJECT_FILE
 from footlight.assets.yaml_data import parse_yaml
 from footlight.core.atomic_files import folded_name
 from footlight.core.diagnostics import ContentError, Diagnostics, Location, suggest
 from footlight.importer.document import Fields
 
+DORIAX_FILE = "project.yaml"
+_LEFT_BEHIND = (DORIAX_FILE, PROJECT_FILE, "cmakelists.txt")
+_CONVERTED = (".scene", ".bundle", ".material")
+"""A scene has a copy of each material that it uses."""
 _UNSAFE = re.compile(r'[<>:"/\\|?*#\x00-\x1f]')
+
+
+def is_copied(name: str) -> bool:
+    return name.lower() not in _LEFT_BEHIND and not name.lower().endswith(_CONVERTED)
 
 
 class Original:
@@ -79,7 +88,14 @@ class Original:
         return None
 
     def asset(self, fields: Fields, key: str) -> str | None:
-        return self.find(fields.text(key), fields.at(key), self.assets)
+        return self.asset_at(fields.text(key), fields.at(key))
+
+    def asset_at(self, written: str, where: Location) -> str | None:
+        name = self.find(written, where, self.assets)
+        if name is not None and not is_copied(name):
+            self.report.error(where, "wrong-kind", f"{name} is no asset", fix="name another file")
+            return None
+        return name
 
     def text(self, name: str) -> str:
         if self.files[name].stat().st_size > MAX_FILE_BYTES:

@@ -62,7 +62,7 @@ def _lettering(document: Document, text: Fields) -> Data:
     listed = isinstance(text.data.get("font"), list)
     written = str(next(iter(text.items("font")), "")) if listed else text.text("font")
     original, line_height = document.original, _DEFAULT_LINE_HEIGHT
-    if font := original.find(written, text.at("font"), original.assets):
+    if font := original.asset_at(written, text.at("font")):
         try:
             line_height = sum(ImageFont.truetype(original.files[font], 1000).getmetrics()) / 1000
         except OSError:

@@ -137,7 +137,8 @@ def _model(document: Document, entity: Entity) -> list[Data]:
         return []
     first, *others = submeshes(entity)
     made: Data = {"source": source, "material": None, "color": [1, 1, 1]}
-    colors = [*(own := base_colors(document.original.files[source]) or []), [1, 1, 1, 1]]
+    own = base_colors(document.original.files[source]) or []
+    colors = [*own, [1.0] * 4]
 
     def changed(submesh: Fields) -> bool:
         fields = submesh["material"]

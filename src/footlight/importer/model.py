@@ -67,8 +67,9 @@ class Project:
     lua_root: str = ""
     scenes: "dict[int, Document]" = field(default_factory=dict)
     bundles: "dict[str, Document]" = field(default_factory=dict)
-    masks: list[tuple[Data, int, int]] = field(default_factory=list)
-    """Each 2D body, with its category and mask."""
+    categories: set[int] = field(default_factory=set)
+    masks: list[tuple[Data, int]] = field(default_factory=list)
+    """Each 2D body whose mask is still to be turned into layers."""
     _sizes: dict[str, tuple[int, int]] = field(default_factory=dict)
 
     def picture(self, name: str | None, where: Location) -> Image.Image | None:

@@ -10,14 +10,9 @@ from footlight.assets.project import PROJECT_FILE
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.importer import bodies, entities, scenery, scripts
 from footlight.importer.document import Fields
-from footlight.importer.folders import Original
+from footlight.importer.folders import DORIAX_FILE, Original, is_copied
 from footlight.importer.model import Document, Entity, Project
 from footlight.importer.writing import Writer
-
-DORIAX_FILE = "project.yaml"
-_LEFT_BEHIND = (DORIAX_FILE, PROJECT_FILE, "CMakeLists.txt")
-_CONVERTED = (".scene", ".bundle", ".material")
-"""A scene has a copy of each material that it uses."""
 
 
 def convert(root: Path, report: Diagnostics) -> Project:
@@ -32,7 +27,7 @@ def convert(root: Path, report: Diagnostics) -> Project:
     project = Project(original, settings := original.document(name))
     original.assets, project.lua_root = _folder(settings, "assetsDir"), _folder(settings, "luaDir")
     for file, path in original.files.items():
-        if file not in (name, *_LEFT_BEHIND) and not file.lower().endswith(_CONVERTED):
+        if is_copied(file):
             project.output.put(file, path)
     scenes = _read_documents(project)
     if not scenes:
@@ -48,12 +43,12 @@ def convert(root: Path, report: Diagnostics) -> Project:
     # A scene refers to what its children's entities have become.
     for document in sorted(documents, key=lambda document: bool(document.child_scenes)):
         entities.convert_entities(document)
+    bodies.apply_masks(project)
     for document in documents:
         entities.use_bundles(document)
     for scene in scenes:
         _complete(scene)
     _break_cycles(documents)
-    bodies.apply_masks(project)
     scripts.check_names(original)
     writer = Writer(report)
     for document in documents:
@@ -75,7 +70,7 @@ def _read_documents(project: Project) -> list[Document]:
     """Read every scene and bundle, listed or not, and return the scenes, the listed ones first."""
     original, scenes = project.original, []
     listed = (original.find(e.text("filepath"), e.where) for e in project.settings.each("scenes"))
-    others = (name for name in original.files if name.lower().endswith(_CONVERTED[:2]))
+    others = (name for name in original.files if name.lower().endswith((".scene", ".bundle")))
     for name in dict.fromkeys(filter(None, (*listed, *others))):
         folder, file = posixpath.split(name)
         stem, suffix = posixpath.splitext(file)

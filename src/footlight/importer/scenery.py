@@ -93,7 +93,7 @@ def _faces(document: Document, fields: Fields) -> list[Image.Image]:
     project, where = document.project, fields.where
     if "path" not in fields:
         paths = (str(path) for path in fields.items("paths"))
-        names = [document.original.find(path, where, document.original.assets) for path in paths]
+        names = [document.original.asset_at(path, where) for path in paths]
         faces = [face for name in names if (face := project.picture(name, where))]
         if len(faces) != 6:
             fields.refuse("paths", "six pictures")

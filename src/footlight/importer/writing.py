@@ -53,7 +53,7 @@ class Writer:
                 overrides = {id: self._components(part, where, True) for id, part in parts if part}
                 value = {**value, "overrides": overrides} if overrides else value.get("source", {})
             elif key == "scripts" and not override:
-                plain = ("enabled", True), ("properties", {}), ("class", "")
+                plain = ("enabled", True), ("properties", Data()), ("class", "")
                 value = [dict(item for item in e.items() if item not in plain) for e in value]
             elif isinstance(value, dict):
                 value = self._record(self._types[key], value, where, override)

@@ -97,10 +97,14 @@ def _key(repeat: bool) -> Run:
 
 
 def _mouse(s: Session, name: str, x: float, y: float) -> tuple[float, ...]:
-    return MOUSE_BUTTONS[name], x, y, _modifiers(s)
+    return MOUSE_BUTTONS[name], *_moved(s, x, y)
 
 
 def _moved(s: Session, x: float, y: float) -> tuple[float, ...]:
+    return x / s.canvas_scale, y / s.canvas_scale, _modifiers(s)
+
+
+def _scrolled(s: Session, x: float, y: float) -> tuple[float, ...]:
     return x, y, _modifiers(s)
 
 
@@ -233,7 +237,8 @@ CLASSES = (
     Class(
         "Engine",
         "static",
-        "Time, the view's size, and the events of every frame.",
+        "Time, the view's size, and the events of every frame. That size and the mouse are in the "
+        "window's units, or in the pixels of a `camera2d` with pivot 0, 0 and no `whole_scale`.",
         [
             value("deltatime: float", "runtime.dt", False, about="Seconds of this frame."),
             value("updateTime: float", lambda s: 1 / 60, about="Seconds of a fixed step."),
@@ -242,8 +247,8 @@ CLASSES = (
             value("timeScale: float", "scene.time_scale"),
             value("paused: bool", "scene.paused", about="Stops game time and sounds."),
             value("unscaledDeltatime: float", "scene.unscaled_dt", False, about="Real seconds."),
-            value("canvasWidth: int", lambda s: s.runtime.size[0]),
-            value("canvasHeight: int", lambda s: s.runtime.size[1]),
+            value("canvasWidth: int", lambda s: round(s.runtime.size[0] / s.canvas_scale)),
+            value("canvasHeight: int", lambda s: round(s.runtime.size[1] / s.canvas_scale)),
             value("preferredCanvasWidth: int", "settings.width", False),
             value("preferredCanvasHeight: int", "settings.height", False),
             value("scene: Scene", lambda s: None),
@@ -280,7 +285,7 @@ CLASSES = (
             event("onMouseDown(button: int, x y: float, mods: int)", {"mouse_down": _mouse}),
             event("onMouseUp(button: int, x y: float, mods: int)", {"mouse_up": _mouse}),
             event("onMouseMove(x y: float, mods: int)", {"mouse_move": _moved}),
-            event("onMouseScroll(x y: float, mods: int)", {"mouse_scroll": _moved}),
+            event("onMouseScroll(x y: float, mods: int)", {"mouse_scroll": _scrolled}),
             event("onMouseEnter()", "mouse_enter"),
             event("onMouseLeave()", "mouse_leave"),
             event("onGamepadConnect(id: int)", "gamepad_connect"),
@@ -313,9 +318,9 @@ CLASSES = (
         [
             method("isKeyPressed(key: int) -> bool", _is_down(_KEY_NAMES, "KEY")),
             method("isMousePressed(button: int) -> bool", _is_down(_MOUSE_NAMES, "MOUSE_BUTTON")),
-            alias(
+            method(
                 "getMousePosition() -> Vector2",
-                "runtime.input.mouse_position",
+                lambda s: _moved(s, *s.runtime.input.mouse_position),
                 "From the top left.",
             ),
             alias("getMouseScroll() -> Vector2", "runtime.input.mouse_scroll"),

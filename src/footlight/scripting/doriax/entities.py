@@ -82,7 +82,7 @@ def _clips(s: Session, it: Animated) -> list[str]:
 
 def _screen_ray(s: Session, it: Camera, x: float, y: float) -> tuple[Vec3, Vec3]:
     view = camera_view(s.world, row_of(it), s.scene.size)
-    start, direction = view.ray(x, y)
+    start, direction = view.ray(x * s.canvas_scale, y * s.canvas_scale)
     return start, direction * ((it.far - it.near) / direction.dot(view.forward))
 
 

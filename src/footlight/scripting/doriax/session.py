@@ -9,6 +9,8 @@ from footlight.assets.library import Library
 from footlight.assets.project import ProjectSettings
 from footlight.core.handles import row_of
 from footlight.core.vectors import Vec3
+from footlight.graphics2d.camera import Camera2D
+from footlight.scene.cameras import main_camera
 from footlight.scene.components import Component
 from footlight.scene.world import System
 from footlight.scripting.faults import LimitError
@@ -72,6 +74,15 @@ class Session:
         entries = self.scene.registry.systems.items()
         kinds = [entry.system for name, entry in entries if name in PAUSE_GROUPS[group]]
         return [system for kind, system in self.world.systems.items() if kind in kinds]
+
+    @property
+    def canvas_scale(self) -> float:
+        """The window's units to one of the canvas, which a 2D camera at its corner defines."""
+        row = main_camera(self.world) if Camera2D.key in self.world.component_types else 0
+        camera = self.world.get(row, Camera2D) if row else None
+        if camera is None or camera.whole_scale or any(camera.pivot):
+            return 1.0
+        return self.runtime.size[1] / camera.height or 1.0
 
     def paused(self, group: str) -> bool:
         return any(system.paused for system in self.systems(group))
