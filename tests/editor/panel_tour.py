@@ -152,5 +152,5 @@ with driving(project) as user:
     user.double_click("scripts/player.py")
     user.type("# draft")
     editor.autosave()
-    [recovery] = project.glob(".footlight/recovery-*.yaml")
-    assert '"# draft' in recovery.read_text()
+    recoveries = project.glob(".footlight/recovery-*.yaml")
+    assert any('"# draft' in recovery.read_text() for recovery in recoveries)

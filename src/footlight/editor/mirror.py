@@ -20,7 +20,6 @@ class Mirror:
     expanded: ExpandedTree
     _version: int
     """The library's, when the children of uses were last arranged."""
-    _version: int
 
     def __init__(self, engine: Engine, catalog: Catalog, tab: Tab) -> None:
         self._engine, self._catalog, self._tab = engine, catalog, tab

@@ -33,7 +33,7 @@ def check_edits(
             sources |= new
             for link in tree.links(edit.id) if new else ():
                 around = library.find(link.instance.parts.prefab.where.file)
-                check_nesting(library, around and around.path, new)
+                check_nesting(library, around.path if around else None, new)
     check_nesting(library, file, sources)
 
 

@@ -140,8 +140,8 @@ class PrefabSystem(System):
                     if new := intact and with_overrides(self.world, intact, use.overrides):
                         self._keep(row, new, old)
                     else:
-                        edit = old and edits.get(key := (old.parts.prefab, prefab))
-                        if old is not None and edit is None:
+                        edit = None
+                        if old and (edit := edits.get(key := (old.parts.prefab, prefab))) is None:
                             edit = edits[key] = PrefabEdit(old.parts, parts[prefab], self.world)
                         self._fill(row, use, parts[prefab], edit, bool(outdated))
                     self._making = around
