@@ -17,6 +17,10 @@ with driving(project) as user:
     editor, viewport = user.editor, user.app.workspace.viewport
     scene, steps = editor.engine.scene, editor.history.done
 
+    # Shading a terrain in software would take most of the time, and nothing here looks at it.
+    editor.engine.submit(viewport.view)
+    editor.engine.submit = lambda *arguments, **keywords: None
+
     zone = commands.create(editor, "Zone", {"body": {"type": "trigger", "size": 2}})
     user.frames(3)
     user.send("keydown", "ctrl")
