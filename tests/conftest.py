@@ -4,6 +4,8 @@ import gl_debug
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support import USER_FOLDER_VARIABLES
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -13,6 +15,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Keep ids short: pytest puts them in a variable, which on Windows holds 32,767 characters."""
+    if isinstance(val, str | bytes) and len(val) > 500:
+        return f"{argname}-of-{len(val)}"
+    return None
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -38,7 +47,7 @@ def user_folders(tmp_path_factory):
     """Keep games that are played in a window out of the user's own folders."""
     with pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.delenv("FOOTLIGHT_USER_DATA", raising=False)
-        for name in "XDG_DATA_HOME", "XDG_CONFIG_HOME":
+        for name in USER_FOLDER_VARIABLES:
             monkeypatch.setenv(name, str(tmp_path_factory.mktemp("user")))
         yield
 

@@ -1,19 +1,64 @@
 """What tests of several areas share."""
 
+import os
 import shutil
 import subprocess
 import sys
 import time
 import tomllib
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from textwrap import dedent
 
 import numpy as np
+import pytest
 
 import footlight as fl
 
 FLOCKING = Path(__file__).parent.parent / "examples" / "flocking"
+WINDOWS, LINUX = sys.platform == "win32", sys.platform == "linux"
+USER_FOLDER_VARIABLES = {
+    "win32": (
+        "APPDATA",
+        "LOCALAPPDATA",
+        "WIN_PD_OVERRIDE_APPDATA",
+        "WIN_PD_OVERRIDE_LOCAL_APPDATA",
+    ),
+    "darwin": ("HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
+}.get(sys.platform, ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"))
+
+
+def _can_make_symlinks():
+    with TemporaryDirectory() as folder:
+        with suppress(OSError):
+            Path(folder, "link").symlink_to("target")
+        return Path(folder, "link").is_symlink()
+
+
+SYMLINKS = _can_make_symlinks()
+needs_symlinks = pytest.mark.skipif(not SYMLINKS, reason="this user cannot make symbolic links")
+needs_rlimit = pytest.mark.skipif(WINDOWS, reason="Windows cannot limit a file's size")
+needs_signals = pytest.mark.skipif(WINDOWS, reason="Windows cannot send a process signals")
+needs_egl = pytest.mark.skipif(not LINUX, reason="only Linux draws through EGL")
+
+
+def require(*programs):
+    """Skip the test unless these are installed. In CI, test_systems.py fails on the lack."""
+    if missing := [name for name in programs if not shutil.which(name)]:
+        pytest.skip(f"needs {' and '.join(missing)}")
+
+
+def require_x11():
+    if not LINUX:
+        pytest.skip("it drives a window through X11")
+    require("Xvfb", "xdotool")
+
+
+def bare_environment():
+    """Return the least that a program starts with, and where the user's folders are for tests."""
+    names = "SYSTEMROOT", "TEMP", *USER_FOLDER_VARIABLES
+    return {name: os.environ[name] for name in names if name in os.environ}
 
 
 def write(folder, files):
@@ -72,18 +117,30 @@ def assert_close(got, wanted, levels=2):
 def footlight(*words, **options):
     """Run the command."""
     command = [sys.executable, "-m", "footlight", *map(str, words)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, **options)
 
 
 @contextmanager
 def virtual_display():
     """Start Xvfb and yield its name."""
+    require_x11()
     command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "1400x900x24"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             yield f":{int(server.stdout.readline())}"
         finally:
             server.terminate()
+
+
+@contextmanager
+def desktop():
+    """Yield the variables with which a program opens windows: on Xvfb, or the system's desktop."""
+    variables = {name: value for name, value in os.environ.items() if name != "WAYLAND_DISPLAY"}
+    if LINUX:
+        with virtual_display() as display:
+            yield variables | {"DISPLAY": display}
+    else:
+        yield variables
 
 
 def eventually(condition, seconds=30):
@@ -97,7 +154,7 @@ def eventually(condition, seconds=30):
 
 def install_flocking(folder):
     """Put the example plug-in into a folder as pip would, and return that, to be put on the path."""
-    project = tomllib.loads((FLOCKING / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((FLOCKING / "pyproject.toml").read_text("utf-8"))["project"]
     points = project["entry-points"]["footlight.plugins"].items()
     shutil.copytree(FLOCKING / "footlight_flocking", folder / "footlight_flocking")
     info = f"footlight_flocking-{project['version']}.dist-info"

@@ -46,11 +46,11 @@ def succeeds(folder, *arguments):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if "```python" in p.read_text()], ids=lambda p: p.name
+    "page", [p for p in PAGES if "```python" in p.read_text("utf-8")], ids=lambda p: p.name
 )
 def test_samples_run(page, tmp_path):
     folder = tmp_path
-    for name, language, text in BLOCK.findall(page.read_text()):
+    for name, language, text in BLOCK.findall(page.read_text("utf-8")):
         if name:
             write(folder, {name: text.encode()})
             if name.startswith("test_"):
@@ -68,5 +68,5 @@ def test_samples_run(page, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", page.read_text()))
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", page.read_text("utf-8")))
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from support import footlight, write
+from support import LINUX, footlight, write
 
 DICE = """
     import random
@@ -74,7 +74,12 @@ def test_inspect_prints_what_files_resolve_to_and_runs_no_script(project):
         (["render", "a.obj", "-o", "a.png", "--pipeline", "clasic"], 1, "clasic"),
         (["render", "dice.py", "-o", "a.png"], 2, "a program of its own"),
         (["render", "a.txt", "-o", "a.png"], 1, "no format"),
-        (["run", "."], 1, "no display"),
+        pytest.param(
+            ["run", "."],
+            1,
+            "no display",
+            marks=pytest.mark.skipif(not LINUX, reason="other systems always have a desktop"),
+        ),
     ],
 )
 def test_faults_give_a_status_and_a_message(project, words, status, text):

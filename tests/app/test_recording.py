@@ -15,7 +15,7 @@ from footlight.cli import footlight
 from footlight.core.diagnostics import ContentError
 from footlight.editor.session import Editor
 
-from support import write
+from support import needs_rlimit, needs_symlinks, write
 
 
 @pytest.fixture
@@ -64,6 +64,7 @@ def test_a_broken_line_in_the_middle_is_an_error(project):
         read_recording(log)
 
 
+@needs_rlimit
 def test_on_a_full_disk_the_game_goes_on_and_what_was_recorded_replays(project):
     limit = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (200, 200))"
     command = [sys.executable, "-B", "-c", f"{limit}; import footlight.cli as c; c.main()", "run"]
@@ -78,12 +79,14 @@ def test_on_a_full_disk_the_game_goes_on_and_what_was_recorded_replays(project):
     "name",
     [
         *("main.scene.yaml", "../game/walker.py", "MAIN.scene.yaml", "footlight.toml"),
-        *("soft.log", "hard.log", "level.json", "locked.log"),
+        *("hard.log", "level.json", "locked.log"),
+        pytest.param("soft.log", marks=needs_symlinks),
     ],
 )
 def test_a_recording_replaces_no_other_kind_of_file_and_no_read_only_one(project, name):
     write(project, {"level.json": '{"format": 1, "seed": 4, "tiles": []}'})
-    os.symlink("main.scene.yaml", "soft.log")
+    if name == "soft.log":
+        os.symlink("main.scene.yaml", "soft.log")
     os.link("main.scene.yaml", "hard.log")
     shutil.copyfile(project / "run.log", project / "locked.log").chmod(0o444)
     before = contents(project)

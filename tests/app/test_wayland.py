@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import pytest
 from PIL import Image
 
-from support import eventually, footlight, virtual_display, write
+from support import eventually, footlight, require, virtual_display, write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Wayland is Linux's")
 FILES = {
@@ -26,6 +26,7 @@ FILES = {
 @pytest.fixture(scope="module")
 def weston():
     """Yield the variables of a session with a compositor, and an X display that has gone."""
+    require("weston")
     # A socket's path must be short, and GLFW needs a seat, which weston's X11 backend has.
     with TemporaryDirectory() as folder, virtual_display() as display:
         variables = {

@@ -12,7 +12,7 @@ from PIL import Image, ImageGrab
 
 import footlight as fl
 
-from support import eventually, footlight, virtual_display, write
+from support import desktop, eventually, footlight, require, virtual_display, write
 
 SCENE = """
     environment: {background: [0, 0, 1]}
@@ -66,6 +66,7 @@ def shown(folder, *words, dpi=None):
     with virtual_display() as display, log.open("w") as output:
         variables = {**os.environ, "DISPLAY": display}
         if dpi:
+            require("xprop")
             command_line = [
                 "xprop",
                 "-root",
@@ -233,8 +234,8 @@ assert (dict(os.environ), gc.isenabled()) == before
 unneeded = "PIL uharfbuzz yaml lupa rapier3d pymunk miniaudio".split()
 assert not (loaded := sys.modules.keys() & unneeded), loaded
 """
-    with virtual_display() as display:
-        command, variables = [sys.executable, "-c", program], {**os.environ, "DISPLAY": display}
+    with desktop() as variables:
+        command = [sys.executable, "-c", program]
         assert subprocess.run(command, cwd=tmp_path, env=variables).returncode == 0
 
 
@@ -380,6 +381,7 @@ TICKING = """
 
 
 def test_a_minimised_game_runs_on(tmp_path):
+    require("openbox")
     write(tmp_path, {"main.scene.yaml": SCENE, "echo.py": TICKING})
     with shown(tmp_path, "run") as game:
         variables = {**os.environ, "DISPLAY": game.display, "HOME": str(tmp_path)}

@@ -7,7 +7,7 @@ import footlight as fl
 from footlight.assets.library import Library
 from footlight.core.diagnostics import Location
 
-from support import faults, write
+from support import SYMLINKS, faults, write
 
 
 class Note(str):
@@ -77,7 +77,8 @@ def test_a_zip_is_a_folder_that_nothing_may_leave(library, tmp_path):
 
 def test_flat_locations_hidden_folders_and_link_cycles(tmp_path):
     write(tmp_path, dict.fromkeys(["a", "sub/b", ".git/c", "env/pyvenv.cfg", "d~"], "x"))
-    (tmp_path / "sub/loop").symlink_to(tmp_path)
+    if SYMLINKS:
+        (tmp_path / "sub/loop").symlink_to(tmp_path)
     for recurse, wanted in ((True, ["a", "sub/b"]), (False, ["a"])):
         (library := Library()).files.add(tmp_path, recurse=recurse)
         assert [file.name for file in library.listing()] == wanted

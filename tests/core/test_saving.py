@@ -7,7 +7,11 @@ import pytest
 
 from footlight.core.atomic_files import write_atomically
 
-STEPS = [("fsync", 1), ("chmod", 1), ("replace", 1), ("fsync", 2)]
+from support import WINDOWS, needs_rlimit, needs_symlinks
+
+STEPS = [("fsync", 1), ("chmod", 1), ("replace", 1)]
+if not WINDOWS:  # which cannot sync a folder
+    STEPS.append(("fsync", 2))
 KILLED = """
 import os, sys
 from footlight.core.atomic_files import write_atomically
@@ -40,6 +44,7 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch, n
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"old", [path])
 
 
+@needs_rlimit
 def test_running_out_of_room_while_writing(tmp_path):
     (path := tmp_path / "a").write_bytes(b"old")
     limited = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))" + KILLED
@@ -50,28 +55,28 @@ def test_running_out_of_room_while_writing(tmp_path):
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"old", [path])
 
 
+@needs_symlinks
 def test_links_and_permissions_stay(tmp_path):
     (real := tmp_path / "real").write_bytes(b"old")
     real.chmod(0o640)
+    mode = real.stat().st_mode
     (link := tmp_path / "link").symlink_to(real)
     write_atomically(link, b"new")
-    assert (link.is_symlink(), real.read_bytes(), real.stat().st_mode & 0o777) == (
-        True,
-        b"new",
-        0o640,
-    )
+    assert (link.is_symlink(), real.read_bytes(), real.stat().st_mode) == (True, b"new", mode)
 
 
-@pytest.mark.parametrize("name", ["real", "link"])
+@pytest.mark.parametrize("name", ["real", pytest.param("link", marks=needs_symlinks)])
 def test_a_read_only_file_is_not_replaced(tmp_path, name):
     (real := tmp_path / "real").write_bytes(b"old")
     real.chmod(0o444)
-    (tmp_path / "link").symlink_to(real)
+    if name == "link":
+        (tmp_path / "link").symlink_to(real)
     with pytest.raises(PermissionError, match=f"read-only.*{name}"):
         write_atomically(tmp_path / name, b"new")
-    assert (real.read_bytes(), len(list(tmp_path.iterdir()))) == (b"old", 2)
+    assert (real.read_bytes(), set(os.listdir(tmp_path))) == (b"old", {"real", name})
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows keeps no pipes in folders")
 def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     with pytest.raises(PermissionError, match="not a regular file"):

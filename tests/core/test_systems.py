@@ -2,10 +2,14 @@
 
 import json
 import os
+import shutil
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
+from click import get_app_dir
+from platformdirs import user_data_path, user_log_path
 
 import footlight as fl
 from footlight.assets.library import Library
@@ -14,9 +18,19 @@ from footlight.core.atomic_files import write_atomically
 from footlight.editor import texts
 from footlight.scripting.cpp.build import find_compiler
 
-from support import eventually, footlight, write
+from support import LINUX, WINDOWS, eventually, footlight, write
 
-WINDOWS = sys.platform == "win32"
+
+@pytest.mark.skipif(not os.environ.get("CI"), reason="only CI must have every program")
+def test_ci_skips_nothing_for_want_of_a_program():
+    x11 = ["Xvfb", "xdotool", "xprop", "openbox", "weston"] if LINUX else []
+    assert [name for name in ("git", *x11) if not shutil.which(name)] == []
+    assert find_compiler()
+
+
+def test_tests_keep_out_of_the_users_folders(tmp_path_factory):
+    for folder in user_data_path(roaming=True), user_log_path(), Path(get_app_dir("footlight")):
+        assert folder.is_relative_to(tmp_path_factory.getbasetemp())
 
 
 @pytest.fixture
@@ -87,10 +101,8 @@ def test_a_file_is_saved_while_another_program_reads_it(tmp_path):
 
 def test_piped_output_keeps_japanese_names(tmp_path):
     write(tmp_path, {"洞窟.scene.yaml": "entities: [{mesh: 岩.obj}]"})
-    checked = footlight("check", tmp_path, encoding="utf-8")
-    ran = footlight(
-        "run", tmp_path / "洞窟.scene.yaml", "--headless", "--frames", 1, encoding="utf-8"
-    )
+    checked = footlight("check", tmp_path)
+    ran = footlight("run", tmp_path / "洞窟.scene.yaml", "--headless", "--frames", 1)
     assert "洞窟.scene.yaml:1" in checked.stdout + checked.stderr and "岩.obj" in ran.stderr
 
 

@@ -65,7 +65,7 @@ def test_two_factories_of_one_file_are_saved_in_turn(tmp_path):
 def test_a_program_that_is_run_again_replaces_its_own_factory(tmp_path):
     for side in (1, 2):
         Factory.box((0, 0, 0), (side,) * 3).save(tmp_path / "box")
-    assert (tmp_path / "box").read_text() == Factory.box((0, 0, 0), (2, 2, 2)).to_xml()
+    assert (tmp_path / "box").read_text("utf-8") == Factory.box((0, 0, 0), (2, 2, 2)).to_xml()
 
 
 @pytest.mark.parametrize(

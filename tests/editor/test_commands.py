@@ -147,7 +147,7 @@ def contents(folder):
 
 @given(st.lists(st.tuples(st.sampled_from(COMMANDS), st.integers(0, 99)), min_size=4, max_size=16))
 def test_any_commands_undone_save_the_same_bytes_and_redone_the_same_again(project, steps):
-    (project / "main.scene.yaml").write_text(ODD)
+    (project / "main.scene.yaml").write_text(ODD, "utf-8")
     with Editor(project) as editor:
         editor.save()
         files, world = contents(project), drawn(editor)

@@ -11,7 +11,7 @@ from footlight.editor import commands, scripts
 from footlight.editor.session import Editor
 from footlight.editor.tree import ChangedOnDisk, CommandError
 
-from support import write
+from support import needs_symlinks, write
 
 CASTLE = "# Keep the gate shut.\nentities:\n- {name: Castle}\n"
 PULLED = CASTLE + "# From a friend.\n- {name: Pulled}\n"
@@ -137,13 +137,14 @@ def test_undo_and_redo_leave_a_script_that_was_edited(editor):
         assert file.read_text() == "return {}"
 
 
-def test_a_prefab_takes_no_name_that_is_there_in_another_case_or_as_a_link(opened):
+@pytest.mark.parametrize("name", ["Coins", pytest.param("Link", marks=needs_symlinks)])
+def test_a_prefab_takes_no_name_that_is_there_in_another_case_or_as_a_link(opened, name):
     editor = opened({"prefabs/coins.prefab.yaml": CASTLE})
-    (editor.root / "prefabs/Link.prefab.yaml").symlink_to("nowhere")
+    if name == "Link":
+        (editor.root / "prefabs/Link.prefab.yaml").symlink_to("nowhere")
     editor.select([5])
-    for name in "Coins", "Link":
-        with pytest.raises(CommandError, match="exists already"):
-            commands.make_prefab(editor, name)
+    with pytest.raises(CommandError, match="exists already"):
+        commands.make_prefab(editor, name)
 
 
 @pytest.mark.parametrize(

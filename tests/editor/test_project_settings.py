@@ -81,7 +81,7 @@ STEPS = st.one_of(
 @given(steps=st.lists(STEPS, max_size=6))
 def test_any_edits_of_any_layout_are_read_back(text, steps):
     with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, "footlight.toml")).write_text(text)
+        (file := Path(folder, "footlight.toml")).write_bytes(text.encode())
         draft = SettingsDraft(file.parent)
         for method, name, *arguments in steps:
             if "bind" in method and name not in draft.actions:

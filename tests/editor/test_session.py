@@ -1,4 +1,3 @@
-import signal
 import subprocess
 import sys
 import tomllib
@@ -14,16 +13,19 @@ from footlight.editor.asset_index import AssetIndex
 from footlight.editor.sections import Part
 from footlight.editor.session import Editor
 from footlight.editor.tree import ChangedOnDisk, CommandError
+from footlight.scripting.cpp.build import find_compiler
+
+from support import WINDOWS
 
 
 def test_a_new_project_passes_its_own_test_and_replaces_nothing(tmp_path):
-    folder = tmp_path / 'my "first" game é'
+    folder = tmp_path / ("Anne's game é" if WINDOWS else 'my "first" game é')
     assert CliRunner().invoke(footlight, ["new", str(folder)]).exit_code == 0
-    assert tomllib.loads((folder / "footlight.toml").read_text())["name"] == folder.name
+    assert tomllib.loads((folder / "footlight.toml").read_text("utf-8"))["name"] == folder.name
     namespace = {"__file__": str(folder / "test_game.py")}
-    exec((folder / "test_game.py").read_text(), namespace)
+    exec((folder / "test_game.py").read_text("utf-8"), namespace)
     namespace["test_walking_right_collects_a_coin"]()
-    assert ".footlight" in (folder / ".gitignore").read_text()
+    assert ".footlight" in (folder / ".gitignore").read_text("utf-8")
     assert (folder / ".luarc.json").exists() and (folder / ".footlight/footlight.lua").exists()
     (folder / "main.scene.yaml").unlink()
     again = CliRunner().invoke(footlight, ["new", str(folder)])
@@ -31,7 +33,7 @@ def test_a_new_project_passes_its_own_test_and_replaces_nothing(tmp_path):
 
 
 def test_the_template_is_saved_as_it_is(editor):
-    assert editor.document.text() == editor.path.read_text() and not editor.diagnostics
+    assert editor.document.text() == editor.path.read_text("utf-8") and not editor.diagnostics
 
 
 def test_stopping_restores_the_scene_the_selection_and_the_history(editor):
@@ -100,7 +102,7 @@ def test_scripts_reload_during_play_and_their_faults_outlast_it(opened):
 
 
 def test_a_file_changed_on_disk_is_taken_only_if_nothing_is_unsaved(editor):
-    original = editor.path.read_text()
+    original = editor.path.read_text("utf-8")
     editor.path.write_text(original.replace("Ground", "Floor"))
     editor.reload()
     assert editor.tree.name(3) == "Floor" and not editor.dirty and "on disk" in editor.notice
@@ -123,7 +125,7 @@ def test_a_broken_file_on_disk_leaves_the_scene_until_the_user_decides(editor):
     editor.keep_mine()
     assert editor.dirty
     editor.save()
-    assert "Player" in editor.path.read_text()
+    assert "Player" in editor.path.read_text("utf-8")
 
 
 def test_saving_elsewhere_asks_before_replacing_and_stays_in_the_project(editor):
@@ -163,7 +165,7 @@ def test_faults_point_at_their_lines_after_saving(opened):
     editor.save()
     editor.live.world.renderables.resolve()
     editor.tick()
-    lines = editor.path.read_text().split("\n")
+    lines = editor.path.read_text("utf-8").split("\n")
     assert sorted(lines[fault.line - 1].split()[0] for fault in editor.diagnostics) == [
         "mesh:",
         "odd:",
@@ -181,9 +183,10 @@ def test_the_fault_of_a_missing_asset_goes_when_another_is_chosen(opened):
 
 
 CRASH = """\
-import os, pathlib, signal, sys
+import os, pathlib, sys
 from footlight.editor import commands, scripts
 from footlight.editor.session import Editor
+from footlight.scripting.cpp.build import find_compiler
 
 editor = Editor(pathlib.Path(sys.argv[1]))
 commands.create(editor, "Unsaved", {})
@@ -191,26 +194,27 @@ if sys.argv[2] == "cpp":
     source = editor.root / scripts.new_script(editor, "cpp", "Crash")[1]
     body = "::onUpdate() {"
     # The engine outlives a script's bad pointer, but nothing outlives this.
-    ending = source.read_text().replace(body, body + "_Exit(70);")
+    ending = source.read_text("utf-8").replace(body, body + "_Exit(70);")
     source.write_text("#include <cstdlib>\\n" + ending)
 print(editor.document.text(), end="", flush=True)
 editor.tick() if sys.argv[2] == "editing" else editor.step()
-os.kill(os.getpid(), signal.SIGKILL)
+os._exit(9)
 """
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 @pytest.mark.parametrize("moment", ["editing", "playing", "cpp"])
 def test_a_crash_loses_nothing(project, opened, moment):
-    on_disk = (project / "main.scene.yaml").read_text()
+    if moment == "cpp" and not find_compiler():
+        pytest.skip("no C++ compiler")
+    on_disk = (project / "main.scene.yaml").read_text("utf-8")
     command = [sys.executable, "-c", CRASH, project, moment]
     crashed = subprocess.run(command, capture_output=True, text=True)
-    assert crashed.returncode == (70 if moment == "cpp" else -signal.SIGKILL), crashed.stderr
+    assert crashed.returncode == (70 if moment == "cpp" else 9), crashed.stderr
     editor = opened()
     [recovery] = editor.leftovers
     editor.restore(recovery)
     assert editor.document.text() == crashed.stdout and "Unsaved" in crashed.stdout
-    assert editor.dirty and editor.path.read_text() == on_disk
+    assert editor.dirty and editor.path.read_text("utf-8") == on_disk
     assert len(list(project.glob(".footlight/recovery-*.yaml"))) == 1
     editor.save()
     assert not list(project.glob(".footlight/recovery-*"))
@@ -265,7 +269,7 @@ def test_undo_keeps_the_file_of_a_prefab_that_the_saved_scene_needs(editor):
     file = editor.root / commands.make_prefab(editor, "Coins")
     editor.save()
     editor.undo()
-    assert editor.tree.children(5) and "Coin 3" in file.read_text()
+    assert editor.tree.children(5) and "Coin 3" in file.read_text("utf-8")
 
 
 def test_saving_keeps_the_files_line_endings_and_byte_order_mark(opened, editor):
@@ -284,7 +288,7 @@ def test_the_work_of_an_editor_that_still_runs_is_not_offered(editor, opened):
 
 def test_a_scene_kept_against_a_broken_file_is_recoverable(project, opened):
     with pytest.raises(KeyboardInterrupt), Editor(project) as editor:
-        good = editor.path.read_text()
+        good = editor.path.read_text("utf-8")
         editor.path.write_text("entities: [")
         editor.reload()
         editor.keep_mine()
@@ -308,7 +312,7 @@ def test_unsaved_code_is_recovered_and_does_not_replace_a_newer_file(project, op
     assert not editor.dirty
     for file in spin, gone:
         file.save()
-        assert file.path.read_text() == f"# {file.name}"
+        assert file.path.read_text("utf-8") == f"# {file.name}"
     with pytest.raises(ChangedOnDisk):
         player.save()
 

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,18 +8,21 @@ from PIL import Image
 
 from footlight.editor.session import Editor
 
-from support import virtual_display
+from support import desktop, require_x11
 
 
 @pytest.fixture
 def python():
-    """Runs Python on an X display of its own."""
-    with virtual_display() as display:
-        environment = {k: v for k, v in os.environ.items() if k != "WAYLAND_DISPLAY"}
-        environment |= {"DISPLAY": display, "FOOTLIGHT_EDITOR": ""}
-        yield lambda *words: subprocess.run(
-            [sys.executable, *words], env=environment, capture_output=True, text=True, timeout=300
-        )
+    """Runs Python where it can open a window: on Linux, on an X display of its own."""
+
+    def run(*words):
+        if words[0] != "-m":
+            require_x11()  # The tests' own programs use the driver.
+        command, environment = [sys.executable, *words], variables | {"FOOTLIGHT_EDITOR": ""}
+        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+
+    with desktop() as variables:
+        yield run
 
 
 @pytest.mark.parametrize(

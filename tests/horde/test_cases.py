@@ -24,7 +24,7 @@ def narrowed(got, want):
 
 
 def assert_expected(folder, case):
-    want = json.loads((case / "expected.json").read_text())
+    want = json.loads((case / "expected.json").read_text("utf-8"))
     listed = {(d["severity"], d["file"], d.get("line", 0)) for d in want.pop("diagnostics", [])}
     assert narrowed(folder.inspect(), want) == want
     assert {(d.severity, d.file, d.line) for d in folder.library.report} == listed
@@ -70,6 +70,6 @@ def test_damage_is_located_and_mending_heals(case, folder):
 def test_check_locates_a_compile_error_inside_an_include():
     case = Path(__file__).parent / "cases" / "shader-check-line-in-include"
     result = CliRunner().invoke(footlight, ["check", str(case), "--json"])
-    (want,) = json.loads((case / "check.json").read_text())["diagnostics"]
+    (want,) = json.loads((case / "check.json").read_text("utf-8"))["diagnostics"]
     assert want in [narrowed(found, want) for found in json.loads(result.stdout)["diagnostics"]]
     assert result.exit_code == 1

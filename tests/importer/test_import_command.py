@@ -10,6 +10,8 @@ from doriax_files import RED, box2d, entity, layout, quad, script, submesh, text
 from footlight.cli import footlight
 from footlight.core.diagnostics import ContentError
 
+from support import needs_symlinks
+
 
 def run(*words):
     return CliRunner().invoke(footlight, list(map(str, words)), catch_exceptions=False)
@@ -93,17 +95,15 @@ def test_files_as_windows_saves_them_give_the_same_project(doriax):
     assert doriax.convert(save=False) == [] and contents(doriax.output) == clean
 
 
+@needs_symlinks
 def test_no_path_or_link_leads_out(doriax, tmp_path):
     (private := tmp_path / "private.png").write_text("private")
     paths = "../../private.png", str(private), "link.png"
     doriax.scene(*(entity(n, "A", mesh=quad(submesh(path))) for n, path in enumerate(paths, 1)))
     doriax.documents["Main.scene"]["name"] = "../../escaped"
     doriax.write("assets/keep.txt", "")
-    try:
-        (doriax.root / "assets/link.png").symlink_to(private)
-        (doriax.root / "up").symlink_to(tmp_path, target_is_directory=True)
-    except OSError:
-        pytest.skip("this user cannot make links")
+    (doriax.root / "assets/link.png").symlink_to(private)
+    (doriax.root / "up").symlink_to(tmp_path, target_is_directory=True)
     codes = sorted(fault.code for fault in doriax.convert())
     assert codes == ["missing-asset", "not-imported", *["outside-location"] * 4]
     assert not any(b"private" in data for data in contents(doriax.output).values())

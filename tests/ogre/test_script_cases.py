@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 CASES = sorted(path.parent for path in Path(__file__).parent.glob("cases/*/expected.json"))
-SCRIPTS = [p.read_text() for case in CASES for p in sorted(case.iterdir()) if p.suffix != ".json"]
+SCRIPTS = [
+    p.read_text("utf-8") for case in CASES for p in sorted(case.iterdir()) if p.suffix != ".json"
+]
 PIECES = [*'{}:"$*\n ', "//", "/*", "set", "import", "abstract", "$a", "-1", "1e999", "0x", '""']
 
 
@@ -26,7 +28,7 @@ def assert_subset(want, got, path=""):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_scripts_resolve_as_in_ogre(case, open_project):
-    want, project = json.loads((case / "expected.json").read_text()), open_project(case)
+    want, project = json.loads((case / "expected.json").read_text("utf-8")), open_project(case)
     faults = {(fault["file"], fault["line"]) for fault in want.pop("diagnostics", [])}
     assert_subset(want, json.loads(json.dumps(project.inspect())))
     assert {(file, line) for file, line, _ in project.errors()} == faults

@@ -69,7 +69,7 @@ class Stage:
     ):
         files = {"v.glsl": UNIFIED_VERTEX, "f.glsl": shader, "a.os": PROGRAMS + script}
         for name, text in files.items():
-            (self.folder / name).write_text(text)
+            (self.folder / name).write_text(text, "utf-8")
         scene = fl.Scene(background=(0, 0, 0), ambient=(0.2, 0.4, 0.6), **environment)
         lens = {"size": 1, "near": 0.25, "far": 8, "pipeline": pipeline, "effects": effects}
         scene.add(fl.Camera(position=(0, 0, 2), **lens))

@@ -20,7 +20,7 @@ from footlight.editor import commands, sections
 from footlight.editor.asset_index import AssetIndex
 from footlight.editor.session import Editor
 
-from support import FLOCKING, install_flocking, virtual_display, write
+from support import FLOCKING, bare_environment, install_flocking, virtual_display, write
 
 MODULE = """
 import footlight as fl
@@ -215,5 +215,7 @@ def test_an_export_holds_its_plug_in(flock, tmp_path):
     assert (result.returncode, result.stderr) == (0, "")
     shutil.rmtree(tmp_path / "site")
     command = [tmp_path / "dist/Flock", "--headless", "--frames", "2"]
-    run = subprocess.run(command, env={}, capture_output=True, text=True, timeout=120)
+    run = subprocess.run(
+        command, env=bare_environment(), capture_output=True, text=True, timeout=120
+    )
     assert (run.returncode, run.stdout, run.stderr) == (0, "False\nTrue\n", "")

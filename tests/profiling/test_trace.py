@@ -2,7 +2,6 @@
 
 import errno
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -14,7 +13,7 @@ import footlight as fl
 from footlight.cli import footlight
 from footlight.profiling.trace import TraceWriter
 
-from support import flat_scene, quad, write
+from support import flat_scene, needs_signals, quad, write
 
 REQUIRED = {
     "M": {"pid", "name", "args"},
@@ -26,7 +25,7 @@ REQUIRED = {
 
 def read(path):
     """Return a trace's events. Each complete one must nest, and is given its `parents`."""
-    events, stacks = json.loads(path.read_text()), {}
+    events, stacks = json.loads(path.read_text("utf-8")), {}
     for event in events:
         assert REQUIRED[event["ph"]] <= event.keys()
     for event in sorted((e for e in events if e["ph"] == "X"), key=lambda e: e["ts"]):
@@ -92,7 +91,7 @@ ENDING = """
 """
 
 
-@pytest.mark.skipif(os.name != "posix", reason="it sends signals")
+@needs_signals
 @pytest.mark.parametrize(("name", "frames"), [("SIGKILL", 5), ("SIGINT", 6)])
 def test_a_run_that_is_killed_or_interrupted_leaves_a_whole_trace(tmp_path, name, frames):
     script = ENDING.format(int(getattr(signal, name)))
@@ -133,7 +132,9 @@ def test_a_trace_replaces_only_a_trace(tmp_path, monkeypatch):
         assert refused.exit_code == 2 and "not a trace" in refused.output
     assert "no such folder" in run("--profile", "a/b.json").exception.strerror
     assert "for the recording" in run("--profile", "a.json", "--record", "a.json").output
-    assert {path.name: path.read_text() for path in tmp_path.glob("*.*") if path.is_file()} == files
+    assert {
+        path.name: path.read_text("utf-8") for path in tmp_path.glob("*.*") if path.is_file()
+    } == files
     for _ in range(2):
         assert run("--profile", "a.json").exit_code == 0
         assert len(named(read(tmp_path / "a.json"), "frame")) == 2

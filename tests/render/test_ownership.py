@@ -1,7 +1,6 @@
 """Drawing from a forked process or another thread works, or is refused there."""
 
 import os
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -89,7 +88,6 @@ def test_a_pool_hands_the_error_to_the_parent():
 
 
 @forks
-@pytest.mark.skipif(not shutil.which("Xvfb"), reason="needs Xvfb")
 def test_a_fork_leaves_its_parents_window_alone():
     program = """
         from footlight.app.window import Window

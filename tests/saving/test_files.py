@@ -51,7 +51,7 @@ def test_a_bare_name_is_the_file_that_was_loaded_by_it(start):
     game.load("cave.scene.yaml")
     game.scene.find("Bat").name = "Owl"
     game.scene.save("cave.scene.yaml")
-    assert "Owl" in (game.root / "levels/Cave.scene.yaml").read_text()
+    assert "Owl" in (game.root / "levels/Cave.scene.yaml").read_text("utf-8")
 
 
 def test_a_slot_that_was_missing_or_was_written_by_another_is_loaded_as_it_is_now(start):
@@ -99,10 +99,10 @@ def test_a_change_on_disk_is_not_saved_over_until_it_is_taken_up(start, first):
     write(game.root, {"main.scene.yaml": (later := CASTLE + "- {name: Pulled}\n")})
     with pytest.raises(fl.ContentError, match="changed on disk"):
         game.scene.save("main.scene.yaml")
-    assert (game.root / "main.scene.yaml").read_text() == later
+    assert (game.root / "main.scene.yaml").read_text("utf-8") == later
     game.reload()
     game.scene.save("main.scene.yaml")
-    assert (game.root / "main.scene.yaml").read_text() == later
+    assert (game.root / "main.scene.yaml").read_text("utf-8") == later
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_ids_are_written_once_loading_would_give_others(tmp_path):
     scene.add(fl.Object(name="Tower"))
     scene.save(path)
     assert [(e.id, e.name) for e in fl.Scene.load(path)] == [(e.id, e.name) for e in scene]
-    assert path.read_text().count("#") == 3
+    assert path.read_text("utf-8").count("#") == 3
 
 
 def test_a_running_game_keeps_the_comments_of_its_own_file(start):
@@ -131,7 +131,7 @@ def test_a_running_game_keeps_the_comments_of_its_own_file(start):
     for _ in range(2):
         game.step(30)
         game.scene.save("main.scene.yaml")
-    assert (game.root / "main.scene.yaml").read_text().count("# ") == 3
+    assert (game.root / "main.scene.yaml").read_text("utf-8").count("# ") == 3
     assert start().scene.time == pytest.approx(1)
 
 
@@ -143,7 +143,9 @@ def test_a_saved_game_survives_being_loaded_and_saved_by_a_tool(start, tmp_path)
     scene = fl.Scene.load(tmp_path / "slot.scene.yaml")
     scene.save(tmp_path / "slot.scene.yaml")
     assert not scene.diagnostics
-    assert (tmp_path / "slot.scene.yaml").read_text() == (tmp_path / "before").read_text()
+    assert (tmp_path / "slot.scene.yaml").read_text("utf-8") == (tmp_path / "before").read_text(
+        "utf-8"
+    )
 
 
 USUAL = "format: 1\nentities: []\n"
@@ -170,7 +172,7 @@ def test_a_saved_game_does_not_replace_the_games_own_files(start, name, files):
     game.step()
     with pytest.raises(fl.ContentError, match="part of the game"):
         game.scene.save(name)
-    assert {path: (game.root / path).read_text() for path in files} == files
+    assert {path: (game.root / path).read_text("utf-8") for path in files} == files
 
 
 def test_a_slot_gives_way_though_it_has_no_state_or_is_damaged(start):

@@ -133,7 +133,7 @@ def test_saving_keeps_the_comments_of_any_file(tmp_path, seed):
     (path := tmp_path / SCENE).write_bytes(
         b"# Mine.\n" + document.bytes().removeprefix(b"\xef\xbb\xbf")
     )
-    scene, notes = fl.Scene.load(path), path.read_text().count("#")
+    scene, notes = fl.Scene.load(path), path.read_text("utf-8").count("#")
     for _ in range(5):
         one, other = chance.sample(list(scene), 2)
         one.name += "x"
@@ -143,7 +143,7 @@ def test_saving_keeps_the_comments_of_any_file(tmp_path, seed):
             prefabs.snapshot(fl.Scene.load(path).world).entities
             == prefabs.snapshot(scene.world).entities
         )
-        assert path.read_text().count("#") == notes
+        assert path.read_text("utf-8").count("#") == notes
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -232,7 +232,7 @@ def test_the_editor_saves_an_untouched_file_as_it_was(tmp_path):
     (path := tmp_path / SCENE).write_text(text := "format: 1\nentities:\n  - name: a\n")
     with Editor(path) as editor:
         editor.save()
-    assert path.read_text() == text
+    assert path.read_text("utf-8") == text
 
 
 def test_only_what_was_edited_is_parsed(tmp_path, monkeypatch):

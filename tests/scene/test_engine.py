@@ -9,7 +9,7 @@ import pytest
 import footlight as fl
 from footlight.gpu import context
 
-from support import faults, flat_scene, quad, write
+from support import faults, flat_scene, needs_egl, quad, write
 
 LEVEL = """
     environment: {background: [0, 0, 0]}
@@ -49,6 +49,7 @@ def test_a_game_is_played_by_input_alone(level):
         assert (game.diagnostics, game.scene.time) == ([], pytest.approx(1.25))
 
 
+@needs_egl
 def test_stepping_and_inspecting_load_no_gl(level):
     program = f"""
 import footlight as fl, sys
@@ -59,6 +60,7 @@ sys.exit("libEGL" in maps or "libGL" in maps or "glfw" in sys.modules)
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
+@needs_egl
 def test_a_missing_driver_says_what_to_install(monkeypatch):
     monkeypatch.setattr(context, "EGL_LIBRARY", "libNoSuchDriver.so")
     with fl.Engine() as engine, pytest.raises(fl.GraphicsError, match="apt-get install libegl1"):

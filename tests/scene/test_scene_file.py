@@ -105,18 +105,20 @@ def test_what_is_not_known_survives_loading_copying_and_saving(tmp_path):
         engine.scene.save(path)
     wanted = yaml.safe_load(STRANGE)
     wanted["entities"] += yaml.safe_load(STRANGE.replace(": 7", ": 8"))["entities"]
-    assert yaml.safe_load(path.read_text()) == wanted
+    assert yaml.safe_load(path.read_text("utf-8")) == wanted
 
 
 def test_one_edit_is_one_changed_line(tmp_path):
     path = write(tmp_path, {"a.scene.yaml": STRANGE}) / "a.scene.yaml"
     scene = fl.Scene.load(path)
     scene.save(path)
-    before = path.read_text().splitlines()
+    before = path.read_text("utf-8").splitlines()
     scene.find("No").y = 2
     scene.save(path)
     changed = [
-        new for old, new in zip(before, path.read_text().splitlines(), strict=True) if old != new
+        new
+        for old, new in zip(before, path.read_text("utf-8").splitlines(), strict=True)
+        if old != new
     ]
     assert changed == ["    transform: {position: [0.1, 2, 0], rotation: [0, 450, 0], scale: big}"]
 

@@ -17,8 +17,8 @@ def test_case(case, capfd):
     with fl.Engine(case / "main.scene.yaml") as game:
         game.step(5)
     out, err = capfd.readouterr()
-    assert out == (case / "expected.txt").read_text()
+    assert out == (case / "expected.txt").read_text("utf-8")
     errors = case / "expected_errors.txt"
     assert bool(game.report.errors) == errors.exists()
-    for line in errors.read_text().splitlines() if errors.exists() else ():
+    for line in errors.read_text("utf-8").splitlines() if errors.exists() else ():
         assert line in err

@@ -10,7 +10,7 @@ from footlight.assets.scene_file import SceneReader
 from footlight.cli import progress
 from footlight.gpu import context
 
-from support import write
+from support import WINDOWS, needs_egl, write
 
 GLASS = """
     material Glass {
@@ -156,6 +156,7 @@ def test_a_reader_that_fails_ends_only_its_own_file(check, monkeypatch):
     assert check(files) == [("a.scene.yaml", 0, "internal"), ("b.scene.yaml", 3, "unknown-key")]
 
 
+@needs_egl
 def test_with_no_driver_it_says_so_and_goes_on(check, monkeypatch):
     monkeypatch.setattr(context, "EGL_LIBRARY", "libAbsent.so")
     files = {"a.shader": shader("void main() { broken }"), "glass.material": GLASS}
@@ -221,8 +222,9 @@ def test_watch_reports_after_each_save(tmp_path):
             assert len(json.loads(process.stdout.readline())["diagnostics"]) == 1
             write(tmp_path, {"glass.material": GLASS.replace("blnd", "blend")})
             assert json.loads(process.stdout.readline())["diagnostics"] == []
-            process.send_signal(signal.SIGINT)
-            assert process.wait(30) == 0
+            if not WINDOWS:
+                process.send_signal(signal.SIGINT)
+                assert process.wait(30) == 0
         finally:
             process.kill()
 

@@ -13,7 +13,7 @@ from PIL import Image, ImageFont
 
 from footlight.export.ignoring import GitIgnore
 
-from support import write
+from support import needs_symlinks, require, write
 
 SMALL = {"footlight.toml": "", "main.scene.yaml": "entities: [{mesh: {}}]"}
 PEM = "-----BEGIN EC PRIVATE KEY-----\nmade up\n"
@@ -40,6 +40,7 @@ def scripted(name, text):
 
 
 def git(folder, *words, **options):
+    require("git")
     return subprocess.run(["git", *words], cwd=folder, capture_output=True, **options).stdout
 
 
@@ -137,6 +138,7 @@ def test_zips_lose_the_same_files(export, tmp_path):
         assert outer.namelist() == []
 
 
+@needs_symlinks
 def test_links_out_of_the_project_are_followed_only_for_what_is_used(export, tmp_path):
     write(tmp_path, {"home/tax.txt": "", "home/a.obj": TRIANGLE, "game/.env": "", "game/b.txt": ""})
     links = {"home": "../home", "tax": "../home/tax.txt", "vars": ".env", "c.txt": "b.txt"}

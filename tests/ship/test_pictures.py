@@ -5,7 +5,7 @@ import os
 import pytest
 from PIL import Image
 
-from support import write
+from support import SYMLINKS, needs_symlinks, write
 
 FILES = {
     "main.scene.yaml": """
@@ -30,8 +30,9 @@ def project(tmp_path):
     for name in PICTURES:
         Image.new("RGB", (2, 2), "red").save(tmp_path / name)
     (tmp_path / "locked.png").chmod(0o444)
-    (tmp_path / "soft.png").symlink_to("art/wood.png")
-    (tmp_path / "scene.png").symlink_to("main.scene.yaml")
+    if SYMLINKS:
+        (tmp_path / "soft.png").symlink_to("art/wood.png")
+        (tmp_path / "scene.png").symlink_to("main.scene.yaml")
     os.link(tmp_path / "art/wood.png", tmp_path / "hard.png")
     return tmp_path
 
@@ -45,14 +46,14 @@ def contents(folder):
     [
         ("render . -o art/wood.png", "is used by"),
         ("render main.scene.yaml -o art/../art/WOOD.png", "is used by"),
-        ("render . -o soft.png", "is used by"),
+        pytest.param("render . -o soft.png", "is used by", marks=needs_symlinks),
         ("render . -o hard.png", "is used by"),
         ("render a.obj -o art/skin.png", "is used by"),
         ("render . -o logo.png", "is used by other.scene.yaml"),
         ("render . --frames 0:3 -o fire.png", "is used by a.py"),
         ("render shot.png -o shot.png", "is what is drawn"),
         ("render . -o notes.png", "not a picture"),
-        ("render . -o scene.png", "not a picture"),
+        pytest.param("render . -o scene.png", "not a picture", marks=needs_symlinks),
         ("render . -o locked.png", "read-only"),
         ("edit --screenshot art/wood.png", "is used by"),
     ],

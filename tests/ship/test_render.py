@@ -186,7 +186,7 @@ def test_a_killed_worker_loses_no_frame(cli, tmp_path, cluster):
     workers = [nanny.pid for nanny in cluster.workers.values()]
     # The first worker to reach frame 9 is killed in the middle of its batch.
     script = f"""
-        import os, signal
+        import os
         import footlight as fl
 
         class Bar(fl.Mesh):
@@ -197,8 +197,8 @@ def test_a_killed_worker_loses_no_frame(cli, tmp_path, cluster):
                         os.mkdir({str(tmp_path / "killed")!r})
                     except FileExistsError:
                         return
-                    os.kill(os.getppid(), signal.SIGKILL)
-                    os.kill(os.getpid(), signal.SIGKILL)
+                    os.kill(os.getppid(), 9)
+                    os._exit(9)
     """
     write(tmp_path / "film", FILM | {"bar.py": script})
     assert on_cluster(cli, tmp_path, cluster, "--frames", "0:16").exit_code == 0

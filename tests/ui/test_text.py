@@ -27,6 +27,8 @@ from footlight.text.bidi import embedding_levels, visual_order
 from footlight.text.typesetting import Typesetter
 from footlight.ui.theme import BUILT_IN_FONT
 
+from support import SYMLINKS
+
 SIZE = 20
 TYPESETTER = Typesetter()
 ALEF, BET, BEH, WOMAN, ROCKET, JOINER = "\u05d0", "\u05d1", "\u0628", "👩", "🚀", "\u200d"
@@ -63,7 +65,8 @@ def installed(tmp_path_factory, monkeypatch):
     box_font({"日": 4, "本": 5}).save(folder / "Japanese.ttf")
     box_font({ALEF: 6, BET: 7, BEH: 8, "first": 9, "last": 10}, joining).save(folder / "Near.ttf")
     (folder / "Broken.ttf").write_text("no font")
-    (folder / "Gone.ttf").symlink_to(folder / "nowhere")
+    if SYMLINKS:
+        (folder / "Gone.ttf").symlink_to(folder / "nowhere")
     return folder
 
 

@@ -73,5 +73,5 @@ def _hook(field: bool, solid_part: bool) -> ShaderSource:
     defines = (
         f"#define DISTANCE_FIELD {FIELD_RANGE:.1f}\n" * field + "#define SOLID_PART\n" * solid_part
     )
-    lines = Path(__file__).with_name("quad.glsl").read_text().splitlines()
+    lines = Path(__file__).with_name("quad.glsl").read_text("utf-8").splitlines()
     return ShaderSource(defines + "\n".join(line.partition("//")[0] for line in lines))

@@ -37,7 +37,9 @@ class PanelPainter:
         self.renderer, self._device = renderer, renderer.device
         self._device.begin()
         files = {"vertex": "panel.vert", "fragment": "panel.frag"}
-        stages = {stage: Path(__file__).with_name(n).read_text() for stage, n in files.items()}
+        stages = {
+            stage: Path(__file__).with_name(n).read_text("utf-8") for stage, n in files.items()
+        }
         self._program = GpuProgram(self._device, stages)
         self._atlas = Atlas(1.0)
         self._glyphs: GpuTexture | None = None
