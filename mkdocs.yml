@@ -33,6 +33,7 @@ nav:
       - Tutorial: tutorial.md
       - gallery.md
       - commands.md
+      - lsp.md
       - export.md
   - Build:
       - scenes.md

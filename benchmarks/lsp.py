@@ -14,6 +14,8 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from lsp_client import Session
 
@@ -26,6 +28,10 @@ def milliseconds(call, *arguments):
     start = time.perf_counter()
     call(*arguments)
     return (time.perf_counter() - start) * 1000
+
+
+def server_seconds():
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
 
 
 def type_into(document, keystrokes):
@@ -60,12 +66,16 @@ def main():
                 cells.append(
                     f"ready after {milliseconds(document.ask, 'documentSymbol'):5.0f} more"
                 )
+                used = server_seconds()
                 for name, times in type_into(document, options.keystrokes).items():
                     most = statistics.quantiles(times, n=20, method="inclusive")[-1]
                     missed |= most > TARGET_MS[name]
                     cells.append(
                         f"{name} {statistics.median(times):4.0f} {most:4.0f} {max(times):4.0f}"
                     )
+                # Each round of `type_into` sends four texts.
+                share = (server_seconds() - used) * 1000 / (4 * options.keystrokes)
+                cells.append(f"CPU a keystroke {share:3.0f}")
                 lines = document.text.count("\n")
                 print(f"{path.name[-44:]:44} {lines:6} lines  {'  '.join(cells)}", flush=True)
     return int(missed)

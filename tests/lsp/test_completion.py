@@ -64,6 +64,7 @@ CASES = [
     ("a.scene.yaml", ENTITIES + "    scripts: [{path: |", "door.py", "wave.vert", "door.py"),
     ("a.scene.yaml", ENTITIES + "    scripts: [{path: door.py, class: |", "Door", "fl", "Door"),
     ("a.scene.yaml", ENTITIES + "    scripts:\n      - properties: {|}\n        path: door.py", "speed locked", "path", "speed: "),
+    ("a.material.yaml", "color: red\n|", "roughness", "color entities", "roughness: "),
     ("a.material.json", '{"shaders": {"x": {"|"', "shader state", "shaders", "shader"),
     ("a.material.json", '{"shaders": {"x": {"state": "a", |', "shader", "state", '"shader": '),
     ("a.material.json", '{"shaders": {"x": {"shader": "|"}', "shaders/sky.shader", "wave.vert", "shaders/sky.shader"),

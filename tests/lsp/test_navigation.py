@@ -17,7 +17,7 @@ DOT = png()
 FILES = {
     "art/rock.png": DOT,
     "base.material": "\ufeff// Rock\r\nmaterial Rock { technique { pass { texture_unit { texture rock.png } } } }\r\n",
-    "more.material": 'import Rock from "base.material"\nmaterial Wet : Rock {}\nmaterial Rocky {}\n',
+    "more.material": 'import Rock from "base.material"\nmaterial Wet : Rock {}\nmaterial Rocky :\n Rock { set $m Rock }\n',
     "dust.particle": "particle_system Rock { material Rock }\n",
     "level.scene.yaml": """
         entities:
@@ -27,7 +27,7 @@ FILES = {
     """,
     "shapes.cslib": '<library><meshfact name="ball"><plugin>genmeshfact</plugin><params><sphere/><material>Rock</material></params></meshfact></library>',
     "sky.material.xml": '<Material><Sampler name="a" map="art/rock.png"/></Material>',
-    "door.py": "import footlight as fl\n\nclass Door(fl.Object):\n    speed: float = 2\n",
+    "door.py": "import footlight as fl\n\nclass Door(fl.Object):\n    speed: float = 2\n\nfl.Mesh(material='Rock')\n",
 }
 
 
@@ -75,13 +75,15 @@ def test_a_material_is_found_and_renamed_in_every_format_but_its_namesakes_are_n
     scene = project(FILES)("level.scene.yaml")
     assert [place[:2] for place in places(scene.references("material: R|ock"))] == [
         ("base.material", 2),
+        ("door.py", 6),
         ("dust.particle", 1),
         ("level.scene.yaml", 2),
         ("more.material", 1),
         ("more.material", 2),
+        *[("more.material", 4)] * 2,
         ("shapes.cslib", 1),
     ]
-    assert len(scene.references("material: R|ock", declarations=False)) == 5
+    assert len(scene.references("material: R|ock", declarations=False)) == 8
     folder = scene.path.parent
     before = checked(folder)
     apply(scene.at("rename", "material: R|ock", new_name="Stones/Granite"))
@@ -94,7 +96,7 @@ def test_a_material_is_found_and_renamed_in_every_format_but_its_namesakes_are_n
 
 def test_a_file_is_renamed_with_the_paths_to_it(project):
     mtl = "newmtl a\nmap_Kd -s 2 2 2 rock.png\n"
-    scene = project({**FILES, "art/a.mtl": mtl, "other/art/a.material.xml": "<Material/>"})(
+    scene = project({**FILES, "art/a.mtl": mtl, "a.py": 'a = "rock.png"\nb = f"art/{a}.png"\n'})(
         "level.scene.yaml"
     )
     assert covered(scene.text, scene.at("prepareRename", "a|rt/rock")) == "rock.png"
@@ -103,6 +105,7 @@ def test_a_file_is_renamed_with_the_paths_to_it(project):
     apply(scene.at("rename", "a|rt/rock", new_name="stone.png"))
     assert checked(folder) == before and (folder / "art/stone.png").read_bytes() == DOT
     assert (folder / "art/a.mtl").read_text() == mtl.replace("rock", "stone")
+    assert (folder / "a.py").read_text().startswith('a = "stone.png"')
     assert 'map="art/stone.png"' in (folder / "sky.material.xml").read_text()
 
 
@@ -139,6 +142,8 @@ def test_a_local_name_is_renamed_only_in_its_file(project):
         ({"a.mesh": b"\x00\x10Rock\n"}, "material: R|ock", "B", "a.mesh names it too"),
         ({"art/B.png": DOT}, "r|ock.png", "b.png", "exists already"),
         ({}, "r|ock.png", "up/b.png", "same folder"),
+        ({"a.py": "name = f'art/ro{n}.png'"}, "r|ock.png", "b.png", "a.py names it as"),
+        ({"a.fbx": b"\0\0\0art/rock.png\0"}, "r|ock.png", "b.png", "a.fbx names it as"),
         ({}, "entity: |4", "5", "only files"),
     ],
 )

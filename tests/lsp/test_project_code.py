@@ -1,6 +1,7 @@
 """A project's own components, properties and translators, and the setting that lets them run."""
 
 import os
+import sys
 
 from lsp_client import Session
 from lsprotocol import types
@@ -97,3 +98,36 @@ def test_an_installed_plugin_counts_and_a_plain_client_is_served(tmp_path):
         session.client.text_document_did_save(types.DidSaveTextDocumentParams(scene.id))
         assert scene.faults() == []
         assert "data:" not in scene.hover("Mo|ss")
+
+
+def test_with_no_opengl_all_else_is_served(tmp_path):
+    start = "from footlight.gpu import context; context.EGL_LIBRARY = 'libAbsent.so'"
+    command = [sys.executable, "-c", f"{start}; from footlight.cli import main; main()", "lsp"]
+    with Session(tmp_path, command=command, pictures=True) as session:
+        open = session.project(tmp_path, {"a.material": "material Moss { technique { pass {} } }"})
+        text = open("a.scene.yaml", "entities: [{mesh: {material: Moss}}]").hover("Mo|ss")
+        assert "a.material:1" in text and "data:" not in text
+        assert open("a.shader", "[[VS]]\nbroken\n").faults()[0][0] == "missing-key"
+        assert not session.client.messages
+
+
+def test_the_properties_of_lua_and_cpp_and_custom_ones(project, server):
+    open = project(
+        {
+            "footlight.toml": 'modules = ["glow.py"]',
+            "glow.py": "import footlight as fl\nclass Glow(fl.Property, id='glow'):\n    pulse: float = 1",
+            "fan.lua": 'return {properties = {{name = "turns", type = "float", default = 2}}}',
+            "Lift.h": 'class Lift : public doriax::ScriptBase {\npublic:\n DPROPERTY("Floors")\n int floors = 3;\n};',
+        }
+    )
+    scene = open("a.scene.yaml", "")
+    lua = "entities: [{scripts: [{path: fan.lua, properties: {|}}]}]"
+    assert set(scene.complete(lua.replace("path: fan.lua", "header: Lift.h"))) == {"floors"}
+    assert not scene.complete(lua)
+    server.configure(runScripts=True)
+    try:
+        assert scene.complete(lua)["turns"].detail == "number = 2"
+        assert set(scene.complete("entities: [{properties: {glow: {|}}}]")) == {"pulse"}
+        assert scene.faults(lua.replace("|", "turn: 1")) == [("unknown-key", "turn")]
+    finally:
+        server.configure(runScripts=False)

@@ -62,7 +62,7 @@ def test_project_code_needs_trust_and_the_users_own_setting(
 
 def test_its_languages_are_the_readers():
     contributes = json.loads((EXTENSION / "package.json").read_text("utf-8"))["contributes"]
-    assert contributes["languages"][0]["extensions"] == list(ScriptReader.suffixes)
+    assert set(contributes["languages"][0]["extensions"]) == set(ScriptReader.suffixes)
     for grammar in contributes["grammars"]:
         assert (
             json.loads((EXTENSION / grammar["path"]).read_text("utf-8"))["scopeName"]

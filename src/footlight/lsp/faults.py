@@ -28,7 +28,7 @@ _TAGS = {
     "ignored": [types.DiagnosticTag.Unnecessary],
     "deprecated": [types.DiagnosticTag.Deprecated],
 }
-_PLAIN = {"SPACE": " ", "DOUBLE": '"', "QUOTATION": "'"}
+_PLAIN = {"ZERO WIDTH": "", "JOINER": "", "SPACE": " ", "DOUBLE": '"', "QUOTATION": "'"}
 
 
 class Located(NamedTuple):
@@ -59,7 +59,10 @@ def locate(project: Project, document: Document, fault: Diagnostic) -> Located:
         near = [t for t in analysis.between(first[0], last[1]) if not _is_innocent(t, fault)]
         for tokens, word in product((own, near), _named_words(fault)):
             if found := [token for token in tokens if _is_word(token, word)]:
-                token = min(found, key=lambda t: (_is_innocent(t, fault), t.start < start, abs(t.start - start)))
+                token = min(
+                    found,
+                    key=lambda t: (_is_innocent(t, fault), t.start < start, abs(t.start - start)),
+                )
                 return Located(fault, token.start, token.end, token)
         named = [token for token in own if token.names and not token.term.defines]
         if fault.code in ("missing-asset", "cycle") and len(named) == 1:
@@ -82,50 +85,40 @@ def to_protocol(document: Document, located: Located) -> types.Diagnostic:
 
 def fixes(project: Project, document: Document, located: Located) -> Iterator[Fix]:
     """Yield the edits that a fault's fix describes."""
-    fault, start, end, token = located
-    written, (line_start, line_end) = (
-        document.text[start:end],
-        document.line_span(document.line_of(start)),
+    yield from _respellings(project, document, located)
+    (fault, start, end, token), text, newline = located, document.text, document.newline
+    line_start, line_end = document.line_span(document.line_of(start))
+    whole_line = (
+        token and token.is_key and _is_whole_line(text[line_start:start], text[end:line_end])
     )
-    language = project.language_of(document.file)
-    words = _replacements(fault)
-    if token or written in _named_words(fault):
-        for word in words:
-            text = language.spell(word, token) if token and language else word
-            last = token.closing.end if token and token.closing else end
-            if token and token.closing:
-                text += (
-                    document.text[end : token.closing.start].replace("\n", document.newline) + text
-                )
-            yield Fix(f"Change to {word}", start, last, text, len(words) == 1)
     if fault.code == "lookalike":
-        name = unicodedata.name(document.text[start : start + 1] or " ", "")
-        plain = (
-            ""
-            if "ZERO WIDTH" in name or "JOINER" in name
-            else next((c for part, c in _PLAIN.items() if part in name), "-")
-        )
+        name = unicodedata.name(text[start : start + 1] or " ", "")
+        plain = next((mark for part, mark in _PLAIN.items() if part in name), "-")
         yield Fix(f"Change to {plain!r}" if plain else "Remove it", start, start + 1, plain, True)
     elif found := re.fullmatch(r'add (import \S+ from "(?!FILE").+")', fault.fix):
-        yield Fix(f"Add {found[1]}", 0, 0, found[1] + document.newline, True)
+        yield Fix(f"Add {found[1]}", 0, 0, found[1] + newline, True)
     elif found := re.match(r"add (\d+) more '}'", fault.fix):
-        braces = (document.newline * (document.text[-1:] != "\n")) + f"}}{document.newline}" * int(
-            found[1]
-        )
-        yield Fix("Close the block", len(document.text), len(document.text), braces)
+        braces = f"}}{newline}" * int(found[1])
+        yield Fix("Close the block", len(text), len(text), newline * (text[-1:] != "\n") + braces)
     elif fault.fix == 'add the closing "':
         yield Fix("Close the quote", line_end, line_end, '"')
-    elif (found := re.fullmatch(r'add (\w+)="\.\.\."', fault.fix)) and (
-        tag := re.compile(r"<[\w:-]+").match(document.text, max(start - 1, 0))
-    ):
-        yield Fix(f"Add {found[1]}", tag.end(), tag.end(), f' {found[1]}=""', True)
-    elif (
-        fault.fix.startswith("remove it")
-        and token
-        and token.is_key
-        and _is_whole_line(document.text[line_start:start], document.text[end:line_end])
-    ):
-        yield Fix("Remove the line", line_start, min(line_end + 1, len(document.text)), "")
+    elif token and token.is_key and (found := re.fullmatch(r'add (\w+)="\.\.\."', fault.fix)):
+        yield Fix(f"Add {found[1]}", end, end, f' {found[1]}=""', True)
+    elif whole_line and fault.fix.startswith("remove it"):
+        yield Fix("Remove the line", line_start, min(line_end + 1, len(text)), "")
+
+
+def _respellings(project: Project, document: Document, located: Located) -> Iterator[Fix]:
+    fault, start, end, token = located
+    if not (token or document.text[start:end] in _named_words(fault)):
+        return
+    language, words = project.language_of(document.file), _replacements(fault)
+    for word in words:
+        new, last = language.spell(word, token) if token and language else word, end
+        if token and token.closing:
+            content = document.text[end : token.closing.start].replace("\n", document.newline)
+            new, last = new + content + new, token.closing.end
+        yield Fix(f"Change to {word}", start, last, new, len(words) == 1)
 
 
 def _is_whole_line(before: str, after: str) -> bool:

@@ -1,17 +1,22 @@
 """What a token names, and every place that names the same: across files and formats."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from posixpath import commonpath
 from typing import NamedTuple
+from urllib.parse import quote
 
 from footlight.assets.files import File
 from footlight.assets.material import MaterialAsset
+from footlight.core.diagnostics import ContentError
+from footlight.engine.reference_syntax import may_mention, text_of
+from footlight.engine.references import references_in
 from footlight.formats.images.reader import ImageReader
 from footlight.lsp.document import Document
 from footlight.lsp.languages.horde import GLSL_SUFFIXES
 from footlight.lsp.project import Project
-from footlight.lsp.syntax import ANY_FILE, ANY_OBJECT, Token
+from footlight.lsp.syntax import ANY_FILE, ANY_OBJECT, PLAIN, Language, Token
 
 MAX_PATH = 1024
 
@@ -50,6 +55,9 @@ def target_of(project: Project, document: Document, token: Token) -> Target | No
             return file
     if names.files and isinstance(names.kind, str):
         return None
+    holder = file_before(project, document, token)
+    if holder and not getattr(project.language_of(holder), "defines_names", False):
+        return Name(names.kind, token.text, holder)  # Such as a glTF's material.
     return Name(names.kind, token.text, document.file if names.local else None)
 
 
@@ -79,7 +87,8 @@ def references(project: Project, target: Target) -> list[Place]:
     """Return every token that stands for a file or a name, its definitions included."""
     if isinstance(target, Name) and target.scope:
         return list(_places(project, target, [target.scope]))
-    return list(_places(project, target, _searched(project, only_defining=False)))
+    found = list(_places(project, target, _searched(project, only_defining=False)))
+    return [*found, *_mentions(project, target)] if isinstance(target, File) else found
 
 
 def users(project: Project, file: File, limit: int = 2) -> list[File]:
@@ -88,11 +97,38 @@ def users(project: Project, file: File, limit: int = 2) -> list[File]:
     seen, pending = {file}, [file]
     while pending and len(found) < limit:
         if _is_glsl(included := pending.pop()):
-            for user in (place.document.file for place in references(project, included)):
+            places = _places(project, included, _searched(project, only_defining=False))
+            for user in (place.document.file for place in places):
                 if user not in seen and not user.member:
                     seen.add(user)
                     (pending if _is_glsl(user) else found).append(user)
     return found[:limit]
+
+
+def _mentions(project: Project, target: File) -> Iterator[Place]:
+    """Yield where the formats that have no language here name a file, as the editor finds that."""
+    known = {f for each in project.languages if each.knows_paths for f in _claimed(project, each)}
+    # A pattern that a script builds has at least the folder.
+    words = {target.path.name.partition(".")[0], target.name.rpartition("/")[0].rpartition("/")[2]}
+    hints = [each.lower().encode() for word in words if word for each in (word, quote(word))]
+    for file in project.library.files:
+        if file in known or not may_mention(file.name):
+            continue
+        with suppress(ContentError):
+            folded = (data := file.read_untracked()).lower()
+            if any(hint in folded for hint in hints) or not target.name.isascii():
+                yield from _mentions_in(project, file, data, target)
+
+
+def _mentions_in(project: Project, file: File, data: bytes, target: File) -> Iterator[Place]:
+    """No range can point into a binary file, so its document is empty."""
+    is_text = b"\0" not in data
+    document = (is_text and project.document(file)) or Document(file, "", project.options.encoding)
+    text = document.text if is_text else text_of(file.name, data)
+    for _, mention, named, _ in references_in(project.engine, file, text):
+        if named == target:
+            start, end = (mention.start, mention.end) if is_text else (0, 0)
+            yield Place(document, Token(start, end, text[start:end], PLAIN, label=mention.name))
 
 
 def _is_glsl(file: File) -> bool:
@@ -109,15 +145,15 @@ def _file(project: Project, owner: File, token: Token) -> File | None:
 
 def _searched(project: Project, only_defining: bool) -> list[File]:
     languages = [each for each in project.languages if each.defines_names or not only_defining]
+    claimed = (file for language in languages for file in _claimed(project, language))
+    return list(dict.fromkeys([*project.documents, *claimed]))
 
-    def claimed() -> list[File]:
-        return [f for f in project.library.listing() if any(each.claims(f) for each in languages)]
 
-    return list(
-        dict.fromkeys(
-            [*project.documents, *(project.kept((_searched, only_defining), claimed) or ())]
-        )
-    )
+def _claimed(project: Project, language: Language) -> list[File]:
+    def gather() -> list[File]:
+        return [file for file in project.library.listing() if language.claims(file)]
+
+    return project.kept((_claimed, language), gather) or []
 
 
 def _places(project: Project, target: Target, files: list[File]) -> Iterator[Place]:

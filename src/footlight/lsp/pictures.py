@@ -72,10 +72,12 @@ class Pictures:
     def _updated(self, overlays: Mapping[Path, bytes], disk_version: int) -> Engine:
         if self._engine is None:
             self._engine, self._overlays = self._project.options.engine(self._project.root), {}
-        if (overlays, disk_version) != (self._overlays, self._disk_version):
-            for path in overlays.keys() | self._overlays.keys():
-                if overlays.get(path) != self._overlays.get(path):
-                    self._engine.library.overlay(path, overlays.get(path))
+        library = self._engine.library
+        library.collect()
+        for path in overlays.keys() | self._overlays.keys():
+            if overlays.get(path) != self._overlays.get(path):
+                library.overlay(path, overlays.get(path))
+        if disk_version != self._disk_version:
             self._engine.reload()
-            self._overlays, self._disk_version = overlays, disk_version
+        self._overlays, self._disk_version = overlays, disk_version
         return self._engine

@@ -16,14 +16,15 @@ from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.sound import Audio
 from footlight.core.diagnostics import ContentError, Diagnostic
+from footlight.core.garbage import collection_paused
 from footlight.engine.checking import check
 from footlight.engine.engine import Engine
 from footlight.formats.ogre.reader import ScriptReader
 from footlight.lsp.document import Document
 from footlight.lsp.languages.genmesh import GenmeshLanguage
 from footlight.lsp.languages.horde import HordeJsonLanguage, HordeXmlLanguage
+from footlight.lsp.languages.material_uses import MaterialUses
 from footlight.lsp.languages.ogre import OgreLanguage
-from footlight.lsp.languages.plain import PlainLanguage
 from footlight.lsp.languages.scene import SceneLanguage
 from footlight.lsp.languages.shader import ShaderLanguage
 from footlight.lsp.syntax import Analysis, Language
@@ -66,7 +67,7 @@ class Project:
         self.languages: list[Language] = [
             SceneLanguage(self.engine, options.run_scripts),
             *(kind(self.engine) for kind in (OgreLanguage, HordeXmlLanguage, HordeJsonLanguage)),
-            *(kind(self.engine) for kind in (ShaderLanguage, PlainLanguage, GenmeshLanguage)),
+            *(kind(self.engine) for kind in (ShaderLanguage, MaterialUses, GenmeshLanguage)),
         ]
         self._languages: dict[File, Language] = {}
         self._checks: dict[File, list[CacheHandle[Any]]] = {}
@@ -174,7 +175,8 @@ class Project:
             language = self.language_of(file)
             return language.analyze(file, text) if language else None
 
-        return self.query(analyze) or Analysis()
+        with collection_paused():
+            return self.query(analyze) or Analysis()
 
     def document(self, file: File) -> Document | None:
         """Return a file's open document, or else its text on disk."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from fnmatch import fnmatch
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -57,6 +58,8 @@ def rename(project: Project, document: Document, token: Token, new: str) -> type
         span: tuple[int, int] | None = place.token.start, place.token.end
         if isinstance(target, File):
             span = _file_name_span(project, place, target)
+            if span is None and not place.token.names:
+                _check_pattern(place, new)
         if span and place.document.file.member:
             raise Refusal(f"{place.document.file.name} names it too, and is in a zip")
         if span:
@@ -82,10 +85,19 @@ def _file_name_span(project: Project, place: Place, file: File) -> tuple[int, in
     """Return where a path has the file's own name; None if it reaches the file by another."""
     language, token = project.language_of(place.document.file), place.token
     name = re.escape(file.name.rpartition("/")[2])
-    found = re.search(rf"{name}(?=\)?$)", token.text, re.IGNORECASE)
-    if not (found and language) or project.query(lambda: language.is_redirected(token.text)):
+    found = re.search(rf"""{name}(?=(?:#.*)?[)"']?$)""", token.text, re.IGNORECASE)
+    if not found or (language and project.query(lambda: language.is_redirected(token.text))):
         return None
     return token.start + found.start(), token.start + found.end()
+
+
+def _check_pattern(place: Place, new: str) -> None:
+    """Refuse a place that cannot be edited, unless it is a pattern that the new name fits too."""
+    pattern = place.token.label.rpartition("/")[2]
+    if not ("*" in pattern and fnmatch(new, pattern)):
+        raise Refusal(
+            f"{place.document.file.name} names it as {place.token.label!r}, which is not editable"
+        )
 
 
 def _check_file(file: File, new: str) -> None:

@@ -85,7 +85,7 @@ class Token:
     closing: "Token | None" = None
     """For an element's name, that in its end tag."""
     label: str = ""
-    """What a definition's name stands for, if that is a mere number."""
+    """What its text stands for: an id's entity, or the name or pattern in another format."""
 
     @property
     def names(self) -> Names | None:
@@ -163,6 +163,8 @@ class Language:
 
     defines_names = False
     """Whether its files define names that other files use."""
+    knows_paths = True
+    """Whether its tokens hold all of its references to files."""
     names_builtins = False
     """Whether its paths reach the built-in files."""
 

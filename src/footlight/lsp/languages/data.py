@@ -39,7 +39,7 @@ def _visit(
         if node.may_be_key and term.keys:
             token.keys, token.suffix = term.keys, ": "
         analysis.add(token)
-        if term.color:
+        if term.color and (node.text[:1] == "#" or node.text.lower() in term.choices):
             with suppress(ValidationError):
                 color = tuple(ColorKind().convert(node.text))
                 analysis.swatches.append(

@@ -28,7 +28,7 @@ _TOKEN = re.compile(
     r'\n|[{}:]|//[^\n]*|/\*.*?(?:\*/|\Z)|"((?:[^"\n]|(?<=\\)")*+)"?|[^\s{}:]+', re.DOTALL
 )
 _VARIABLE = Term("variable", names=Names("variable"))
-_VALUE = Term(names=ANY_FILE)
+_PATH, _OBJECT = Term(names=ANY_FILE), Term(names=ANY_OBJECT)
 _DIRECTIVES = {
     "import": Term('NAME or * from "FILE"', "Makes another script's objects available as parents."),
     "set": Term("$name value", "Sets a variable."),
@@ -63,11 +63,7 @@ class OgreLanguage(Language):
             if mark == "{" and len(stack) <= MAX_DEPTH:
                 stack.append(self._header(analysis, block, words, keywords, end))
                 around.children.append(stack[-1][1])
-            elif (
-                words
-                and (words[0].text in (*block.blocks, "abstract"))
-                and block.keys.get(words[0].text, _DIRECTIVES["abstract"]).detail == "block"
-            ):
+            elif words and words[0].text in (*block.blocks, "abstract"):
                 self._header(analysis, block, words, keywords, end)  # Its brace is yet to come.
             elif words:
                 _attribute(analysis, block, words, top=len(stack) == 1)
@@ -136,7 +132,8 @@ def _statements(text: str) -> Iterator[tuple[list[Token], str, int]]:
             yield words, word, match.end()
             words = []
         elif word[:2] not in ("//", "/*"):
-            if ended and words:
+            # A parent may stand on the line after its colon.
+            if ended and words and (words[-1].text != ":" or words[0].text == "caption"):
                 yield words, "", words[-1].end
                 words = []
             ended, group = False, int(word[0] == '"')
@@ -167,13 +164,14 @@ def _attribute(analysis: Analysis, block: Block, words: list[Token], top: bool) 
         if keyword.text == "import":
             value.term = _IMPORT[index] if index < len(_IMPORT) and value.text != "*" else PLAIN
         elif keyword.text == "set":
-            value.term = _VALUE if index else replace(_VARIABLE, defines=True)
+            held = _PATH if "." in value.text else _OBJECT
+            value.term = held if index else replace(_VARIABLE, defines=True)
             if value.quoted and "$" in value.text:
                 for found in re.finditer(r"\$\S+", value.text):
                     start, end = (value.start + offset for offset in found.span())
                     analysis.add(Token(start, end, found[0], _VARIABLE, quoted=True))
                 continue
-        elif not value.text[:1].isdigit() or not value.text.replace(".", "").isdigit():
+        elif not value.text.replace(".", "").isdigit():
             value.term = block.value(keyword.text, index)
             if CURSOR in value.text:
                 before = [word.text for word in values[:index]]

@@ -1,4 +1,4 @@
-"""Scene and prefab files. Their terms come from the engine's components, and from scripts."""
+"""Scene, prefab and material files. Their terms come from components and scripts."""
 
 import posixpath
 from collections.abc import Iterator, Mapping
@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from footlight.assets.files import File
+from footlight.assets.inline import Material
+from footlight.assets.material_file import MaterialReader
 from footlight.assets.scene_file import FORMAT, SceneReader
 from footlight.assets.yaml_data import inline_yaml
 from footlight.core import kinds
@@ -41,11 +43,13 @@ class SceneLanguage(Language):
         self._scripts: dict[tuple[str, ...], Term] = {}
 
     def claims(self, file: File) -> bool:
-        return file.name.lower().endswith(SceneReader.suffixes)
+        return file.name.lower().endswith((*SceneReader.suffixes, *MaterialReader.suffixes))
 
     def analyze(self, file: File, text: str) -> Analysis:
         self._scripts.clear()
-        return analyze_tree(parse_yaml(text), self._top)
+        is_material = file.name.lower().endswith(MaterialReader.suffixes)
+        top = self._fields.of_record(Material) if is_material else self._top
+        return analyze_tree(parse_yaml(text), top)
 
     def find(self, owner: File, path: str) -> File | None:
         return self._find(path)

@@ -15,6 +15,7 @@ _INCLUDED = Term("file", names=Names("include", True, (*GLSL_SUFFIXES, ".shader"
 _SECTION = re.compile(r"\[\[ *(\w+) *\]\]")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]*)', re.MULTILINE)
 _TOKEN = re.compile(r'"([^"\n]*)"?|<[^<>{}]*>|[\w.+-]+|\S')
+_ASSIGNMENT = re.compile(r"[ \t]*=")
 _FUNCTION = re.compile(r"^\w+[ \t]+(\w+)[ \t]*\([^;{}()]*\)\s*\{", re.MULTILINE)
 _STATE_KEYS = table_terms(states.STATE_KEYS)
 _SAMPLER_KEYS = table_terms(shaders.SAMPLER_KEYS, Texture=IMAGE)
@@ -104,21 +105,11 @@ def _statements(
             analysis.add(Token(*match.span(1), match[1], term, quoted=True))
         elif not (word[0].isalnum() or word[0] in "_.+-"):
             words += [word] if word == "=" else []
-        elif not words or (
-            not in_value
-            and len(words) > 2
-            and words[-1] != "="
-            and _starts_line(code, match.start())
-        ):
+        elif not words or (len(words) > 2 and not in_value and _starts_line(code, match.start())):
             term = next((t for key, t in keys.items() if key.lower() == word.lower()), PLAIN)
-            assigned = "context" in keys or re.match(
-                r"[ \t]*=", code[match.end() : match.end() + 40]
-            )
-            analysis.add(
-                Token(
-                    *match.span(), word, term, True, keys=keys, suffix="" if assigned else " = $1;"
-                )
-            )
+            complete = "context" in keys or _ASSIGNMENT.match(code, match.end())
+            suffix = "" if complete else " = $1;"
+            analysis.add(Token(*match.span(), word, term, True, keys=keys, suffix=suffix))
             words = [word]
         else:
             if "context" in keys and len(words) == 1:
