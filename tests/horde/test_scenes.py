@@ -46,6 +46,16 @@ def test_joints_bend_a_skin_and_carry_rigid_meshes(content):
     assert content.faults == []
 
 
+def test_a_bad_position_costs_only_its_triangle(content):
+    data = geometry().replace(
+        TRIANGLE.tobytes(), (TRIANGLE * (1, 1, np.nan)).astype("<f4").tobytes(), 1
+    )
+    scene = f'<Model geometry="a.geo">{MESH(0, "")}{MESH(3, "")}</Model>'
+    model = content.write({"a.geo": data, "a.scene.xml": scene}).library.get(Model, "a.scene.xml")
+    assert sorted(len(part.mesh.positions) for part in model.parts) == [1, 3]
+    assert content.faults == [("warning", "a.geo", "bad-value")]
+
+
 def test_lower_levels_of_detail_start_at_their_distances(content):
     meshes = MESH(3, "") + MESH(0, 'name="far" lodLevel="1"') + MESH(3, 'lodLevel="3"')
     scene = f'<Model geometry="a.geo" lodDist1="10" lodDist2="25">{meshes}</Model>'

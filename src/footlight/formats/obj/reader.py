@@ -60,6 +60,11 @@ class ObjReader(Reader):
         if not (meshes := list(geometry.meshes())) and geometry.spoilt:
             message = "none of its faces can be drawn"
             raise ContentError(file.at(), "bad-value", message, fix=EXPORT_AGAIN)
+        if not meshes:
+            fix = "export it again with its meshes"
+            self.library.report.warning(
+                file.at(), "missing-asset", "holds no mesh to show", fix=fix
+            )
         return _Geometry(list(geometry.libraries), meshes)
 
     def _model(self, file: File) -> Model | None:
