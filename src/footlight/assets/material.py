@@ -31,6 +31,7 @@ MAPS = (
     *("normal_map", "metallic_roughness_map", "emissive_map", "transmission_map", "occlusion_map"),
     *("clearcoat_map", "sheen_map", "specular_strength_map", "specular_tint_map", "thickness_map"),
     *("clearcoat_normal_map", "clearcoat_roughness_map", "sheen_roughness_map", "glossiness_map"),
+    "environment_map",
 )
 """The fields of `Surface` that are textures, the most important first."""
 
@@ -66,14 +67,24 @@ class Surface:
     metallic: float = 0.0
     roughness: float = 0.6
     stages: tuple[TextureStage, ...] = ()
+    triplanar: tuple[float, float] | None = None
+    """Its last three stages are one, weighted by the normal: (|component| - first) ** second."""
     normal_map: Texture | None = None
     normal_scale: float = 1.0
+    normal_space: Literal["tangent", "object"] = "tangent"
+    parallax: Literal["offset", "occlusion"] | None = None
+    """How the height in the normal map's alpha shifts the textures that share its coordinates."""
+    parallax_depth: float = 0.0
+    """Of alpha 0 below the surface, in texture coordinates."""
     metallic_roughness_map: Texture | None = None
     glossiness_map: Texture | None = None
     """Its alpha multiplies 1 - `roughness`."""
     occlusion_map: Texture | None = None
     occlusion_strength: float = 1.0
     emissive_map: Texture | None = None
+    environment_map: Texture | None = None
+    """A cube that lights it in place of the sky. Its mip levels are for rising roughness."""
+    environment_strength: float = 1.0
     # glTF's material extensions, for `pbr`. `inline.Material` describes them.
     transmission: float = 0.0
     transmission_map: Texture | None = None
@@ -115,6 +126,8 @@ class Surface:
     """With `pixel_art`: keep to whole pixels in an orthographic view."""
     uv_offset: tuple[float, ...] | None = None
     """Added to the coordinates of its textures, after their transforms."""
+    per_fragment: bool = False
+    """For `vertex`: solve its equation at each pixel, with the normal map if it has one."""
     flat: bool = False
     two_sided: bool = False
     """Light back faces by their own normal."""

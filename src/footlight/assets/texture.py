@@ -104,7 +104,8 @@ class Texture:
     buffer: tuple[str, int] | None = None
     """A pipeline's target and its buffer number, in place of an image."""
     coordinates: str = "uv"
-    """A mesh attribute (`uv`, `uv1`, ...), or sphere, planar, reflection, direction or normal."""
+    """A mesh attribute (`uv`, `uv1`, ...), or sphere, planar, reflection, direction, normal,
+    or triplanar_x, _y or _z."""
     transform: UvTransform | UvMatrix = UV_IDENTITY
     as_stored: bool = True
     """Leave a named file's EXIF orientation and colour profile unapplied."""

@@ -34,7 +34,7 @@ _FUNCTIONS = """
     ReadBuffer:u ReadPixels:iiiiuup RenderbufferStorageMultisample:uiuii SamplerParameterf:uuf
     SamplerParameterfv:uup SamplerParameteri:uui ShaderSource:uipp TexBuffer:uuu
     TexSubImage2D:uiiiiiuup TexImage3DMultisample:uiuiiib GetMultisamplefv:uup Scissor:iiii
-    BeginConditionalRender:uu EndConditionalRender:
+    BeginConditionalRender:uu EndConditionalRender: CopyTexSubImage2D:uiiiiiii
     TexImage2D:uiiiiiuup TexImage3D:uiiiiiiuup TexParameteri:uui UniformBlockBinding:uuu
     UseProgram:u VertexAttribDivisor:uu VertexAttribIPointer:uiuip VertexAttribPointer:uiubip
     Viewport:iiii BeginQuery:uu EndQuery:u GetQueryObjectiv:uup GetQueryObjectui64v:uup
@@ -83,7 +83,7 @@ class GlFunctions:
 
 UNSIGNED_BYTE, FLOAT, INT, UNSIGNED_INT_24_8 = 0x1401, 0x1406, 0x1404, 0x84FA
 RGBA, DEPTH_STENCIL, DEPTH_COMPONENT, RGBA32I = 0x1908, 0x84F9, 0x1902, 0x8D82
-FORMATS = {"RGBA8": 0x8058, "SRGB8": 0x8C43, "RGBA16F": 0x881A, "RGBA32F": 0x8814}
+FORMATS = {"RGBA8": 0x8058, "SRGB8": 0x8C43, "RGBA16F": 0x881A, "RGBA32F": 0x8814, "R32F": 0x822E}
 _S3TC, _BPTC = {b"GL_EXT_texture_compression_s3tc"}, {b"GL_ARB_texture_compression_bptc"}
 _S3TC_SRGB = _S3TC | {b"GL_EXT_texture_sRGB"}
 COMPRESSED_FORMATS: dict[str, tuple[int, set[bytes]]] = {

@@ -96,6 +96,12 @@ class GpuTexture:
         face = self._faces()[layer]
         self._device.gl.TexSubImage2D(face, level, *area, G.RGBA, kind, rows.ctypes.data)
 
+    def copy_faces(self, corners: Sequence[tuple[int, int]]) -> None:
+        """Fill a cube from the bound framebuffer, given each face's lower left corner there."""
+        self._bind_unit()
+        for face, corner in zip(self._faces(), corners, strict=True):
+            self._device.gl.CopyTexSubImage2D(face, 0, 0, 0, *corner, *self.size[:2])
+
     def bind_as_target(self) -> None:
         """Draw into the first level of a 2D colour texture from now on."""
         gl = self._device.gl

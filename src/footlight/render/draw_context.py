@@ -58,7 +58,10 @@ class DrawContext:
     values: Mapping[str, ArrayLike] = field(default_factory=dict)
     """Overrides of uniform values, by the name of an auto uniform or a uniform."""
     textures: Mapping[str, tuple[GpuTexture, Sampler]] = field(default_factory=dict)
-    """Overrides of textures and their samplers, by the name of the sampler uniform."""
+    """Overrides of textures and their samplers, by the name of the sampler uniform.
+
+    `NAME:cube` wins for a sampler of that shape.
+    """
 
     @property
     def time(self) -> float:

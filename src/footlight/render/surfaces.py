@@ -37,7 +37,7 @@ COMPARISONS = {
 }
 PLAIN_POINTS = Surface().point_limits
 # Glossiness is the alpha of a specular colour map, with which it then shares a unit.
-COLOR_MAPS = {"emissive_map", "sheen_map", "specular_tint_map", "glossiness_map"}
+COLOR_MAPS = {"emissive_map", "sheen_map", "specular_tint_map", "glossiness_map", "environment_map"}
 REFRACTION_MAPS = {"normal_map", "metallic_roughness_map", "thickness_map"}
 PBR_MODULES = {
     "vertex": ("pbr.vert",),
@@ -47,8 +47,15 @@ PBR_MODULES = {
     ),
 }
 FIXED_FUNCTION_MODULES = {
-    "vertex": ("vertex_lighting.glsl", "fixed_function.vert"),
-    "fragment": ("fixed_function.frag",),
+    "vertex": ("tracked_terms.glsl", "vertex_lighting.glsl", "fixed_function.vert"),
+    "fragment": ("fixed_function.frag", "fixed_function_color.frag"),
+}
+PER_FRAGMENT_MODULES = {
+    "vertex": ("per_fragment.vert",),
+    "fragment": (
+        *("tracked_terms.glsl", "normal_map.glsl"),
+        *("per_fragment.frag", "fixed_function_color.frag"),
+    ),
 }
 _EXTENSION_OF_MAP = {
     "transmission": "TRANSMISSION",
@@ -115,7 +122,7 @@ def bends_light(surface: Surface) -> bool:
 
 def maps(surface: Surface) -> dict[str, tuple[Texture, bool]]:
     """Return the maps that its programs read, each with whether to decode it from sRGB."""
-    given = surface.maps() if per_pixel(surface) else {}
+    given = surface.maps() if per_pixel(surface) or surface.per_fragment else {}
     used = extensions(surface) if given else ()
 
     def read(name: str) -> bool:
@@ -163,6 +170,12 @@ def parameters(surface: Surface, time: float) -> dict[str, Sequence[float]]:
     }
     if s.line_width != 1:
         values["line_width"] = (s.line_width,)
+    if s.triplanar:
+        values["triplanar"] = s.triplanar
+    if s.parallax:
+        values["parallax_depth"] = (s.parallax_depth,)
+    if s.environment_map is not None:
+        values["environment_strength"] = (s.environment_strength,)
     if s.clearcoat_normal_map is not None:
         values["clearcoat_normal_scale"] = (s.clearcoat_normal_scale,)
     if _limits_points(s):
@@ -207,6 +220,10 @@ def program_key(
         f"SHADING_{surface.shading.upper()}": True,
         {"pick": "PICKING", "normal": "NORMALS"}.get(variant, variant.upper()): True,
         "PER_PIXEL": per_pixel(surface),
+        "PER_FRAGMENT": surface.per_fragment,
+        "OBJECT_SPACE_NORMALS": surface.normal_space == "object",
+        "PARALLAX": surface.parallax,
+        "PARALLAX_OCCLUSION": surface.parallax == "occlusion",
         "LINEAR": features.linear and variant == "color",
         "LIT": lit,
         "FEW_LIGHTS" if features.few_lights else "LIGHT_TABLE": lit,
@@ -259,7 +276,8 @@ def program_key(
         if blend.source == "src_alpha" and blend.destination in ("one", "one_minus_src_alpha"):
             defines["CLEAR_IS_UNSEEN"] = 1
     defines |= _fog(material_pass, features)
-    places = [_place(texture, unit, coordinates) for unit, texture in enumerate(units)]
+    shifted = surface.normal_map.coordinates if surface.parallax and surface.normal_map else None
+    places = [_place(texture, unit, coordinates, shifted) for unit, texture in enumerate(units)]
     if surface.uv_offset is not None:
         places = [f"{place} + fl_material.uv_offset" for place in places]
     pixel_art = "PIXEL_ART" in defines
@@ -267,13 +285,20 @@ def program_key(
     for name, mapped in maps(surface).items():
         unit = textures(surface).index(mapped, len(surface.stages))
         defines[name.upper()], defines[f"{name.upper()}_UV"] = texels[unit], places[unit]
+        defines[f"{name.upper()}_SAMPLER"] = f"fl_texture{unit}"
+    stages = surface.stages
+    if surface.triplanar and len(stages) >= 3:
+        stages, axes = stages[:-2], slice(len(stages) - 3, len(stages))
+        normal = (f"{_varying(coordinates.index(each.coordinates))}.z" for each in units[axes])
+        texels[axes] = [f"fl_triplanar({', '.join(texels[axes])}, vec3({', '.join(normal)}))"]
+        defines["TRIPLANAR"] = 1
     return ProgramKey(
         tuple(defines.items()),
         tuple(sorted(name for name in has if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII))),
         coordinates,
         tuple(_SAMPLERS[texture.shape] for texture in units),
         tuple((name, len(value)) for name, value in parameters(surface, 0.0).items()),
-        fixed_function.stages_function(surface.stages, texels),
+        fixed_function.stages_function(stages, texels),
         hook,
     )
 
@@ -307,9 +332,11 @@ def _fog(material_pass: Pass, features: FrameFeatures) -> dict[str, object]:
     return {"FOG": "fl_fog", "FOG_COLOR": "fl_fog_color", **fading} if features.fog else {}
 
 
-def _place(texture: Texture, unit: int, coordinates: tuple[str, ...]) -> str:
-    """Return the GLSL for where a texture is sampled."""
+def _place(texture: Texture, unit: int, coordinates: tuple[str, ...], shifted: str | None) -> str:
+    """Return the GLSL for where a texture is sampled. Parallax moves the `shifted` coordinates."""
     given = _varying(coordinates.index(texture.coordinates))
+    if texture.coordinates == shifted:
+        given = f"({given} + fl_parallax)"
     if texture.transform != UV_IDENTITY and texture.shape != "cube":
         moved = (f"dot(fl_material.{axis}_transform{unit}, vec3({given}.xy, 1.0))" for axis in "uv")
         given = f"vec3({', '.join(moved)}, {given}.z)"
@@ -363,6 +390,7 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
     varyings += ("{0} vec3 v_position, v_normal;", "flat {0} vec4 v_tint;")
     varyings.append("flat {0} ivec3 v_numbers;  // the texels of its material and inputs; its row")
     varyings += ["flat {0} vec4 v_uv_bounds;"] * ("PIXEL_ART" in defines)
+    varyings += ["{0} mat3 v_normal_matrix;"] * ("OBJECT_SPACE_NORMALS" in defines)
     varyings += ["{0} vec4 v_displacement;  // to its last place; w: if posed"] * (
         "PREPASS" in defines
     )
@@ -376,6 +404,7 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
     sprites = f"#define v_uv vec3({in_point}, 0.0)" if "SPRITES" in defines else ""
     samples = cast(int, defines.pop("PEELED", 0))
     modules = PBR_MODULES if "PER_PIXEL" in defines else FIXED_FUNCTION_MODULES
+    modules = PER_FRAGMENT_MODULES if "PER_FRAGMENT" in defines else modules
     glass = ["transmission.glsl"] * ("GLASS" in defines)
     glass += ["refraction.glsl"] * ("GLASS_EXITS" in defines or "GLASS_REFRACTION" in defines)
     vertex = (
@@ -390,6 +419,8 @@ def generate(program_key: ProgramKey) -> dict[str, ShaderSource]:
     fragment = (
         header(defines | {"FRAGMENT": 1}),
         *(*shared, *samplers, "\n".join(varyings).format("in")),
+        read_glsl("triplanar.glsl") * ("TRIPLANAR" in defines),
+        "vec3 fl_parallax = vec3(0.0);" * ("PARALLAX" in defines),
         *(read_glsl("atlas.glsl"), widening, hooked["fragment"] or ""),
         *(sprites, read_glsl("cutout.glsl") * ("CUTOUT" in defines), program_key.texture_stages),
         read_glsl("peeling.glsl") if samples else "",

@@ -11,7 +11,7 @@ from footlight.core.diagnostics import ContentError, Diagnostics, Location, Seve
 
 MAX_DEPTH = 64
 MAX_NUMBER = 3.4e38
-_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[][{}\n]|[^][{}\s,:"]+')
+TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[][{}\n]|[^][{}\s,:"]+')
 _KINDS = {dict: "an object", list: "a list", str: "text in quotes", bool: "true or false"}
 
 
@@ -53,7 +53,7 @@ def parse_json(text: str, file: File, report: Diagnostics) -> Value:
     top = Value([], where, "the file", where)
     open_values = [top]
     key: tuple[str, Location] | None = None
-    for token in _TOKEN.findall(text):
+    for token in TOKEN.findall(text):
         parent = open_values[-1]
         if token == "\n":
             where = file.at(where.line + 1)

@@ -5,6 +5,7 @@ from footlight.assets.files import File
 from footlight.assets.library import derived
 from footlight.assets.program import AutoUniform, Program, ShaderSource
 from footlight.formats.horde.paths import Paths
+from footlight.formats.horde.point_shadows import CENTRE, FACES, with_point_shadows
 from footlight.formats.horde.shaders import DRAWN_STAGES, load_shader
 
 ATTRIBUTES = glsl.OLD_ATTRIBUTES | {
@@ -36,6 +37,8 @@ _AUTO_NAMES = {
     "lightRadii": "current_light_radii",
     "lightAmbientColor": "scene_ambient",
     "shadowMats": "current_shadow_matrices",
+    FACES: "current_shadow_faces",
+    CENTRE: "current_shadow_centre",
     "shadowSplitDists": "current_shadow_splits",
     "shadowMapSize": "current_shadow_size",
     "shadowBias": "current_shadow_bias",
@@ -73,7 +76,8 @@ def load_program(paths: Paths, file: File, name: str, flags: frozenset[int]) -> 
         defines["DRAW_WITH_INSTANCING"] = "1"
 
     def upgraded(key: str, stage: glsl.ShaderStage) -> ShaderSource:
-        return glsl.upgrade(code[key], stage, defines)
+        source = with_point_shadows(code[key]) if stage == "fragment" else code[key]
+        return glsl.upgrade(source, stage, defines)
 
     return Program(
         name=f"{file.name}#{name}" if name else file.name,

@@ -11,6 +11,7 @@ from footlight.assets.model import Model
 from footlight.assets.pipeline import Pipeline
 from footlight.formats.horde.kinds import KINDS, FileKind
 from footlight.formats.horde.paths import GAME_FOLDER, Paths
+from footlight.formats.horde.sniffing import JsonSniffer
 
 _PIPELINE_FILE = re.compile(r"\.pipeline[^/]*\.xml$", re.IGNORECASE)
 _NAMED_PIPELINE = re.compile(r"(?:^|/)pipelines/([^/]+)\.pipeline\.xml$")
@@ -25,10 +26,11 @@ class HordeReader(Reader):
         self.paths = Paths(library)
         self.commands: set[str] = set()
         """The pipeline commands that the application has registered; others draw a warning."""
+        self._sniffer = JsonSniffer()
         self._kinds = {suffix: kind(self.paths, self.commands) for suffix, kind in KINDS.items()}
 
     def claims(self, file: File) -> bool:
-        return bool(_PIPELINE_FILE.search(file.name))
+        return bool(_PIPELINE_FILE.search(file.name) or self._sniffer.suffix_of(file))
 
     def redirect(self, name: str) -> str:
         if "/" not in name.replace("\\", "/") and not self.paths.mods.overrides:
@@ -78,6 +80,10 @@ class HordeReader(Reader):
                 sections.setdefault(kind.section, {})[file.name] = described
         return sections
 
-    def _kind_of(self, file: File) -> FileKind:
+    def suffix_of(self, file: File) -> str:
+        """Return the usual suffix for a file's kind, which its name or else its content tells."""
         endings = (suffix for suffix in self.suffixes if file.name.lower().endswith(suffix))
-        return self._kinds[next(endings, ".pipeline.xml")]
+        return next(endings, "") or self._sniffer.suffix_of(file)
+
+    def _kind_of(self, file: File) -> FileKind:
+        return self._kinds[self.suffix_of(file) or ".pipeline.xml"]

@@ -1,7 +1,7 @@
 """Definitions of compositors."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 from footlight.core.diagnostics import ContentError
 from footlight.formats.ogre.compiler import Attribute, Compiler, Object
@@ -118,6 +118,13 @@ def _clear_colour(values: Values) -> Rgba | str:
 
 @dataclass(eq=False)
 class CompositorPass(Definition):
+    IGNORED: ClassVar = {
+        "identifier": "compositor listeners do not exist, so the material keeps its own parameters",
+        "camera": "the scene is drawn from the camera that has the effect",
+        "two_sided": "both faces share the stencil operations",
+        "quad_normals": "the quad has no normals",
+    }
+
     type: str = "render_quad"
     custom_type: str | None = None
     material: str | None = None
@@ -161,6 +168,11 @@ class CompositorPass(Definition):
 
 @dataclass(eq=False)
 class TargetDefinition(Definition):
+    IGNORED: ClassVar = {
+        "visibility_mask": "objects have no visibility flags",
+        "lod_bias": "levels of detail follow the camera alone",
+    }
+
     name: str = ""
     """Empty for `target_output`."""
     input: Annotated[str, choice("none", "previous")] = "none"
@@ -174,6 +186,8 @@ class TargetDefinition(Definition):
 
 @dataclass(eq=False)
 class CompositorTechnique(Definition):
+    IGNORED: ClassVar = {"compositor_logic": "it names C++ code of an application"}
+
     name: str = ""
     scheme: Name = None
     compositor_logic: Name = None

@@ -199,6 +199,9 @@ class _Resolver:
         places: dict[tuple[str, str], deque[int]] = {}
         for index, block in enumerate(blocks):
             places.setdefault((block.keyword, block.name), deque()).append(index)
+        units = (n for n, block in enumerate(blocks) if block.keyword == "texture_unit")
+        by_place = {str(place): n for place, n in enumerate(units) if not blocks[n].name}
+        numbered: dict[int, Object] = {}
         pairs: dict[int, Object] = {}
         unnamed: list[tuple[Object, int]] = []
         furthest = 0
@@ -217,6 +220,9 @@ class _Resolver:
                 wanted = [namesakes[0]] if namesakes and item.name else []
                 if not item.name:
                     unnamed.append((item, furthest))
+                elif not wanted and item.keyword == "texture_unit" and item.name in by_place:
+                    wanted = [by_place[item.name]]
+                    numbered[len(child.children) - 1] = item
             for index in wanted:
                 if index in pairs:
                     self._claimed_twice(item, pairs[index])
@@ -226,6 +232,10 @@ class _Resolver:
                     pairs[index] = self._copy(item, child, depth + 1, inherited=False)
                     pairs[index].name = blocks[index].name
                     child.children.append(pairs[index])
+        # A numbered unit keeps its place, in whatever order the child lists them.
+        in_order = sorted(numbered.values(), key=lambda unit: int(unit.name))
+        for position, unit in zip(numbered, in_order, strict=True):
+            child.children[position] = unit
         for item, earliest in unnamed:
             free = places.get((item.keyword, ""))
             while free and (free[0] < earliest or free[0] in pairs):

@@ -3,7 +3,15 @@
 from collections.abc import Callable, Mapping
 
 from footlight.core.diagnostics import ContentError
-from footlight.formats.ogre import compositors, materials, overlays, particles, programs, textures
+from footlight.formats.ogre import (
+    compositors,
+    materials,
+    overlays,
+    particles,
+    programs,
+    rtss,
+    textures,
+)
 from footlight.formats.ogre.compiler import Compiler, Object, Translator
 from footlight.formats.ogre.inheritance import ELEMENT_KEYWORDS
 from footlight.formats.ogre.values import Definition, fill
@@ -36,6 +44,19 @@ def _typed(kinds: Mapping[str, Callable[..., Definition]], field: str) -> Transl
     return translate
 
 
+def _shading(kind: Callable[..., Definition]) -> Translator:
+    """Return the translator of `rtshader_system`. Several such blocks add up."""
+
+    def translate(compiler: Compiler, node: Object) -> None:
+        if node.name not in rtss.DEFAULT_SCHEMES:
+            materials.skip_block(compiler, node)
+        else:
+            node.owner.rtshader_system = node.owner.rtshader_system or kind()
+            fill(node.owner.rtshader_system, node, compiler)
+
+    return translate
+
+
 _PROGRAMS = {f"{stage}_program": programs.translate_program for stage in programs.STAGES}
 _REFERENCES = [
     *(f"{stage}_program_ref" for stage in programs.STAGES),
@@ -64,13 +85,14 @@ _INSIDE: dict[type, dict[str, Translator]] = {
     materials.TechniqueDefinition: {"pass": _listed(materials.PassDefinition, "passes")},
     materials.PassDefinition: {
         "texture_unit": _listed(textures.TextureUnit, "texture_units"),
-        "rtshader_system": materials.skip_block,
+        "rtshader_system": _shading(rtss.PassShading),
         **_PROGRAMS,
         **dict.fromkeys(_REFERENCES, programs.translate_reference),
     },
-    textures.TextureUnit: dict.fromkeys(
-        ("rtshader_system", "texture_source"), materials.skip_block
-    ),
+    textures.TextureUnit: {
+        "rtshader_system": _shading(rtss.UnitShading),
+        "texture_source": materials.skip_block,
+    },
     programs.ProgramDefinition: {"default_params": programs.translate_default_params},
     particles.ParticleSystemDefinition: {
         "emitter": _typed(particles.EMITTERS, "emitters"),

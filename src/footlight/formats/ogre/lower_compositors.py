@@ -25,16 +25,6 @@ from footlight.formats.ogre.materials import DEFAULT_SCHEME, MaterialDefinition
 MAIN_QUEUE = 50
 """The render queue of objects whose material has priority 0."""
 SKY_QUEUE = 5
-_IGNORED_IN_TARGET = {
-    "visibility_mask": "objects have no visibility flags",
-    "lod_bias": "levels of detail follow the camera alone",
-}
-_IGNORED_IN_PASS = {
-    "identifier": "compositor listeners do not exist, so the material keeps its own parameters",
-    "camera": "the scene is drawn from the camera that has the effect",
-    "two_sided": "both faces share the stencil operations",
-    "quad_normals": "the quad has no normals",
-}
 
 
 def lower_compositor(definition: CompositorDefinition, library: Library) -> Pipeline:
@@ -85,9 +75,7 @@ class _Lowering:
 
     def pipeline(self) -> Pipeline:
         technique, report = self.technique, self.library.report
-        technique.report_ignored(
-            report, {"compositor_logic": "it names C++ code of an application"}
-        )
+        technique.report_ignored(report)
         for name, texture in technique.textures.items():
             if isinstance(texture, TextureReference):
                 self.textures[name] = self._referenced(texture)
@@ -133,7 +121,7 @@ class _Lowering:
 
     def _target(self, target: TargetDefinition) -> Iterator[Step]:
         where = target.where
-        target.report_ignored(self.library.report, _IGNORED_IN_TARGET)
+        target.report_ignored(self.library.report)
         name = self._texture(target.name, where)[0] if target.name else steps.OUTPUT
         yield steps.SwitchTarget(name, where=where)
         previous = target.input == "previous" and target.material_scheme == DEFAULT_SCHEME
@@ -145,7 +133,7 @@ class _Lowering:
             yield steps.Clear(where=where)
             yield from _scene(CompositorPass(where), target)
         for each in target.passes:
-            each.report_ignored(self.library.report, _IGNORED_IN_PASS)
+            each.report_ignored(self.library.report)
             yield from self._pass(each, target)
         if any(each.type == "stencil" for each in target.passes):
             yield steps.SetStencil(None, where=where)

@@ -8,7 +8,8 @@ from footlight.assets.material import SHADOW, MaterialAsset, Pass, PassFog, Repe
 from footlight.core.render_state import Blend, RenderState
 from footlight.core.vectors import BLACK, WHITE, Color
 from footlight.formats.ogre.lower_programs import Unsupported, lower_programs, why_unsupported
-from footlight.formats.ogre.lower_textures import compare, is_normal_map, lower_stage, lower_units
+from footlight.formats.ogre.lower_rtss import report_programmed, shaded_surface
+from footlight.formats.ogre.lower_textures import compare, lower_units
 from footlight.formats.ogre.materials import (
     DEFAULT_SCHEME,
     MaterialDefinition,
@@ -20,20 +21,6 @@ from footlight.formats.ogre.values import ignored
 MAX_ITERATIONS = 256
 MAX_LEVELS = 32
 _CULL: dict[str, Any] = {"clockwise": "back", "anticlockwise": "front", "none": "none"}
-_ONLY_FOR_SPEED = "it changes the cost in OGRE, not the picture"
-_IGNORED_IN_PASS = {
-    "cull_software": _ONLY_FOR_SPEED,
-    "light_scissor": _ONLY_FOR_SPEED,
-    "light_clip_planes": _ONLY_FOR_SPEED,
-    "illumination_stage": "passes are not split for additive shadows",
-    "light_mask": "lights have no masks",
-    "iteration_depth_bias": "every iteration has the same depth_bias",
-}
-_IGNORED_IN_TECHNIQUE = {
-    "shadow_receiver_material": "shadows are received in the material's own passes",
-    "gpu_vendor_rule": "a technique for certain GPUs is used only if there is no other",
-    "gpu_device_rule": "a technique for certain GPUs is used only if there is no other",
-}
 Levels = dict[int, TechniqueDefinition]
 
 
@@ -72,7 +59,7 @@ def why_material_unsupported(
 def _choose(definition: MaterialDefinition, library: Library) -> dict[str, Levels]:
     schemes: dict[str, Levels] = {}
     for technique in sorted(definition.techniques, key=_is_for_certain_gpus):
-        technique.report_ignored(library.report, _IGNORED_IN_TECHNIQUE)
+        technique.report_ignored(library.report)
         taken = technique.lod_index in schemes.get(technique.scheme, ())
         if not taken and not _why_unsupported(technique, library):
             schemes.setdefault(technique.scheme, {})[technique.lod_index] = technique
@@ -143,19 +130,19 @@ def _passes(technique: TechniqueDefinition, library: Library) -> tuple[Pass, ...
 
 
 def _pass(definition: PassDefinition, library: Library) -> Pass:
-    definition.report_ignored(library.report, _IGNORED_IN_PASS)
+    definition.report_ignored(library.report)
     for block in definition.skipped:
-        ignored(library.report, block.where, block.keyword, "the pass is drawn as fixed-function")
+        what = f"{block.keyword} {block.name}"
+        ignored(library.report, block.where, what, "shaders are generated for no other scheme")
     surface, state = _surface(definition), _state(definition)
     repeat, units = _repeat(definition, library), definition.texture_units
     if linked := lower_programs(definition, library):
+        report_programmed(definition, library)
         return Pass(surface, state, *linked, lower_units(units, library), repeat)
     if not definition.lighting:
         # Unlit, OGRE starts from the mesh's colours alone.
         surface = replace(surface, color=WHITE, emissive=BLACK, vertex_color=frozenset({"diffuse"}))
-    stages = tuple(lower_stage(unit, library) for unit in units)
-    stages = tuple(s for s, unit in zip(stages, units, strict=True) if not is_normal_map(unit))
-    return Pass(replace(surface, stages=stages) if stages else surface, state, repeat=repeat)
+    return Pass(shaded_surface(surface, definition, library), state, repeat=repeat)
 
 
 def _repeat(definition: PassDefinition, library: Library) -> Repeat | None:

@@ -24,10 +24,6 @@ MAX_MEASURED_LETTERS = 1000
 _CLEAR = [0, 0, 0, 0]
 _BARE = {"margin": 0, "padding": 0, "color": _CLEAR}
 _PIECES = ("topleft", "top", "topright", "left", "right", "bottomleft", "bottom", "bottomright")
-_FONT_IGNORED = {
-    "antialias_colour": "letters are always smoothed by their alpha",
-    "character_spacer": "letters are packed as they are needed",
-}
 
 
 def lower_overlay(overlay: OverlayDefinition, library: Library) -> Prefab:
@@ -114,7 +110,7 @@ def _text(area: TextArea, library: Library) -> dict[str, Any]:
 
 def lower_font(font: FontDefinition, library: Library) -> Font:
     """Return the font, or the built-in one if its file is missing."""
-    font.report_ignored(library.report, _FONT_IGNORED)
+    font.report_ignored(library.report)
     where = font.at("source")
     if not font.source:
         message = f"font {font.name!r} has no source"

@@ -18,11 +18,6 @@ from footlight.formats.ogre.particles import ParticleSystemDefinition
 from footlight.formats.ogre.sources import find_near
 from footlight.formats.ogre.values import ignored
 
-_IGNORED = {
-    "cull_each": "particles out of view cost little, and are all drawn",
-    "nonvisible_update_timeout": "particles move whether or not they are seen",
-    "point_rendering": "particles are drawn as billboards of their width and height",
-}
 _SHAPES: dict[str, Any] = {"Box": "box", "Cylinder": "cylinder", "Ring": "cylinder"}
 _FACINGS: dict[str, Any] = {"point": "camera", "oriented": "along", "perpendicular": "across"}
 _CENTRES = {"left": 0.5, "right": -0.5, "top": -0.5, "bottom": 0.5, "center": 0.0}
@@ -32,7 +27,7 @@ _WHITE = MaterialAsset((Pass(Surface("unlit")),), name="BaseWhiteNoLighting")
 
 
 def lower_system(system: ParticleSystemDefinition, library: Library) -> ParticleEffect:
-    system.report_ignored(library.report, _IGNORED)
+    system.report_ignored(library.report)
     material = library.require(MaterialAsset, system.material, system.at("material"), "warning")
     material = material or _WHITE
     if any(each_pass.program for each_pass in material.every_pass()):

@@ -53,10 +53,6 @@ _FACE_SUFFIXES = (
     ("_rt", "_lf", "_up", "_dn", "_fr", "_bk"),
     ("_px", "_nx", "_py", "_ny", "_pz", "_nz"),
 )
-_IGNORED = {
-    "colour_op_multipass_fallback": "all units are drawn in one pass",
-    "unordered_access_mip": "programs cannot write to textures",
-}
 
 
 def compare(word: str) -> Compare:
@@ -79,11 +75,6 @@ def lower_stage(unit: TextureUnit, library: Library) -> TextureStage:
         texture = replace(texture, coordinates="direction")
     color, alpha = (_combine(unit, word, library) for word in ("colour_op_ex", "alpha_op_ex"))
     return TextureStage(texture, color, alpha)
-
-
-def is_normal_map(unit: TextureUnit) -> bool:
-    """Tell whether a unit is marked as one for OGRE's shader generator, and so holds no colour."""
-    return any(line.keyword == "normal_map" for block in unit.skipped for line in block.attributes)
 
 
 def lower_units(units: Sequence[TextureUnit], library: Library) -> tuple[Texture, ...]:
@@ -131,7 +122,9 @@ def lower_texture(unit: TextureUnit, library: Library) -> Texture:
 
 def _report_ignored(unit: TextureUnit, library: Library) -> None:
     report = library.report
-    unit.report_ignored(report, _IGNORED)
+    unit.report_ignored(report)
+    if unit.rtshader_system:
+        unit.rtshader_system.report_ignored(report)
     for block in unit.skipped:
         ignored(report, block.where, block.keyword, "it configures a plug-in of OGRE")
     if unit.alpha:

@@ -1,10 +1,12 @@
 """Definitions of materials, techniques and passes."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any, NamedTuple
+from itertools import repeat
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 from footlight.formats.ogre.compiler import Attribute, Compiler, Object
 from footlight.formats.ogre.programs import ProgramReference
+from footlight.formats.ogre.rtss import PassShading
 from footlight.formats.ogre.textures import COMPARISONS, Comparison, TextureUnit, blend
 from footlight.formats.ogre.values import (
     BLACK,
@@ -30,6 +32,7 @@ from footlight.formats.ogre.values import (
     is_integer,
     name,
     number,
+    optional_values,
     parse_bool,
     pick,
     to_json,
@@ -38,6 +41,7 @@ from footlight.formats.ogre.values import (
 STOCK_MATERIALS = {"BaseWhite": True, "BaseWhiteNoLighting": False}
 """What OGRE has without any script, and whether each is lit."""
 DEFAULT_SCHEME = "Default"
+_ONLY_FOR_SPEED = "it changes the cost in OGRE, not the picture"
 _TERMS = ("ambient", "diffuse", "specular", "emissive")
 _EQUATIONS = ("add", "subtract", "reverse_subtract", "min", "max")
 _LIGHT_TYPES = ("point", "directional", "spot")
@@ -62,19 +66,11 @@ class Iteration(NamedTuple):
 
 
 _ONCE = Iteration()
+_FALLOFF = 0.0, 1.0, 0.0
 
 
-def _fog(values: Values) -> FogOverride | None:
-    count(values, "true or false, then type, colour, density, start and end", 1, 2, 5, 6, 7, 8)
-    kind = pick(values[1], ("none", "linear", "exp", "exp2")) if len(values) > 1 else "none"
-    rest = tuple(map(number, values[2:]))
-    fog = FogOverride(kind, rest[:3], *rest[3:]) if rest else FogOverride(kind)
-    return fog if parse_bool(values[0]) else None
-
-
-def _depth_bias(values: Values) -> tuple[float, float]:
-    count(values, "a constant, and perhaps a slope", 1, 2)
-    return number(values[0]), number(values[1]) if len(values) == 2 else 0.0
+def _fog_type(word: str) -> str:
+    return pick(word, ("none", "linear", "exp", "exp2"))
 
 
 def _channels(values: Values) -> tuple[bool, ...]:
@@ -87,18 +83,17 @@ def _sorting(values: Values) -> bool | str:
     return BOOLEANS.get(word, word)
 
 
-def _attenuation(values: Values) -> tuple[float, ...] | None:
-    count(values, "on or off, and perhaps constant, linear and quadratic terms", 1, 4)
-    terms = tuple(map(number, values[1:])) or (0.0, 1.0, 0.0)
-    return terms if parse_bool(values[0]) else None
-
-
-def _numbers(values: Values) -> tuple[float, ...]:
-    return tuple(map(number, values))
-
-
 @dataclass(eq=False)
 class PassDefinition(Definition):
+    IGNORED: ClassVar = {
+        "cull_software": _ONLY_FOR_SPEED,
+        "light_scissor": _ONLY_FOR_SPEED,
+        "light_clip_planes": _ONLY_FOR_SPEED,
+        "illumination_stage": "passes are not split for additive shadows",
+        "light_mask": "lights have no masks",
+        "iteration_depth_bias": "every iteration has the same depth_bias",
+    }
+
     name: str = ""
     ambient: Rgba = WHITE
     diffuse: Rgba = WHITE
@@ -112,7 +107,7 @@ class PassDefinition(Definition):
     depth_check: Boolean = True
     depth_write: Boolean = True
     depth_func: Comparison = "less_equal"
-    depth_bias: Annotated[tuple[float, float], _depth_bias] = (0.0, 0.0)
+    depth_bias: tuple[float, float] = (0.0, 0.0)
     iteration_depth_bias: Real = 0.0
     alpha_rejection: tuple[str, int] = ("always_pass", 0)
     alpha_to_coverage: Boolean = False
@@ -125,7 +120,7 @@ class PassDefinition(Definition):
     polygon_mode_overrideable: Boolean = True
     colour_write: Annotated[tuple[bool, ...], _channels] = (True, True, True, True)
     transparent_sorting: Annotated[bool | str, _sorting] = True
-    fog_override: Annotated[FogOverride | None, _fog] = None
+    fog_override: FogOverride | None = None
     illumination_stage: Annotated[str | None, choice("ambient", "per_light", "decal")] = None
     max_lights: UInt = 8
     start_light: UInt = 0
@@ -135,13 +130,14 @@ class PassDefinition(Definition):
     iteration: Iteration = _ONCE
     point_size: Real = 1.0
     point_sprites: Boolean = False
-    point_size_attenuation: Annotated[tuple[float, ...] | None, _attenuation] = None
+    point_size_attenuation: tuple[float, ...] | None = None
     point_size_min: Real = 0.0
     point_size_max: Real = 0.0
     line_width: Real = 1.0
     texture_units: list[TextureUnit] = field(default_factory=list)
     programs: dict[str, ProgramReference] = field(default_factory=dict, metadata=HIDDEN)
     """By keyword, such as `vertex_program_ref`."""
+    rtshader_system: PassShading | None = None
     skipped: tuple[Object, ...] = field(default=(), metadata=HIDDEN)
     """Blocks that are valid, and that Footlight does not act on."""
 
@@ -157,9 +153,12 @@ class PassDefinition(Definition):
     def read_specular(self, values: Values) -> None:
         if values[0] != "vertexcolour":
             count(values, "red green blue, perhaps alpha, then the shininess", 4, 5)
-        shininess = number(values[-1]) if len(values) > 1 else self.shininess
+        if len(values) == 4:
+            number(values[3])  # OGRE reads it with the colour, so it is not optional.
         self._term("specular", values[:-1] or values)
-        self.shininess = shininess
+        with optional_values() as optional:
+            if len(values) > 1:
+                self.shininess = optional(number, values[-1], self.shininess)
 
     def _term(self, term: str, values: Values) -> None:
         if values[0] == "vertexcolour":
@@ -184,6 +183,26 @@ class PassDefinition(Definition):
     def read_separate_scene_blend_op(self, values: Values) -> None:
         count(values, "one operation for colour and one for alpha", 2)
         self.scene_blend_op = pick(values[0], _EQUATIONS), pick(values[1], _EQUATIONS)
+
+    def read_depth_bias(self, values: Values) -> None:
+        count(values, "a constant, and perhaps a slope", 1, 2)
+        with optional_values("warning") as optional:
+            slope = optional(number, values[1], 0.0) if len(values) == 2 else 0.0
+            self.depth_bias = number(values[0]), slope
+
+    def read_fog_override(self, values: Values) -> None:
+        count(values, "true or false, then type, colour, density, start and end", 1, 2, 5, 6, 7, 8)
+        with optional_values() as optional:
+            kind = optional(_fog_type, values[1], "none") if len(values) > 1 else "none"
+            rest = tuple(map(number, values[2:]))
+            fog = FogOverride(kind, rest[:3], *rest[3:]) if rest else FogOverride(kind)
+            self.fog_override = fog if parse_bool(values[0]) else None
+
+    def read_point_size_attenuation(self, values: Values) -> None:
+        count(values, "on or off, and perhaps constant, linear and quadratic terms", 1, 4)
+        with optional_values() as optional:
+            terms = tuple(map(optional, repeat(number), values[1:], _FALLOFF)) or _FALLOFF
+            self.point_size_attenuation = terms if parse_bool(values[0]) else None
 
     def read_alpha_rejection(self, values: Values) -> None:
         count(values, "a comparison, and a level from 0 to 255", 1, 2)
@@ -223,6 +242,12 @@ class GpuRule(NamedTuple):
 
 @dataclass(eq=False)
 class TechniqueDefinition(Definition):
+    IGNORED: ClassVar = {
+        "shadow_receiver_material": "shadows are received in the material's own passes",
+        "gpu_vendor_rule": "a technique for certain GPUs is used only if there is no other",
+        "gpu_device_rule": "a technique for certain GPUs is used only if there is no other",
+    }
+
     name: str = ""
     scheme: Word = DEFAULT_SCHEME
     lod_index: UInt = 0
@@ -252,12 +277,18 @@ class MaterialDefinition(Definition):
     receive_shadows: Boolean = True
     transparency_casts_shadows: Boolean = False
     lod_strategy: Annotated[str, choice(*_LOD_STRATEGIES)] = "distance_sphere"
-    lod_values: Annotated[tuple[float, ...], _numbers] = ()
+    lod_values: tuple[float, ...] = ()
     techniques: list[TechniqueDefinition] = field(default_factory=list)
     aliases: dict[str, Attribute] = field(default_factory=dict, metadata=HIDDEN)
 
+    def read_lod_values(self, values: Values) -> None:
+        with optional_values() as optional:
+            given = (optional(number, word) for word in values)
+            self.lod_values = tuple(value for value in given if value is not None)
+
     def read_lod_distances(self, values: Values) -> None:
-        self.lod_values, self.lod_strategy = _numbers(values), "distance_sphere"
+        self.lod_strategy = "distance_sphere"
+        self.read_lod_values(values)
 
     def link_set_texture_alias(self, attribute: Attribute, compiler: Compiler) -> None:
         count(attribute.values, "a unit's name or alias, and a texture", 2)

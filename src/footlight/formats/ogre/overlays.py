@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, fields
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from footlight.core.diagnostics import ContentError
 from footlight.formats.ogre.compiler import Attribute, Compiler, Object
@@ -40,6 +40,11 @@ _OLD_HEADER = re.compile(r"(\w+)\((.+)\)")
 
 @dataclass(eq=False)
 class FontDefinition(Definition):
+    IGNORED: ClassVar = {
+        "antialias_colour": "letters are always smoothed by their alpha",
+        "character_spacer": "letters are packed as they are needed",
+    }
+
     name: str = field(default="", metadata=HIDDEN)
     type: Annotated[str, choice("truetype", "image")] = "truetype"
     source: Name = None

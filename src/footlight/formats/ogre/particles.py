@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from footlight.formats.ogre.compiler import Compiler, Object
 from footlight.formats.ogre.values import (
@@ -207,6 +207,12 @@ AFFECTORS: dict[str, type[Affector]] = {kind.__name__: kind for kind in Affector
 
 @dataclass(eq=False)
 class ParticleSystemDefinition(Definition):
+    IGNORED: ClassVar = {
+        "cull_each": "particles out of view cost little, and are all drawn",
+        "nonvisible_update_timeout": "particles move whether or not they are seen",
+        "point_rendering": "particles are drawn as billboards of their width and height",
+    }
+
     name: str = field(default="", metadata=HIDDEN)
     material: Annotated[str, lambda values: str(values[0])] = "BaseWhite"
     """It need not exist: the particles are then white."""

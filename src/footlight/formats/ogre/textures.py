@@ -2,8 +2,9 @@
 
 import posixpath
 from dataclasses import dataclass, field, fields
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
+from footlight.core.diagnostics import Location
 from footlight.formats.ogre.compiler import Attribute, Compiler, Object
 from footlight.formats.ogre.pixel_formats import pixel_format
 from footlight.formats.ogre.values import (
@@ -25,6 +26,7 @@ from footlight.formats.ogre.values import (
     name,
     number,
     numbers,
+    optional_values,
     pick,
     uint,
 )
@@ -83,9 +85,8 @@ def blend(values: Values) -> tuple[str, str]:
     return pick(values[0], FACTORS), pick(values[1], FACTORS)
 
 
-def _address_modes(values: Values) -> tuple[str, ...]:
-    modes = [pick(word, _ADDRESS_MODES) for word in values[:3]]
-    return (*modes, *modes[:1] * (3 - len(modes)))
+def _address_mode(word: str) -> str:
+    return pick(word, _ADDRESS_MODES)
 
 
 def _filtering(values: Values) -> tuple[str, ...]:
@@ -146,7 +147,7 @@ class WaveTransform(NamedTuple):
 
 @dataclass(eq=False)
 class SamplerDefinition(Definition):
-    tex_address_mode: Annotated[tuple[str, ...], _address_modes] = ("wrap", "wrap", "wrap")
+    tex_address_mode: tuple[str, ...] = ("wrap", "wrap", "wrap")
     tex_border_colour: Colour = BLACK
     filtering: Annotated[tuple[str, ...], _filtering] = _FILTERINGS["bilinear"]
     max_anisotropy: UInt = 1
@@ -154,12 +155,23 @@ class SamplerDefinition(Definition):
     compare_test: Boolean = False
     comp_func: Comparison = "greater_equal"
 
+    def read_tex_address_mode(self, values: Values) -> None:
+        first = _address_mode(values[0])
+        with optional_values() as optional:
+            others = [optional(_address_mode, word, first) for word in values[1:3]]
+            self.tex_address_mode = (first, *others, first, first)[:3]
+
     def read_compare_func(self, values: Values) -> None:
         self.comp_func = choice(*COMPARISONS)(values)
 
 
 @dataclass(eq=False)
 class TextureUnit(SamplerDefinition):
+    IGNORED: ClassVar = {
+        "colour_op_multipass_fallback": "all units are drawn in one pass",
+        "unordered_access_mip": "programs cannot write to textures",
+    }
+
     name: str = ""
     texture: str | None = None
     texture_type: str = "2d"
@@ -188,21 +200,24 @@ class TextureUnit(SamplerDefinition):
     compositor: tuple[str, str, int] | None = None
     """For `content_type compositor`: the compositor, its texture and the buffer of that."""
     unordered_access_mip: Annotated[int | None, uint] = None
+    rtshader_system: Definition | None = None
+    """A `rtss.UnitShading`."""
     skipped: tuple[Object, ...] = field(default=(), metadata=HIDDEN)
 
     def read_texture(self, values: Values) -> None:
         count(values, "a file, in quotes if it has spaces, and up to four options", 1, 2, 3, 4, 5)
         kind, mipmaps, format, options = "2d", None, None, values[1:]
-        for word in options:
-            if word in _TEXTURE_TYPES:
-                kind = _TEXTURE_TYPES[word]
-            elif is_integer(word):
-                mipmaps = integer(word)
-            elif word not in _TEXTURE_OPTIONS:
-                format = pixel_format(word, _TEXTURE_OPTIONS)
-        self._show(str(values[0]), kind)
-        self.mipmaps, self.format = mipmaps, format
-        self.gamma, self.alpha = "gamma" in options, "alpha" in options
+        with optional_values() as optional:
+            for word in options:
+                if word in _TEXTURE_TYPES:
+                    kind = _TEXTURE_TYPES[word]
+                elif is_integer(word):
+                    mipmaps = optional(integer, word)
+                elif word not in _TEXTURE_OPTIONS:
+                    format = optional(lambda each: pixel_format(each, _TEXTURE_OPTIONS), word)
+            self._show(str(values[0]), kind)
+            self.mipmaps, self.format = mipmaps, format
+            self.gamma, self.alpha = "gamma" in options, "alpha" in options
 
     def read_cubic_texture(self, values: Values) -> None:
         count(values, "one file or six, then combinedUVW", 2, 7)
@@ -236,16 +251,19 @@ class TextureUnit(SamplerDefinition):
 
     def read_content_type(self, values: Values) -> None:
         kind = pick(values[0], ("named", "shadow", "compositor"))
-        if kind == "compositor":
-            count(values, "compositor, its name, its texture and perhaps a buffer number", 3, 4)
-            buffer = integer(values[3]) if len(values) == 4 else 0
-            self.compositor = str(values[1]), str(values[2]), buffer
-        self.content_type = kind
+        with optional_values("warning") as optional:
+            if kind == "compositor":
+                count(values, "compositor, its name, its texture and perhaps a buffer number", 3, 4)
+                buffer = optional(integer, values[3], 0) if len(values) == 4 else 0
+                self.compositor = str(values[1]), str(values[2]), buffer
+            self.content_type = kind
 
     def link_sampler_ref(self, attribute: Attribute, compiler: Compiler) -> None:
-        wanted = name(attribute.values)
+        self.take_sampler(name(attribute.values), attribute.where, compiler)
+
+    def take_sampler(self, wanted: str, where: Location, compiler: Compiler) -> None:
         if (sampler := compiler.find(SamplerDefinition, wanted)) is None:
-            raise compiler.missing(SamplerDefinition, "sampler", wanted, attribute.where)
+            raise compiler.missing(SamplerDefinition, "sampler", wanted, where)
         for each in fields(SamplerDefinition):
             if each.metadata != HIDDEN:
                 setattr(self, each.name, getattr(sampler, each.name))

@@ -7,13 +7,20 @@ A method `link_any` takes all other words.
 """
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Annotated, Any, NamedTuple, get_origin
+from typing import Annotated, Any, ClassVar, NamedTuple, get_origin
 
-from footlight.core.diagnostics import NOWHERE, ContentError, Diagnostics, Location, display_name
+from footlight.core.diagnostics import (
+    NOWHERE,
+    ContentError,
+    Diagnostics,
+    Location,
+    Severity,
+    display_name,
+)
 from footlight.formats.ogre.compiler import Compiler
 from footlight.formats.ogre.syntax import Attribute, Object
 
@@ -23,6 +30,7 @@ WHITE: Rgba = (1.0, 1.0, 1.0, 1.0)
 BLACK: Rgba = (0.0, 0.0, 0.0, 1.0)
 MAX_NUMBER = 3.4e38
 MAX_UINT = 0xFFFFFFFF
+NOTHING_TO_DO = "nothing to do; keep it if OGRE reads this file too"
 HIDDEN = {"json": False}
 """Metadata of a field that `inspect` leaves out."""
 
@@ -36,6 +44,30 @@ class BadValue(Exception):
 
     def __init__(self, reason: str, fix: str, word: str = "", choices: Collection[str] = ()):
         self.reason, self.fix, self.word, self.choices = reason, fix, word, choices
+        self.severity: Severity = "error"
+        self.only_optional = False
+        """Whether only an optional value is skipped, and the attribute's others apply."""
+
+
+@contextmanager
+def optional_values(severity: Severity = "error") -> Iterator[Callable[..., Any]]:
+    """Give `optional(read, word, default)`. Its first fault is raised only after the block.
+
+    The severity is that of a warning where OGRE itself says nothing.
+    """
+    faults: list[BadValue] = []
+
+    def optional(read: Callable[[str], Any], word: str, default: object = None) -> Any:
+        try:
+            return read(word)
+        except BadValue as fault:
+            fault.severity, fault.only_optional = severity, True
+            faults.append(fault)
+            return default
+
+    yield optional
+    if faults:
+        raise faults[0]
 
 
 def count(values: Values, form: str, *allowed: int) -> None:
@@ -140,16 +172,25 @@ Quad = Annotated[tuple[float, float, float, float], numbers(4)]
 class Definition:
     """What a block resolves to, in the script's own words."""
 
+    IGNORED: ClassVar[Mapping[str, str]] = {}
+    """The attributes that are never acted on, each with the reason."""
+
     where: Location = field(default=NOWHERE, metadata=HIDDEN)
     written: dict[str, Attribute] = field(default_factory=dict, metadata=HIDDEN, repr=False)
     """The attributes that were applied, the last of each word."""
+
+    def keywords(self) -> list[str]:
+        """Return the words of its attributes."""
+        kind: Any = type(self)
+        return [word for word in {**rules(kind), **self.IGNORED} if word != "any"]
 
     def at(self, *words: str) -> Location:
         """Return where the first of these attributes is written, else where the block is."""
         return next((self.written[w].where for w in words if w in self.written), self.where)
 
-    def report_ignored(self, report: Diagnostics, reasons: Mapping[str, str]) -> None:
-        """Warn of each of these attributes that is written, unless it has its default value."""
+    def report_ignored(self, report: Diagnostics, reasons: Mapping[str, str] | None = None) -> None:
+        """Warn of each of these attributes, or of `IGNORED`, that is not at its default value."""
+        reasons = reasons or self.IGNORED
         for word in [word for word in self.written if word in reasons]:
             if not hasattr(self, word) or getattr(self, word) != getattr(type(self), word, None):
                 ignored(report, self.at(word), word, reasons[word])
@@ -163,8 +204,7 @@ class Definition:
 
 
 def ignored(report: Diagnostics, where: Location, what: str, reason: str) -> None:
-    fix = "nothing to do; keep it if OGRE reads this file too"
-    report.warning(where, "ignored", f"{what} is ignored: {reason}", fix=fix)
+    report.warning(where, "ignored", f"{what} is ignored: {reason}", fix=NOTHING_TO_DO)
 
 
 def to_json(value: Any) -> Any:
@@ -216,8 +256,10 @@ def fill(definition: Definition, node: Object, compiler: Compiler) -> None:
         if (rule := known.get(word) or known.get("any")) is None:
             _unknown(child, node, known, compiler)
             continue
+        if not child.values and word in definition.IGNORED:
+            continue  # Exporters write such words whether or not they have a value.
         try:
-            if not child.values:
+            if not child.values and word in known:
                 if rule.style == "field":
                     with suppress(IndexError):
                         rule.function(())  # Most say what they would take.
@@ -231,7 +273,10 @@ def fill(definition: Definition, node: Object, compiler: Compiler) -> None:
         except BadValue as error:
             code = "unknown-value" if error.choices else "bad-value"
             fix = error.fix or compiler.suggest(error.word, error.choices)
-            compiler.error(child.where, code, f"{word} {error.reason}", fix=fix)
+            report = compiler.error if error.severity == "error" else compiler.warning
+            report(child.where, code, f"{word} {error.reason}", fix=fix)
+            if error.only_optional:
+                definition.written[word] = child
         except ContentError as error:
             compiler.report(error.diagnostic)
         else:

@@ -233,9 +233,7 @@ class HordeJsonLanguage(HordePaths):
         return file.name.lower().endswith(".json")
 
     def analyze(self, file: File, text: str) -> Analysis:
-        top = next(
-            (term for end, term in _JSON.items() if file.name.lower().endswith(end)), UNKNOWN
-        )
+        top = _JSON.get(self.library.reader(HordeReader).suffix_of(file), UNKNOWN)
         return analyze_tree(parse_json(text), top)
 
     def find(self, owner: File, path: str) -> File | None:

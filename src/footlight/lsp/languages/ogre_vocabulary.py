@@ -20,7 +20,7 @@ from footlight.formats.ogre.diagnostics import ScriptReport, Suggester
 from footlight.formats.ogre.overlays import FontDefinition
 from footlight.formats.ogre.programs import ProgramDefinition, SharedParameters
 from footlight.formats.ogre.reader import LOWERINGS, ScriptReader
-from footlight.formats.ogre.values import Definition, rules
+from footlight.formats.ogre.values import Definition
 from footlight.lsp.languages.declarations import field_doc
 from footlight.lsp.languages.horde import GLSL_SUFFIXES
 from footlight.lsp.syntax import ANY_FILE, Names, Term
@@ -34,6 +34,9 @@ _TARGETS = Names("compositor texture", local=True, renamable=False)
 _LATE_NAMES: dict[tuple[type | None, str, int | None], Names] = {
     **{(None, word, 0): _IMAGES for word in ("texture", "cubic_texture", "anim_texture", "image")},
     (None, "set_texture_alias", 1): _IMAGES,
+    **{(None, "triplanarTexturing", index): _IMAGES for index in (3, 4, 5)},
+    (None, "image_based_lighting", 1): _IMAGES,
+    **{(None, "lighting_stage", index): _IMAGES for index in (1, 2)},
     **{
         (None, word, 0): Names(MaterialAsset)
         for word in ("material", "shadow_caster_material", "shadow_receiver_material")
@@ -132,7 +135,7 @@ class Block:
         """Its attributes and blocks."""
         words = [*self._run(self._attribute(UNKNOWN_WORD, ["1"])).choices] if self._headers else []
         if isinstance(self._contents.owner, Definition):
-            words = [word for word in rules(type(self._contents.owner)) if word != "any"]  # type: ignore[arg-type]
+            words = self._contents.owner.keywords()
         if isinstance(self._contents.owner, ProgramDefinition):
             words.append("preprocessor_defines")  # It takes any word, and only this one counts.
         return {
@@ -196,6 +199,8 @@ class Block:
         doc = field_doc(type(owner), keyword)
         if any(word not in form for word in choices) and not form.startswith("on or off"):
             doc = f"{doc}\n\nTakes {', '.join(f'`{word}`' for word in choices)}.".lstrip()
+        if isinstance(owner, Definition) and keyword in owner.IGNORED:
+            doc = f"{doc}\n\nIgnored: {owner.IGNORED[keyword]}.".lstrip()
         detail = f"{form}; by default {default}" if form and default else form or "attribute"
         return Term(detail, doc, color=form.startswith("red green blue"))
 

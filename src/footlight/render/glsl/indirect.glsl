@@ -63,15 +63,32 @@ void fl_read_indirect(vec3 normal, float depth) {
 }
 #endif
 
+#ifdef ENVIRONMENT_MAP
+// The material's own cube, in place of the sky. Cube maps are authored left-handed.
+vec3 fl_own_sky(vec3 direction, float roughness) {
+    float level = log2(float(textureSize(ENVIRONMENT_MAP_SAMPLER, 0).x)) * roughness * (2.0 - roughness);
+    vec3 texel = textureLod(ENVIRONMENT_MAP_SAMPLER, direction * vec3(1.0, 1.0, -1.0), level).rgb;
+    return fl_sky_or_ambient(vec3(0.0)) + texel * fl_material.environment_strength;
+}
+#endif
+
 // Its cosine-weighted mean over the hemisphere about the normal.
 vec3 fl_indirect_diffuse(Fragment f) {
+#ifdef ENVIRONMENT_MAP
+    vec3 sky = fl_own_sky(f.normal, 1.0);
+#else
     vec3 sky = fl_sky_or_ambient(fl_sky_irradiance(f.normal));
+#endif
     return max(fl_diffuse_found.rgb + fl_diffuse_found.a * sky, 0.0);
 }
 
 // Its mean over a GGX lobe about the direction R.
 vec3 fl_indirect_specular(Fragment f, vec3 R, float roughness) {
+#ifdef ENVIRONMENT_MAP
+    vec3 sky = fl_own_sky(R, roughness);
+#else
     vec3 sky = fl_sky_or_ambient(fl_sky_reflection(R, roughness));
+#endif
 #ifdef INDIRECT_PIXELS
     vec4 found = mix(fl_specular_found, fl_diffuse_found, smoothstep(0.4, fl_MAX_GLOSSY - 0.02, roughness));
 #else

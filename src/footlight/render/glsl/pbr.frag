@@ -4,6 +4,7 @@ FLAT_SHADED in vec4 v_color;
 
 // Fills in what the material and its textures give. Each NAME_MAP is a texel of that map.
 void fl_surface_inputs(inout Fragment f) {
+    fl_find_parallax(f.view);
     f.color = fl_texture_stages(v_color, vec3(0.0));
     f.emissive = to_linear(fl_material.emissive) * fl_material.emissive_strength;
 #ifdef EMISSIVE_MAP

@@ -94,6 +94,9 @@ void main() {
 #endif
     v_position = position;
     v_normal = normal;
+#ifdef OBJECT_SPACE_NORMALS
+    v_normal_matrix = cofactors * handedness;
+#endif
     fl_vertex_outputs(v, position, normal, vec4(basis * tangent.xyz, tangent.w * handedness), vertex_color);
     COORDINATES
 }

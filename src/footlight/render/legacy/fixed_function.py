@@ -12,6 +12,9 @@ GENERATED_COORDINATES = {
     "reflection": "fl_reflection(position, normal) * vec3(1.0, 1.0, -1.0)",
     "direction": "a_position * vec3(1.0, 1.0, -1.0)",
     "normal": "mat3(fl_view) * normal",
+    "triplanar_x": "vec3(a_position.yz, v.normal.x)",
+    "triplanar_y": "vec3(a_position.zx, v.normal.y)",
+    "triplanar_z": "vec3(a_position.xy, v.normal.z)",
 }
 _OPERANDS = {
     "current": "current",

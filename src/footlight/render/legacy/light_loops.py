@@ -18,10 +18,10 @@ from footlight.core.vectors import Vec3
 from footlight.render.draw_context import DrawCall, DrawContext, UniformProvider
 from footlight.render.frame import Frame
 from footlight.render.legacy.loop_shadows import (
-    COMPARISON_SAMPLER,
     NO_SHADOW,
     LightExtent,
     draw_shadow_map,
+    is_cone,
 )
 from footlight.render.light_table import DEFAULT_SUN, LightInstance
 from footlight.render.shadow_views import UP
@@ -29,7 +29,6 @@ from footlight.render.steps import StepFunction
 
 LIGHTING_CONTEXT = "LIGHTING"
 """The default for a light without `lighting_context`."""
-SHADOW_SAMPLER = "shadowMap"
 _CONE_SIDES = 24
 _VOLUME_STATE = (("cull", "front"), ("depth_test", "always"), ("depth_write", False))
 _IDENTITY_JOINT = np.eye(4)[:3]
@@ -82,9 +81,9 @@ def _light_bound(
     ctx.values = {**ctx.values, **_light_values(light, extent)}
     ctx.links += (material,) if material else ()
     try:
-        texture, values = draw_shadow_map(frame, light, extent, shadows)
+        textures, values = draw_shadow_map(frame, light, extent, shadows)
         ctx.values = {**ctx.values, **values}
-        ctx.textures = {**ctx.textures, SHADOW_SAMPLER: (texture, COMPARISON_SAMPLER)}
+        ctx.textures = {**ctx.textures, **textures}
         yield
     finally:
         ctx.values, ctx.textures, ctx.links = before
@@ -103,16 +102,12 @@ def _light_values(light: LightInstance, extent: LightExtent) -> dict[str, ArrayL
     }
 
 
-def _is_cone(light: LightInstance) -> bool:
-    return light.component.type == "spot" and light.component.outer_angle < 90
-
-
 def _clip_volume(light: LightInstance) -> Matrix | None:
     """Return a view-projection matrix that encloses the light's range, for culling."""
     lamp, radius = light.component, max(light.component.range, 1e-6)
     if lamp.type == "directional":
         return None
-    if _is_cone(light):
+    if is_cone(light):
         projection = perspective(max(2 * lamp.outer_angle, 0.1), 1, radius * 1e-4, radius)
     else:
         projection = orthographic(*(-radius, radius) * 3)
@@ -126,7 +121,7 @@ def _volume(frame: Frame, light: LightInstance) -> tuple[MeshData, Matrix]:
     if lamp.type == "directional":
         centre, radius = camera.eye, camera.camera.far + (camera.camera.size or 0) * camera.size[0]
     placed = np.linalg.inv(look_to(centre, light.direction, UP))
-    if _is_cone(light):
+    if is_cone(light):
         width = radius * math.tan(math.radians(lamp.outer_angle))
         return _cone(), placed @ np.diag([width, width, radius, 1])
     # The built-in sphere is 1 across, and its flat faces lie a little inside that.

@@ -112,6 +112,7 @@ class UniformBinder:
                 image = drawn
             for name in names:
                 image, sampler = ctx.textures.get(name, (image, sampler))
+                image, sampler = ctx.textures.get(f"{name}:{texture.shape}", (image, sampler))
                 gpu_pass.shader.set(name, unit)
             image.bind(unit, sampler)
             images[unit] = image

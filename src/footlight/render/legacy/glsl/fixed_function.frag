@@ -17,12 +17,3 @@ void fl_surface_inputs(inout Fragment f) {
 #endif
     f.color = fl_texture_stages(diffuse, fl_highlight);
 }
-
-vec3 fl_surface_color(Fragment f, vec3 geometric_normal) {
-    vec3 color = min(f.color.rgb + fl_highlight, max(v_tint.rgb, STAGE_LIMIT.rgb)) + f.emissive;
-#ifdef LINEAR
-    return to_linear(color);
-#else
-    return color;
-#endif
-}

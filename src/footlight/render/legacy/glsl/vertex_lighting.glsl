@@ -30,23 +30,9 @@ bool fl_casts_vertex_shadows(Light light) {
 
 // `position` and `normal` are in world space; `v` is in object space.
 VertexLight fl_shade_vertex(Vertex v, vec3 position, vec3 normal, vec4 vertex_color) {
-    vec4 diffuse = fl_material.color;
-    vec3 ambient = fl_material.ambient, emissive = fl_material.emissive, specular = fl_material.specular;
-#ifdef VERTEX_COLOR_DIFFUSE
-    diffuse *= vertex_color;
-#endif
-#ifdef VERTEX_COLOR_AMBIENT
-    ambient *= vertex_color.rgb;
-#endif
-#ifdef VERTEX_COLOR_SPECULAR
-    specular *= vertex_color.rgb;
-#endif
-#ifdef VERTEX_COLOR_EMISSIVE
-    emissive += vertex_color.rgb;
-#endif
-#if defined(VERTEX_COLOR_ALPHA) && !defined(VERTEX_COLOR_DIFFUSE)
-    diffuse.a *= vertex_color.a;
-#endif
+    fl_Terms terms = fl_tracked_terms(vertex_color);
+    vec4 diffuse = terms.diffuse;
+    vec3 ambient = terms.ambient, emissive = terms.emissive, specular = terms.specular;
 #ifdef HAS_tint
     vec3 tint = a_tint.rgb;
 #else
