@@ -15,8 +15,8 @@ from footlight.assets.yaml_data import inline_yaml
 from footlight.core import kinds
 from footlight.core.diagnostics import display_name
 from footlight.core.fields import Field, Nested, Record, schema_of
+from footlight.engine.declarations import field_doc
 from footlight.lsp.languages.data import UNKNOWN
-from footlight.lsp.languages.declarations import field_doc
 from footlight.lsp.languages.horde import GLSL_SUFFIXES
 from footlight.lsp.syntax import Names, Term
 from footlight.particles.components import Gradient

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from footlight.assets.image import Image
 from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import display_name
+from footlight.engine.declarations import field_doc
 from footlight.formats.ogre import kinds
 from footlight.formats.ogre.auto_parameters import SUPPLIED
 from footlight.formats.ogre.compiler import Attribute, Compiler, Manager, Object
@@ -21,7 +22,6 @@ from footlight.formats.ogre.overlays import FontDefinition
 from footlight.formats.ogre.programs import ProgramDefinition, SharedParameters
 from footlight.formats.ogre.reader import LOWERINGS, ScriptReader
 from footlight.formats.ogre.values import Definition
-from footlight.lsp.languages.declarations import field_doc
 from footlight.lsp.languages.horde import GLSL_SUFFIXES
 from footlight.lsp.syntax import ANY_FILE, Names, Term
 
