@@ -57,6 +57,10 @@ class Session:
         )
         self.capabilities = self.wait(self.client.initialize_session(params)).capabilities
 
+    @property
+    def pid(self):
+        return self.client._server.pid
+
     def _client(self):
         client = LanguageClient(converter_factory=default_converter)
 

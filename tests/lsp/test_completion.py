@@ -17,8 +17,9 @@ FILES = {
     "base.program": "vertex_program Wave glsl { source wave.vert }",
     "wave.vert": "",
     "lib.material": "material Red { technique { pass { lighting off\ntexture_unit { colour_op_ex source1 src_manual src_current 1 0 0 } } } }\nabstract pass Shiny {}\n",
-    "shaders/sky.shader": "[[VS]]\n[[FS]]",
-    "shapes.cslib": '<library><materials><material name="clay"/></materials><meshfact name="ball"><plugin>genmeshfact</plugin><params><sphere/></params></meshfact></library>',
+    "shaders/sky.shader": "[[VS]]\nuniform vec4 haze;\n[[FS]]",
+    "pipelines/own.pipeline.xml": '<Pipeline><CommandQueue><Stage><DrawGeometry context="MIST"/></Stage></CommandQueue></Pipeline>',
+    "shapes.cslib": '<library><textures><texture name="brick"><color/></texture></textures><materials><material name="clay"/></materials><meshfact name="ball"><plugin>genmeshfact</plugin><params><sphere/></params></meshfact></library>',
     "door.py": '''
         import footlight as fl
 
@@ -43,6 +44,7 @@ CASES = [
     ("a.material", PASS + "texture_unit {\ntexture |", "my_rock.png", "wave.vert", '"my rock.png"'),
     ("a.material", PASS + "vertex_program_ref |", "Wave", "Red", "Wave"),
     ("a.material", PASS + "vertex_program_ref Wave {\nparam_named_auto m |", "time", "on", "time"),
+    ("a.material", PASS + "rtshader_system {\nlighting_stage |", "per_pixel metal_roughness", "on", "per_pixel"),
     ("a.material", "material B : |", "Red", "Wave", "Red"),
     ("a.material", "abstract pass P {\n|", "diffuse", "technique", "diffuse"),
     ("a.particle", "particle_system P {\n emitter |", "Box Ring", "Scaler", "Box"),
@@ -68,6 +70,10 @@ CASES = [
     ("a.material.json", '{"shaders": {"x": {"|"', "shader state", "shaders", "shader"),
     ("a.material.json", '{"shaders": {"x": {"state": "a", |', "shader", "state", '"shader": '),
     ("a.material.json", '{"shaders": {"x": {"shader": "|"}', "shaders/sky.shader", "wave.vert", "shaders/sky.shader"),
+    ("a.material.json", '{"shaders": {"|', "MIST OPAQUE", "haze", "MIST"),
+    ("plain.json", '{"shaders": {"x": {"shader": "shaders/sky.shader", "inputs": [{"name": "|', "haze", "MIST", "haze"),
+    ("a.material.xml", '<Material><Shader source="shaders/sky.shader"/><Uniform name="|"', "haze", "MIST", "haze"),
+    ("a.cslib", "<library><materials><material><texture>|", "brick", "clay", "brick"),
     ("a.cubemitter.json", '{"particle": {"speed": {"start": {"kind": |', "CURVE", "POINT", '"CURVE"'),
     ("a.pipeline.xml", STAGE + "<|\n</Stage>", "DrawQuad", "Stage", "DrawQuad"),
     ("a.pipeline.xml", STAGE + '<DrawGeometry context="a" |/>', "order", "context", 'order="$1"'),
@@ -184,7 +190,7 @@ def test_a_colour_has_a_swatch_and_a_picked_one_keeps_its_form(project, name, te
         ("a.pipeline.xml", STAGE + "<DrawSky/>", "Setup(glow) Stage(DrawSky)"),
         ("a.shader", "[[FX]]\nfloat4 tint;\ncontext A {}\n[[VS]]\nvoid main() {\n}", "FX(tint A) VS(main)"),
         ("a.material.json", '{"shaders": {"lit": {"inputs": [{"name": "tint"}]}}}', "shaders(lit(tint))"),
-        ("a.cslib", FILES["shapes.cslib"], "materials(clay) ball"),
+        ("a.cslib", FILES["shapes.cslib"], "textures(brick) materials(clay) ball"),
     ],
 )  # fmt: skip
 def test_the_outline(project, name, text, tree):

@@ -11,9 +11,10 @@ from support import install_flocking
 MODULE = '''
     from dataclasses import dataclass
     from pathlib import Path
-    from typing import Literal
+    from typing import Annotated, Literal
 
     import footlight as fl
+    from footlight.formats.ogre import values
     from footlight.formats.ogre.reader import ScriptReader
 
     Path(__file__).with_name("ran").touch()
@@ -36,11 +37,19 @@ MODULE = '''
                 fix = compiler.suggest(line.keyword, ["damage"])
                 compiler.error(line.where, "weapon", f"no weapon has {line.keyword!r}", fix=fix)
 
+    @dataclass(eq=False)
+    class Stage(values.Definition):
+        mode: Annotated[str, values.choice("soft", "hard")] = "soft"
+
+    def stage(compiler, node):
+        values.fill(Stage(), node, compiler)
+
     def setup(engine):
         engine.add_component(Spin)
         reader = engine.library.reader(ScriptReader)
         word = reader.register_word("weapon")
         reader.add_manager(lambda node: weapon if node.id == word else None)
+        reader.add_manager(lambda node: stage if node.keyword == "wobble" else None)
 '''
 FILES = {"footlight.toml": 'modules = ["game.py"]', "game.py": MODULE}
 SCENE = (
@@ -71,6 +80,9 @@ def test_once_allowed_its_declarations_are_checked_and_completed(project, server
         assert script.fixes() == {"Change to damage": "weapon Axe { damage 3 }"}
         assert "weapon" in script.complete("|") and "damage" in script.complete("weapon A { | }")
         assert [code for code, _ in script.faults("weapon A { crash }")] == ["script"]
+        inside = "material A { technique { pass { wobble { "
+        assert "mode" in script.complete(inside + "|")
+        assert set(script.complete(inside + "mode |")) == {"soft", "hard"}
         assert script.faults("weapon A {}") == []
 
         module = scene.path.parent / "game.py"

@@ -9,10 +9,8 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from footlight.assets.files import File
-from footlight.formats.crystal.reader import CrystalReader
 from footlight.formats.ogre.reader import ScriptReader
 from footlight.lsp.document import Document
-from footlight.lsp.languages.genmesh import TEXTURES
 from footlight.lsp.names import file_before
 from footlight.lsp.project import Project
 from footlight.lsp.syntax import ANY_FILE, CURSOR, Analysis, Language, Names, Token
@@ -98,6 +96,11 @@ def _candidates(
     for key, term in (token.keys or {}).items():
         if key not in token.taken:
             yield Candidate(key, Kind.Property, term.detail, term.doc)
+    if asked := token.term.key_names if token.is_key else token.names:
+        known = project.query(lambda: sorted(language.known(asked, document.file, analysis)))
+        yield from (
+            Candidate(name, Kind.Reference) for name in known or () if name not in token.taken
+        )
     if token.is_key:
         return
     kind = Kind.Color if token.term.color else Kind.EnumMember
@@ -121,9 +124,6 @@ def _assets(project: Project, language: Language, owner: File, names: Names) -> 
 
     def gather() -> list[Candidate]:
         defined = library.names(names.kind) if isinstance(names.kind, type) else []
-        if names == TEXTURES:
-            index = library.reader(CrystalReader).catalog.index()
-            defined = [name for tag, name in index.definers if tag == TEXTURES.kind]
         files: Iterable[File] = ()
         if names.files and (suffixes := names.suffixes or _suffixes_of(project, names.kind)):
             builtin = library.files.builtin.files.values() if language.names_builtins else ()

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import replace
-from functools import reduce
 from importlib.metadata import version
 from typing import Any, BinaryIO, TypeVar, cast
 
@@ -49,9 +48,10 @@ class Server(LanguageServer):
 
     def supports(self, capability: str) -> Any:
         """Return one of the client's capabilities by its dotted path, or None."""
-        return reduce(
-            lambda at, key: getattr(at, key, None), capability.split("."), self.client_capabilities
-        )
+        found: Any = self.client_capabilities
+        for key in capability.split("."):
+            found = getattr(found, key, None)
+        return found
 
     def configure(self, settings: object) -> None:
         """Take the client's settings, given alone or under `footlight`."""

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -46,6 +46,8 @@ class Term:
     """The keys or elements inside it."""
     any_key: "Term | None" = None
     """For the keys that the author names."""
+    key_names: Names | None = None
+    """For such a term, what its key names."""
     attributes: "Mapping[str, Term]" = field(default_factory=dict)
     choices: Collection[str] = ()
     names: Names | None = None
@@ -180,6 +182,10 @@ class Language:
     def find(self, owner: File, path: str) -> File | None:
         """Return the file that a path in `owner` means."""
         return self.library.find(path)
+
+    def known(self, names: Names, owner: File, analysis: Analysis) -> Iterable[str]:
+        """Return the names that other files give a namespace which is no kind of asset."""
+        return ()
 
     def is_redirected(self, path: str) -> bool:
         """Tell whether a path leads to a file that has been put in its place."""

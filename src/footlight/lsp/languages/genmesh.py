@@ -16,7 +16,7 @@ from footlight.formats.crystal.source import RGB, XmlSource
 from footlight.lsp.languages.xml import analyze_xml
 from footlight.lsp.syntax import Analysis, Language, Names, Term, Token
 
-TEXTURES = Names("texture")
+_TEXTURES = Names("texture")
 _MATERIALS, _FACTORIES = Names(MaterialAsset), Names(Model)
 _SECTORS = Names("sector")
 _GROUPS, _SCRIPTS = (Names(kind, local=True) for kind in ("vertex group", "animation script"))
@@ -49,6 +49,8 @@ def _holding(term: Term, tags: Iterable[str], **own: Term) -> Term:
 _XYZ = _numbers("xyz")
 _COLOR = replace(_numbers(RGB), channels=RGB)
 _RGBA = replace(_numbers(params.COLOR), channels=tuple(params.COLOR))
+_VARIABLE = Term("shader variable", attributes={"name": _TEXT, "type": _TEXT})
+_SAMPLER = replace(_VARIABLE, names=_TEXTURES)
 _USUAL: dict[str, Term] = {
     **dict.fromkeys((*FLAGS, "back2front", "camera", "mipmap", "clamp", "dynamic"), _BOOLEAN),
     **dict.fromkeys(("autonormals", "normalnocompress"), _BOOLEAN),
@@ -58,8 +60,10 @@ _USUAL: dict[str, Term] = {
     **dict.fromkeys(("color", "defaultcolor", "ambient", "transparent"), _COLOR),
     "material": Term("material", names=_MATERIALS),
     "factory": Term("mesh factory", names=_FACTORIES),
-    "texture": Term("texture", names=TEXTURES),
-    "shadervar": Term("texture", attributes={"name": _TEXT, "type": _TEXT}, names=TEXTURES),
+    "texture": Term("texture", names=_TEXTURES),
+    "shadervar": replace(
+        _VARIABLE, refine=lambda held: _SAMPLER if held.get("type") == "texture" else _VARIABLE
+    ),
     "priority": _choice(options.PRIORITIES),
     "paramsfile": _FILE,
     "library": replace(_FILE, attributes={"file": _FILE, "path": _TEXT}),
@@ -140,7 +144,7 @@ def _roots() -> Term:
     )
     light = _holding(_named(None), (*document.LIGHT_PARTS, "move"), attenuation=falloff)
     alpha = _holding(Term(), document.ALPHA_MODES)
-    texture = _named(TEXTURES, file=_IMAGE)
+    texture = _named(_TEXTURES, file=_IMAGE)
     _holding(texture, document.TEXTURE_PARTS, file=_IMAGE, color=_RGBA, alpha=alpha)
     material = _holding(_named(_MATERIALS), ("texture", "color", "shader", "shadervar"))
     plugin = replace(_USUAL["plugin"], attributes={"name": _TEXT}, keys={"id": _USUAL["plugin"]})
@@ -177,6 +181,10 @@ class GenmeshLanguage(Language):
     def find(self, owner: File, path: str) -> File | None:
         found = XmlSource(self.library, owner, self.base_of(owner)).find(path)
         return found or self.library.find(posixpath.basename(normalise(path)))
+
+    def known(self, names: Names, owner: File, analysis: Analysis) -> Iterable[str]:
+        defined = self.library.reader(CrystalReader).catalog.index().definers
+        return [name for tag, name in defined if names == _TEXTURES and tag == "texture"]
 
     def path_of(self, owner: File, file: File) -> str:
         return file.name.removeprefix(f"{self.base_of(owner)}/")

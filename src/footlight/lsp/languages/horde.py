@@ -14,8 +14,10 @@ from footlight.assets.pipeline import PREVIOUS, Pipeline
 from footlight.formats.horde import cubemitter, material_files, pipelines, scenes
 from footlight.formats.horde.elements import OPTIONAL, REQUIRED, AttributeTable, Choice, boolean
 from footlight.formats.horde.entities import linked_path
+from footlight.formats.horde.materials import load_material
 from footlight.formats.horde.paths import GAME_FOLDER, Paths
 from footlight.formats.horde.reader import HordeReader
+from footlight.formats.horde.shaders import load_shader
 from footlight.lsp.languages.data import UNKNOWN, analyze_tree
 from footlight.lsp.languages.tree import parse_json
 from footlight.lsp.languages.xml import analyze_xml
@@ -26,9 +28,13 @@ IMAGE = Term("image", names=Names(Image, files=True))
 _MATERIAL = Term("material", names=Names(MaterialAsset, files=True))
 _BOOLEAN = Term("true or false", choices=("true", "false"))
 _NUMBER = Term("number")
-# Other pipelines may use a global target, and other materials and scripts may set an input.
 _TARGETS = Names("render target", local=True)
-_INPUTS = Names("input", local=True, renamable=False)
+# Shaders, pipelines and scripts know these too, so one file cannot rename them.
+_INPUTS, _UNIFORMS, _CONTEXTS = (
+    Names(kind, local=True, renamable=False) for kind in ("input", "uniform", "context")
+)
+_UNIFORM = Term("uniform", names=_UNIFORMS)
+_DRAWN_CONTEXT = re.compile(r'<(?:DrawGeometry|Do\w+)\b[^<>]*?\bcontext="(\w+)"')
 _COLOR_NAME = re.compile(r"(?i:colou?r|tint)|Col\b")
 
 
@@ -83,7 +89,13 @@ def _pipeline(commands: Iterable[str]) -> Term:
         name=Term("effect", names=Names(Pipeline, files=True)),
     )
     source = replace(target, choices=[PREVIOUS])
-    known = _elements(pipelines.COMMANDS, material=_MATERIAL, target=target, sourceRT=source)
+    known = _elements(
+        pipelines.COMMANDS,
+        material=_MATERIAL,
+        target=target,
+        sourceRT=source,
+        context=Term("context", names=_CONTEXTS),
+    )
     own = {name: Term("the application's command", outlined=True) for name in commands}
     stage = Term(
         keys=known | own, attributes=table_terms(pipelines.STAGE, link=_MATERIAL), outlined=True
@@ -94,6 +106,8 @@ def _pipeline(commands: Iterable[str]) -> Term:
 
 def _xml_material() -> Term:
     parts = _elements(material_files.XML_CHILDREN, source=_SHADER, map=IMAGE)
+    for tag in "Uniform", "Sampler":
+        parts[tag].attributes = {**parts[tag].attributes, "name": _UNIFORM}
     plain, tinted = replace(parts["Uniform"]), replace(parts["Uniform"], channels="abcd")
     parts["Uniform"].refine = lambda held: tinted if _is_color(held) else plain
     attributes = table_terms(material_files.XML_ROOT, link=_MATERIAL)
@@ -134,14 +148,18 @@ def _json_material() -> Term:
     bound = Term("input", "The material's input that sets it.", names=_INPUTS)
     inputs = _input(material_files.BINDING_KEYS, bind_to_material_input=bound)
     color = Term("three or four numbers", color=True)
-    context = _object(material_files.CONTEXT_KEYS, state=_STATE, shader=_SHADER, inputs=inputs)
+    uniforms = _input(material_files.BINDING_KEYS, name=_UNIFORM, bind_to_material_input=bound)
+    context = _object(material_files.CONTEXT_KEYS, state=_STATE, shader=_SHADER, inputs=uniforms)
+    context.key_names = _CONTEXTS
     include = _object(material_files.INCLUDE_KEYS, name=_MATERIAL, inputs=inputs)
     top = _object(
         material_files.TOP_KEYS,
         inputs=_input(material_files.INPUT_KEYS, name=Term("name", names=_INPUTS, defines=True)),
         shaders=Term("contexts by name", any_key=context, outlined=True),
         materials=Term("included materials by name", any_key=include, outlined=True),
-        samplers=_object(material_files.SAMPLER_KEYS, map=IMAGE, sRGB=_BOOLEAN, mipmaps=_BOOLEAN),
+        samplers=_object(
+            material_files.SAMPLER_KEYS, name=_UNIFORM, map=IMAGE, sRGB=_BOOLEAN, mipmaps=_BOOLEAN
+        ),
         surface=_object(
             material_files.SURFACE_KEYS,
             shading=Term(" | ".join(get_args(Shading)), choices=get_args(Shading)),
@@ -201,6 +219,25 @@ class HordePaths(Language):
 
     def find(self, owner: File, path: str) -> File | None:
         return self.paths.resolve(path)
+
+    def known(self, names: Names, owner: File, analysis: Analysis) -> Iterable[str]:
+        """Return the uniforms of the shaders in a file, or the contexts that it may mean."""
+        named = [
+            token for token in analysis.tokens if token.names in (_SHADER.names, _MATERIAL.names)
+        ]
+        files = {file for token in named if (file := self.paths.resolve(token.text))}
+        found: set[str] = set()
+        for file in files if names in (_UNIFORMS, _CONTEXTS) else ():
+            if not file.name.lower().endswith(".shader"):
+                material = load_material(self.paths, file) if names is _CONTEXTS else None
+                found.update(material.contexts if material else ())
+            elif names is _UNIFORMS and (shader := load_shader(self.paths, file)):
+                found.update(shader.declared, shader.uniforms, shader.samplers)
+        if names is _CONTEXTS:
+            builtin = self.library.files.builtin.ending_in((".pipeline.xml",))
+            for file in (*self.library.listing(".pipeline.xml"), *builtin):
+                found.update(_DRAWN_CONTEXT.findall(self.library.text(file)))
+        return found - {""}
 
     def is_redirected(self, path: str) -> bool:
         name = normalise(path).casefold()

@@ -135,7 +135,7 @@ class Block:
         """Its attributes and blocks."""
         words = [*self._run(self._attribute(UNKNOWN_WORD, ["1"])).choices] if self._headers else []
         if isinstance(self._contents.owner, Definition):
-            words = self._contents.owner.keywords()
+            words = [*self._contents.owner.keywords()]
         if isinstance(self._contents.owner, ProgramDefinition):
             words.append("preprocessor_defines")  # It takes any word, and only this one counts.
         return {

@@ -83,7 +83,8 @@ class _Parser:
         return self._mapping(column, depth)
 
     def _list(self, column: int, depth: int) -> Node:
-        node = Node(self.at, self.at + 1, items=(items := []))
+        items: list[Node] = []
+        node = Node(self.at, self.at + 1, items=items)
         while self._next_column() == column and _DASH.match(self.text, self.at):
             self.at += 1
             self._skip(_PROPERTIES)
@@ -93,7 +94,8 @@ class _Parser:
         return node
 
     def _mapping(self, column: int, depth: int) -> Node:
-        node = Node(self.at, self.at, pairs=(pairs := []))
+        pairs: list[Pair] = []
+        node = Node(self.at, self.at, pairs=pairs)
         while (found := self._next_column()) >= column:
             if pairs and found == column and _DASH.match(self.text, self.at):
                 break
@@ -122,7 +124,8 @@ class _Parser:
 
     def flow(self, parent: int) -> Node:
         """Return a node in brackets. If they are never closed, it ends with its indentation."""
-        top = Node(self.at, self.at, items=(roots := []))
+        roots: list[Node] = []
+        top = Node(self.at, self.at, items=roots)
         stack, awaiting = [top], False
         for match in _FLOW.finditer(self.text, self.at):
             line, mark, word = match.groups()
