@@ -50,7 +50,9 @@ async function start() {
   if (client || !vscode.workspace.textDocuments.some(isServed)) return;
   // Not in the workspace, where Windows would look for the command first.
   const server = { command: command(), args: ["lsp"], options: { cwd: os.homedir() } };
-  const options = { documentSelector: [...SELECTOR, ANY_XML], initializationOptions: settings };
+  // A mod's other JSON files have paths, and a material may have any name.
+  const documentSelector = [...SELECTOR, ANY_XML, { scheme: "file", language: "json" }];
+  const options = { documentSelector, initializationOptions: settings };
   client = new LanguageClient("footlight", "Footlight", server, options);
   await client.start().catch(() => {
     vscode.window.showErrorMessage(

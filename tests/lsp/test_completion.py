@@ -71,7 +71,7 @@ CASES = [
     ("a.material.json", '{"shaders": {"x": {"state": "a", |', "shader", "state", '"shader": '),
     ("a.material.json", '{"shaders": {"x": {"shader": "|"}', "shaders/sky.shader", "wave.vert", "shaders/sky.shader"),
     ("a.material.json", '{"shaders": {"|', "MIST OPAQUE", "haze", "MIST"),
-    ("plain.json", '{"shaders": {"x": {"shader": "shaders/sky.shader", "inputs": [{"name": "|', "haze", "MIST", "haze"),
+    ("a.material.json", '{"shaders": {"x": {"shader": "shaders/sky.shader", "inputs": [{"name": "|', "haze", "MIST", "haze"),
     ("a.material.xml", '<Material><Shader source="shaders/sky.shader"/><Uniform name="|"', "haze", "MIST", "haze"),
     ("a.cslib", "<library><materials><material><texture>|", "brick", "clay", "brick"),
     ("a.cubemitter.json", '{"particle": {"speed": {"start": {"kind": |', "CURVE", "POINT", '"CURVE"'),
@@ -103,6 +103,14 @@ def test_what_is_offered(project, server, folder, name, text, offered, absent, i
     wanted = [word.replace("my_", "my ") for word in offered.split()]
     assert set(wanted) <= items.keys() and not items.keys() & set(absent.split())
     assert items[wanted[0]].text_edit.new_text == inserted
+
+
+def test_a_material_with_any_name_is_completed_while_it_is_broken(project):
+    text = '{"shaders": {"x": {"shader": "shaders/sky.shader", "state": "a.state"}}}'
+    document = project({**FILES, "plain.json": text})("plain.json")
+    broken = text.replace('"}}}', '", "|')
+    document.diagnostics(broken.replace("|", ""))
+    assert set(document.complete(broken)) == {"inputs"}
 
 
 def test_an_item_replaces_the_whole_word_at_the_cursor(project):
