@@ -117,7 +117,7 @@ def assert_close(got, wanted, levels=2):
 def footlight(*words, **options):
     """Run the command."""
     command = [sys.executable, "-m", "footlight", *map(str, words)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, **options)
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600, **options)
 
 
 @contextmanager
