@@ -46,7 +46,7 @@ def loaded(tmp_path, properties):
 
 def saved(scene, tmp_path):
     scene.save(tmp_path / "out.scene.yaml")
-    return (tmp_path / "out.scene.yaml").read_text()
+    return (tmp_path / "out.scene.yaml").read_text("utf-8")
 
 
 @pytest.mark.parametrize("id", ["", "abc", "abcde", "café", "COLR", "AB12", "1234"])
@@ -266,17 +266,17 @@ def test_old_data_is_migrated_and_what_cannot_be_is_kept(tmp_path, written, resu
 def test_live_properties_move_to_a_reloaded_class_and_a_broken_edit_changes_nothing(tmp_path):
     source = "import footlight as fl\nclass {}(fl.Property, id='glow'):\n    {}\n"
     module = tmp_path / "kinds.py"
-    module.write_text(source.format("Glow", "power: float = 1"))
+    module.write_text(source.format("Glow", "power: float = 1"), "utf-8")
     (tmp_path / "footlight.toml").write_text('modules = ["kinds.py"]')
     (tmp_path / "main.scene.yaml").write_text("entities: [{name: A, properties: {glow: {}}}]")
     with fl.Engine(tmp_path, on_diagnostic=None) as game:
         [held] = game.scene.find("A").properties
         held.power = 7
         renamed = "strength: __import__('typing').Annotated[float, fl.Formerly('power')] = 1"
-        module.write_text(source.format("Shine", renamed))
+        module.write_text(source.format("Shine", renamed), "utf-8")
         game.reload()
         assert repr(held) == "Shine(strength=7.0)" and not game.diagnostics
-        module.write_text(source.format("Shine", "strength: = 1"))
+        module.write_text(source.format("Shine", "strength: = 1"), "utf-8")
         game.reload()
         assert list(game.scene.find("A").properties) == [held] and held.strength == 7
         assert [(d.file, d.line) for d in game.diagnostics] == [("kinds.py", 3)]

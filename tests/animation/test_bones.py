@@ -105,4 +105,4 @@ def test_the_editor_shows_it_in_the_hand_and_saves_the_file_as_it_was(stage):
         editor.engine.render(8, 8)
         assert editor.gizmos(2).lines[0][0][0] == approx((1, 1, 0), abs=1e-4)
         assert editor.gizmos(3).lines and not editor.diagnostics
-        assert editor.document.text() == editor.path.read_text()
+        assert editor.document.text() == editor.path.read_text("utf-8")

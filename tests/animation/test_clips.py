@@ -172,7 +172,7 @@ def test_unknown_names(game, bot, tmp_path):
     with pytest.raises(ValueError, match="speed"):
         bot.play("Slide", speed=float("nan"))
     text = "format: 1\nentities:\n  - mesh: robot.glb\n    animation: Wav\n"
-    (tmp_path / "a.scene.yaml").write_text(text)
+    (tmp_path / "a.scene.yaml").write_text(text, "utf-8")
     game.reload()
     game.load("a.scene.yaml")
     game.step()

@@ -179,7 +179,10 @@ def test_a_scene_that_is_only_drawn_saves_no_overrides(game, use):
         system.update_preview(0.1)
         system.prepare()
     game.scene.save("edited.scene.yaml")
-    assert "transform" not in (game.root / "edited.scene.yaml").read_text().partition("prefab")[2]
+    assert (
+        "transform"
+        not in (game.root / "edited.scene.yaml").read_text("utf-8").partition("prefab")[2]
+    )
 
 
 def test_a_clip_goes_on_when_the_file_is_saved(game, use):

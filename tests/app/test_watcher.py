@@ -60,7 +60,9 @@ def test_environments_and_hidden_folders_take_no_watches(tmp_path, watch):
     write(tmp_path, dict.fromkeys([".venv/a/b", "env/pyvenv.cfg", "env/lib/c", "art/d.png"], ""))
     with watch(tmp_path) as watcher:
         settle(watcher)
-        held = "".join(p.read_text() for p in Path("/proc/self/fdinfo").iterdir() if p.exists())
+        held = "".join(
+            p.read_text("utf-8") for p in Path("/proc/self/fdinfo").iterdir() if p.exists()
+        )
         folders = [p for p in tmp_path.rglob("*") if f" ino:{p.stat().st_ino:x} " in held]
         assert folders == [tmp_path / "art"]
 

@@ -231,7 +231,7 @@ class Jukebox(fl.Object):
 
 @pytest.mark.parametrize("paused", [False, True])
 def test_what_on_start_plays_is_not_doubled_and_its_handle_still_works(game, paused):
-    (game.root / "jukebox.py").write_text(JUKEBOX)
+    (game.root / "jukebox.py").write_text(JUKEBOX, "utf-8")
     game.reload()
     game.scene.add(fl.Object(name="Box", scripts=["jukebox.py"]))
     game.step(15)

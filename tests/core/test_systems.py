@@ -52,7 +52,7 @@ def test_a_file_name_reaches_the_users_editor_as_one_word(program, monkeypatch):
     monkeypatch.setenv(texts.COMMAND_VARIABLE, "code -g {file}:{line}")
     assert texts.open_elsewhere(path, 7)
     record = program.with_name("record.py.json")
-    assert json.loads(eventually(lambda: record.exists() and record.read_text())) == [
+    assert json.loads(eventually(lambda: record.exists() and record.read_text("utf-8"))) == [
         "-g",
         f"{path}:7",
     ]
@@ -96,7 +96,7 @@ def test_a_file_is_saved_while_another_program_reads_it(tmp_path):
     path = write(tmp_path, {"a.txt": "old and long"}) / "a.txt"
     with path.open():
         write_atomically(path, b"new")
-    assert {p.name: p.read_text() for p in tmp_path.iterdir()} == {"a.txt": "new"}
+    assert {p.name: p.read_text("utf-8") for p in tmp_path.iterdir()} == {"a.txt": "new"}
 
 
 def test_piped_output_keeps_japanese_names(tmp_path):

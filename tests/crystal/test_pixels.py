@@ -427,7 +427,7 @@ def test_a_user_buffer_reaches_the_shader_of_an_ogre_material(room):
 def test_a_saved_change_shows_at_once(room, tmp_path):
     game = room("", light(LAMP, TINT))
     assert_shows(game, lit(shine()))
-    text = (tmp_path / "world").read_text()
+    text = (tmp_path / "world").read_text("utf-8")
     write(tmp_path, {"world": text.replace("</factory>", "</factory><localshadows/>")})
     game.reload()
     assert_shows(game, lit(shine(points=CORNERS)))

@@ -81,7 +81,7 @@ def test_a_scene_of_the_same_name_in_another_project_is_another_scene(editor, tm
 
 
 def test_text_from_a_scene_file_keeps_only_the_references_within_it(editor):
-    text = editor.path.read_text()
+    text = editor.path.read_text("utf-8")
     assert target(editor, paste(editor, text.rpartition("  - ")[0])) is None
     assert target(editor, paste(editor, text)) == editor.selection[1] != DOOR
 
@@ -170,7 +170,7 @@ def test_a_stranger_does_not_take_the_place_of_a_deleted_target(editor):
 def test_a_prefab_holds_no_dangling_reference(editor):
     cut(editor, DOOR)
     editor.select([SWITCH])
-    assert "door: null" in (editor.root / commands.make_prefab(editor, "Switch")).read_text()
+    assert "door: null" in (editor.root / commands.make_prefab(editor, "Switch")).read_text("utf-8")
 
 
 def test_an_instance_is_not_the_entity_that_it_was_made_from(editor):

@@ -139,7 +139,7 @@ def test_a_reload_during_a_drag_wins(opened):
     editor.select([1, 5])
     drag = TransformDrag(editor)
     drag.move((0, 4, 0))
-    editor.path.write_text(NESTED.replace("0.123456", "7"))
+    editor.path.write_text(NESTED.replace("0.123456", "7"), "utf-8")
     editor.reload()
     drag.commit()
     assert matrices(editor, [1, 5])[:, :3, 3].tolist() == [[1, 2, 3], [7, 0, 0]]

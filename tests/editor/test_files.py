@@ -30,7 +30,7 @@ def crash(project, name="Mine"):
 
 def test_recovered_work_does_not_replace_newer_work_and_is_kept_until_saved(project, scene):
     crash(project)
-    scene.write_text(PULLED)
+    scene.write_text(PULLED, "utf-8")
     for _ in range(2):
         with Editor(project) as editor:
             [recovery] = editor.leftovers
@@ -43,7 +43,9 @@ def test_recovered_work_does_not_replace_newer_work_and_is_kept_until_saved(proj
         editor.restore(editor.leftovers[0])
         editor.save(project / "mine.scene.yaml")
         commands.create(editor, "Dropped", {})
-    assert scene.read_text() == PULLED and "Mine" in (project / "mine.scene.yaml").read_text()
+    assert scene.read_text("utf-8") == PULLED and "Mine" in (project / "mine.scene.yaml").read_text(
+        "utf-8"
+    )
     assert not list(project.glob(".footlight/recovery-*"))
 
 
@@ -70,7 +72,7 @@ def test_undoing_a_recovery_returns_to_the_file_as_it_is(project, scene, opened)
     editor.restore(editor.leftovers[0])
     editor.undo()
     editor.save()
-    assert scene.read_text() == PULLED and not editor.changed_on_disk
+    assert scene.read_text("utf-8") == PULLED and not editor.changed_on_disk
     editor.redo()
     with pytest.raises(ChangedOnDisk):
         editor.save()
@@ -80,10 +82,10 @@ def test_a_recovery_with_no_conflict_saves_and_undoes_without_a_question(project
     crash(project)
     (editor := opened()).restore(editor.leftovers[0])
     editor.save()
-    assert "Mine" in scene.read_text()
+    assert "Mine" in scene.read_text("utf-8")
     editor.undo()
     editor.save()
-    assert scene.read_text() == CASTLE
+    assert scene.read_text("utf-8") == CASTLE
 
 
 def test_one_recovery_does_not_replace_another(project, scene, opened):
@@ -96,7 +98,7 @@ def test_one_recovery_does_not_replace_another(project, scene, opened):
 
 
 def test_undoing_past_a_reload_does_not_replace_the_newer_file(scene, editor):
-    scene.write_text(PULLED)
+    scene.write_text(PULLED, "utf-8")
     editor.reload()
     editor.undo()
     assert editor.changed_on_disk
@@ -104,7 +106,7 @@ def test_undoing_past_a_reload_does_not_replace_the_newer_file(scene, editor):
         editor.save()
     editor.redo()
     editor.save()
-    assert scene.read_text() == PULLED
+    assert scene.read_text("utf-8") == PULLED
 
 
 def test_read_only_files_are_not_saved_over_and_the_work_stays(scene, editor):
@@ -114,7 +116,7 @@ def test_read_only_files_are_not_saved_over_and_the_work_stays(scene, editor):
         path.chmod(0o444)
         with pytest.raises(PermissionError, match="read-only"):
             save(overwrite=True)
-        assert "Mine" not in path.read_text()
+        assert "Mine" not in path.read_text("utf-8")
     assert editor.dirty and script.dirty
 
 
@@ -122,10 +124,10 @@ def test_redo_does_not_put_another_file_in_place_of_a_prefab(editor):
     editor.select([5])
     file = editor.root / commands.make_prefab(editor, "Coins")
     editor.undo()
-    file.write_text(CASTLE)
+    file.write_text(CASTLE, "utf-8")
     with pytest.raises(CommandError, match="exists now"):
         editor.redo()
-    assert file.read_text() == CASTLE and editor.tree.children(5)
+    assert file.read_text("utf-8") == CASTLE and editor.tree.children(5)
 
 
 def test_undo_and_redo_leave_a_script_that_was_edited(editor):
@@ -134,7 +136,7 @@ def test_undo_and_redo_leave_a_script_that_was_edited(editor):
     file.write_text("return {}")
     for go in editor.undo, editor.redo, editor.undo:
         go()
-        assert file.read_text() == "return {}"
+        assert file.read_text("utf-8") == "return {}"
 
 
 @pytest.mark.parametrize("name", ["Coins", pytest.param("Link", marks=needs_symlinks)])
@@ -154,5 +156,5 @@ def test_a_prefab_takes_no_name_that_is_there_in_another_case_or_as_a_link(opene
 def test_a_new_project_replaces_nothing(tmp_path, name, status):
     write(tmp_path, {name: "mine"})
     assert CliRunner().invoke(footlight, ["new", str(tmp_path)]).exit_code == status
-    assert (tmp_path / name).read_text() == "mine"
+    assert (tmp_path / name).read_text("utf-8") == "mine"
     assert (tmp_path / "footlight.toml").exists() == (status == 0)

@@ -116,7 +116,7 @@ def target(editor, path):
 
 
 def text(editor, name):
-    return (editor.root / name).read_text()
+    return (editor.root / name).read_text("utf-8")
 
 
 def world(editor):

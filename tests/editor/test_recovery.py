@@ -50,7 +50,7 @@ def work(editor, saved, secured):
 
 
 def check(folder, saved, secured):
-    on_disk = {name: version_in((folder / name).read_text()) for name in FILES}
+    on_disk = {name: version_in((folder / name).read_text("utf-8")) for name in FILES}
     assert all(on_disk[name] >= version for name, version in saved.items())
     with Editor(folder) as editor:
         for recovery in newest_of_each(editor.leftovers):
@@ -60,7 +60,7 @@ def check(folder, saved, secured):
             tab = editor.open(Path(name))
             assert version_in(tab.document.text()) >= max(secured.get(name, 0), on_disk[name])
             assert not tab.changed_on_disk
-            assert tab.dirty == (tab.document.text() != (folder / name).read_text())
+            assert tab.dirty == (tab.document.text() != (folder / name).read_text("utf-8"))
 
 
 @contextmanager

@@ -143,7 +143,7 @@ entities:
 def test_a_new_script_is_one_step_and_shows_its_properties(editor, language, files):
     editor.select([3])
     paths = [editor.root / name for name in scripts.new_script(editor, language, "Door")]
-    assert [path.name for path in paths] == files and "Mesh" in paths[0].read_text()
+    assert [path.name for path in paths] == files and "Mesh" in paths[0].read_text("utf-8")
     assert [(s.title, s.kind) for s in shown(editor)["Door"].settings] == [
         ("Speed", "float"),
         ("Partner", "entity"),
@@ -186,9 +186,9 @@ def test_no_file_is_overwritten_and_undo_spares_an_edited_one(editor):
     header, source = (editor.root / name for name in scripts.new_script(editor, "cpp", "Door"))
     source.write_text("// mine")
     editor.undo()
-    assert not header.exists() and source.read_text() == "// mine"
+    assert not header.exists() and source.read_text("utf-8") == "// mine"
     editor.redo()
-    assert header.exists() and source.read_text() == "// mine"
+    assert header.exists() and source.read_text("utf-8") == "// mine"
 
 
 def test_entries_are_added_detailed_switched_moved_and_removed(editor):
@@ -211,7 +211,7 @@ def test_entries_are_added_detailed_switched_moved_and_removed(editor):
 def test_properties_are_read_again_when_their_file_changes(editor):
     editor.select([4])
     path = editor.root / "scripts/player.py"
-    path.write_text(path.read_text().replace("score: int = 0", "lives: int = 3"))
+    path.write_text(path.read_text("utf-8").replace("score: int = 0", "lives: int = 3"), "utf-8")
     editor.reload()
     section = shown(editor)["Player"]
     assert {s.identifier: s.value for s in section.settings} == {"speed": 5, "lives": 3}

@@ -93,7 +93,7 @@ def test_the_panels_follow_a_switch_of_scene(opened):
 def test_scripts_reload_during_play_and_their_faults_outlast_it(opened):
     editor = opened({"scripts/spin.py": script("print('old')")})
     editor.step()
-    (editor.root / "scripts/spin.py").write_text(script("print('new'); 1 / 0"))
+    (editor.root / "scripts/spin.py").write_text(script("print('new'); 1 / 0"), "utf-8")
     editor.reload()
     editor.step()
     editor.stop()
@@ -103,11 +103,11 @@ def test_scripts_reload_during_play_and_their_faults_outlast_it(opened):
 
 def test_a_file_changed_on_disk_is_taken_only_if_nothing_is_unsaved(editor):
     original = editor.path.read_text("utf-8")
-    editor.path.write_text(original.replace("Ground", "Floor"))
+    editor.path.write_text(original.replace("Ground", "Floor"), "utf-8")
     editor.reload()
     assert editor.tree.name(3) == "Floor" and not editor.dirty and "on disk" in editor.notice
     commands.rename(editor, 4, "Hero")
-    editor.path.write_text(original)
+    editor.path.write_text(original, "utf-8")
     editor.reload()
     assert editor.changed_on_disk and editor.tree.name(4) == "Hero"
     with pytest.raises(ChangedOnDisk):

@@ -86,7 +86,9 @@ def test_only_the_current_tabs_faults_show_at_their_present_file_and_line(opened
     cave.retarget(moved := cave.path.rename(editor.root / "den.scene.yaml"))
     editor.switch(cave)
     [fault] = editor.diagnostics
-    assert fault.file == moved.name and "odd" in moved.read_text().split("\n")[fault.line - 1]
+    assert (
+        fault.file == moved.name and "odd" in moved.read_text("utf-8").split("\n")[fault.line - 1]
+    )
 
 
 def test_switching_stops_the_game_and_keeps_the_selection_from_before_it(editor):

@@ -53,7 +53,7 @@ def watched(project, monkeypatch):
 
     def open_it(files, on_stall=None):
         def stop_loops(stall):
-            lines = (project / stall.where.file).read_text().split("\n")
+            lines = (project / stall.where.file).read_text("utf-8").split("\n")
             if stop := "# loop" in lines[stall.where.line - 1]:
                 open_it.stops += 1
             return stop
@@ -70,7 +70,7 @@ def watched(project, monkeypatch):
 def assert_stopped_at_the_loop(editor, name):
     [fault] = [fault for fault in editor.diagnostics if fault.code == "limit"]
     assert fault.file == name and "was stopped" in fault.message
-    assert " loop" in (editor.root / name).read_text().split("\n")[fault.line - 1]
+    assert " loop" in (editor.root / name).read_text("utf-8").split("\n")[fault.line - 1]
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_recovered_code_is_shown_and_saved(python, project):
     assert python("-m", "footlight", "edit", project, "--frames", "6").returncode == 0
     result = python("-c", RECOVERING, project, Path(__file__).parent)
     assert result.returncode == 0, result.stderr
-    assert (project / "scripts/spin.py").read_text() == "# draft\n"
+    assert (project / "scripts/spin.py").read_text("utf-8") == "# draft\n"
 
 
 FIRST_MESH = """
@@ -157,7 +157,7 @@ def test_a_shortcut_counts_if_its_modifier_is_let_go_within_the_frame(python, pr
 
 def test_a_screenshot_shows_the_scene_among_the_panels(python, project, tmp_path):
     scene = "environment: {background: [1, 0, 1]}\nentities: [{camera: {pipeline: classic}}]"
-    (project / "main.scene.yaml").write_text(scene)
+    (project / "main.scene.yaml").write_text(scene, "utf-8")
     options = "--frames", "4", "--size", "900x600", "--screenshot", tmp_path / "shot.png"
     result = python("-m", "footlight", "edit", project, *options)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")

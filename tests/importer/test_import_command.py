@@ -22,7 +22,7 @@ def contents(folder):
 
 
 def line_of(doriax, fault):
-    return (doriax.root / fault.file).read_text().splitlines()[fault.line - 1]
+    return (doriax.root / fault.file).read_text("utf-8").splitlines()[fault.line - 1]
 
 
 def sampler(doriax):
@@ -90,7 +90,7 @@ def test_files_as_windows_saves_them_give_the_same_project(doriax):
     clean = contents(doriax.output)
     shutil.rmtree(doriax.output)
     for name in doriax.documents:
-        text = (doriax.root / name).read_text().replace("a.png", ".\\A.PNG")
+        text = (doriax.root / name).read_text("utf-8").replace("a.png", ".\\A.PNG")
         (doriax.root / name).write_text(text, "utf-8-sig", newline="\r\n")
     assert doriax.convert(save=False) == [] and contents(doriax.output) == clean
 

@@ -66,7 +66,7 @@ def test_tiles_on_a_grid_or_off_it(doriax, play, x, key):
     doriax.scene(entity(1, "Level", (10, 10, 0), mesh=mesh, tilemap=tilemap), kind="scene_2d")
     points = (10, 10), (29, 29), (30, 29), (x + 10, 30), (x + 29, 49), (x + 9, 30)
     assert colors(play(), *points) == [RED, RED, BLACK, GREEN, GREEN, BLACK]
-    assert f"{key}: " in (doriax.output / "Main.scene.yaml").read_text()
+    assert f"{key}: " in (doriax.output / "Main.scene.yaml").read_text("utf-8")
 
 
 def test_bodies_fall_in_pixels_onto_the_shapes_that_their_masks_allow(doriax, play):

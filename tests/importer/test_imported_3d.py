@@ -82,7 +82,7 @@ def test_a_ball_rolls_under_its_unchanged_script(doriax, play):
     body = game.scene.find("Ball").body
     assert body.mass == pytest.approx(math.pi, rel=0.01)
     assert body.velocity == pytest.approx((1, 0, 0), abs=0.05)  # 5/7 of the push, as it rolls
-    assert (doriax.output / "lua/Ball.lua").read_text() == lua
+    assert (doriax.output / "lua/Ball.lua").read_text("utf-8") == lua
 
 
 def test_bundles_keep_overrides_local_entities_and_references(doriax, play):
@@ -184,7 +184,7 @@ def test_a_model_keeps_its_material_under_an_edited_colour(doriax, play):
     scene = play().scene
     hero = scene.find("Hero")
     assert (hero.color, hero.material, hero.children) == ((1, 0, 0, 1), None, [])
-    assert "Track" not in (doriax.output / "Main.scene.yaml").read_text()
+    assert "Track" not in (doriax.output / "Main.scene.yaml").read_text("utf-8")
 
 
 def test_instances_terrain_and_particles(doriax, play):

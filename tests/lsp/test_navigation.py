@@ -88,9 +88,9 @@ def test_a_material_is_found_and_renamed_in_every_format_but_its_namesakes_are_n
     before = checked(folder)
     apply(scene.at("rename", "material: R|ock", new_name="Stones/Granite"))
     assert checked(folder) == before
-    assert (
-        folder / "dust.particle"
-    ).read_text() == "particle_system Rock { material Stones/Granite }\n"
+    assert (folder / "dust.particle").read_text(
+        "utf-8"
+    ) == "particle_system Rock { material Stones/Granite }\n"
     assert "{name: Rock, id: 4, mesh: {material: Stones/Granite}}" in scene.path.read_text("utf-8")
 
 
@@ -104,9 +104,9 @@ def test_a_file_is_renamed_with_the_paths_to_it(project):
     before = checked(folder)
     apply(scene.at("rename", "a|rt/rock", new_name="stone.png"))
     assert checked(folder) == before and (folder / "art/stone.png").read_bytes() == DOT
-    assert (folder / "art/a.mtl").read_text() == mtl.replace("rock", "stone")
-    assert (folder / "a.py").read_text().startswith('a = "stone.png"')
-    assert 'map="art/stone.png"' in (folder / "sky.material.xml").read_text()
+    assert (folder / "art/a.mtl").read_text("utf-8") == mtl.replace("rock", "stone")
+    assert (folder / "a.py").read_text("utf-8").startswith('a = "stone.png"')
+    assert 'map="art/stone.png"' in (folder / "sky.material.xml").read_text("utf-8")
 
 
 def test_in_a_mod_an_override_keeps_the_path_that_it_replaces(project):
@@ -123,8 +123,8 @@ def test_in_a_mod_an_override_keeps_the_path_that_it_replaces(project):
     assert len(own.references("a.st|ate")) == 3
     apply(own.at("rename", "a.st|ate", new_name="b.state"))
     folder = own.path.parent
-    assert checked(folder) == [] and "a.state" in (folder / "game.material.json").read_text()
-    assert "file(states/b.state)" in (folder / "manifest.json").read_text()
+    assert checked(folder) == [] and "a.state" in (folder / "game.material.json").read_text("utf-8")
+    assert "file(states/b.state)" in (folder / "manifest.json").read_text("utf-8")
 
 
 def test_a_local_name_is_renamed_only_in_its_file(project):

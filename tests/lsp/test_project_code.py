@@ -86,7 +86,7 @@ def test_once_allowed_its_declarations_are_checked_and_completed(project, server
         assert script.faults("weapon A {}") == []
 
         module = scene.path.parent / "game.py"
-        module.write_text(module.read_text().replace('"x", "y"', '"y", "z"'))
+        module.write_text(module.read_text("utf-8").replace('"x", "y"', '"y", "z"'), "utf-8")
         server.changed_on_disk(module)
         assert scene.faults(SCENE) == [("bad-value", "up")]
     finally:

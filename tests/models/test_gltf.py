@@ -393,7 +393,7 @@ def test_what_is_behind_a_window_shows(tmp_path):
     smooth = {"metallicFactor": 0, "roughnessFactor": 0}
     material = gltf.add("materials", pbrMetallicRoughness=smooth, extensions=clear)
     gltf.add("nodes", mesh=gltf.mesh(material=material), translation=[-1, -1, 1], scale=[4, 4, 4])
-    (tmp_path / "pane.gltf").write_text(gltf.text())
+    (tmp_path / "pane.gltf").write_text(gltf.text(), "utf-8")
     things = fl.Mesh("pane.gltf"), quad((0.8, 0, 0)), fl.Light(intensity=0)
     with fl.Engine(flat_scene(*things, pipeline="forward"), assets=[tmp_path]) as game:
         assert_close(game.render(8, 8)[4, 4, :3] / 255, to_display(to_linear((0.8, 0, 0)) * 0.96))

@@ -35,7 +35,7 @@ class Guard(fl.Object):
 
 @pytest.fixture
 def folder(tmp_path):
-    (tmp_path / "main.scene.yaml").write_text(LEVEL)
+    (tmp_path / "main.scene.yaml").write_text(LEVEL, "utf-8")
     return tmp_path
 
 
@@ -45,7 +45,7 @@ def test_an_agent_in_a_file_follows_edits(folder):
         game.step(30)
         assert runner.body.velocity.length() == pytest.approx(4, abs=0.01)
         edited = LEVEL.replace("speed: 4", "speed: 6").replace("[0.3, 2, 8]", "[0.3, 2, 0.1]")
-        (folder / "main.scene.yaml").write_text(edited.replace("[5, 0, 0]", "[5, 0, 1]"))
+        (folder / "main.scene.yaml").write_text(edited.replace("[5, 0, 0]", "[5, 0, 1]"), "utf-8")
         game.reload()
         game.step(30)
         assert runner.body.velocity.length() == pytest.approx(6, abs=0.01)
@@ -54,9 +54,9 @@ def test_an_agent_in_a_file_follows_edits(folder):
 
 @pytest.mark.parametrize("frames", [0, 41, 200, 400])
 def test_a_saved_game_goes_on_alike(folder, frames):
-    (folder / "guard.py").write_text(PATROL)
+    (folder / "guard.py").write_text(PATROL, "utf-8")
     guard = "  - {name: Guard, transform: {position: [-7, 0.5, 3]}, body: character, scripts: [guard.py]}\n"
-    (folder / "main.scene.yaml").write_text(LEVEL + guard)
+    (folder / "main.scene.yaml").write_text(LEVEL + guard, "utf-8")
 
     def outcome(game):
         game.step(600 - frames)
@@ -132,7 +132,7 @@ def test_check_locates_faults(tmp_path):
     text = "".join(
         f"  - {{id: {n + 1}, transform: {{}}, {line}}}\n" for n, line in enumerate(lines)
     )
-    (tmp_path / "bad.scene.yaml").write_text("entities:\n" + text)
+    (tmp_path / "bad.scene.yaml").write_text("entities:\n" + text, "utf-8")
     with fl.Engine(fl.Scene(), root=tmp_path) as game:
         check(game, [game.library.find("bad.scene.yaml")])
         codes = ["bad-value", "missing-entity", "bad-value", "bad-value", "bad-value", "ignored"]

@@ -28,7 +28,8 @@ class Stage:
         (self.folder / "fx.particle").write_text(
             "particle_system Fx {\nmaterial M\nquota 5000\nparticle_width 2\nparticle_height 1\n"
             f"emitter {kind} {{\nduration -1\nemission_rate 1\nvelocity 0\ntime_to_live 10\n"
-            f"{emitter}\n}}\n{rest}\n}}".replace(";", "\n")
+            f"{emitter}\n}}\n{rest}\n}}".replace(";", "\n"),
+            "utf-8",
         )
 
     def ogre(self, *parts, steps=1, **named):

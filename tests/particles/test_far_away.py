@@ -124,8 +124,8 @@ def test_saved_means_are_places_in_the_world(stage):
     stage.run(position=(300, 2, 1), count=5, **STILL)
     stage.game.step()
     saved = Saved(stage.game)
-    text = saved.file.read_text()
+    text = saved.file.read_text("utf-8")
     assert text.count("mean: [300, 2, 1]") == 1
-    saved.file.write_text(text.replace("mean: [300, 2, 1]", "mean: [100000.125, 2, 1]"))
+    saved.file.write_text(text.replace("mean: [300, 2, 1]", "mean: [100000.125, 2, 1]"), "utf-8")
     [loaded] = saved.load().find_all(fl.Particles)
     assert loaded.positions == approx(np.tile((100_000.125, 2, 1), (5, 1)), abs=1e-6)

@@ -15,7 +15,7 @@ SCENE = """entities:
 
 
 def test_each_fault_has_its_line(tmp_path):
-    (tmp_path / "bad.scene.yaml").write_text(SCENE)
+    (tmp_path / "bad.scene.yaml").write_text(SCENE, "utf-8")
     with fl.Engine(fl.Scene(), root=tmp_path) as game:
         check(game, [game.library.find("bad.scene.yaml")])
         assert sorted((fault.line, fault.code) for fault in game.diagnostics) == [

@@ -17,7 +17,7 @@ def create(editor, label, parent):
 
 
 def test_a_joint_made_outside_any_body_gets_one_to_hold(tmp_path):
-    (tmp_path / "main.scene.yaml").write_text(SCENE)
+    (tmp_path / "main.scene.yaml").write_text(SCENE, "utf-8")
     with Editor(tmp_path) as editor:
         alone, within = create(editor, "Fixed Joint", 0), create(editor, "Fixed Joint", 2)
         assert "body" in editor.tree.components(alone)
@@ -27,7 +27,7 @@ def test_a_joint_made_outside_any_body_gets_one_to_hold(tmp_path):
 
 
 def test_they_are_created_drawn_and_played_and_survive_undo(tmp_path):
-    (tmp_path / "main.scene.yaml").write_text(SCENE)
+    (tmp_path / "main.scene.yaml").write_text(SCENE, "utf-8")
     with Editor(tmp_path) as editor:
         car = create(editor, "Vehicle", 0)
         wheel, rope = create(editor, "Wheel", car), create(editor, "Rope Joint", 2)

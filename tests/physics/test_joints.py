@@ -323,7 +323,7 @@ entities:
 
 
 def test_each_copy_of_a_prefab_has_its_own_joints(game, scene):
-    (game.root / "lamp.prefab.yaml").write_text(LAMP)
+    (game.root / "lamp.prefab.yaml").write_text(LAMP, "utf-8")
     lamps = [scene.add(fl.Object(prefab="lamp.prefab.yaml", x=x, y=x)) for x in (0, 5)]
     game.step(10)
     lamps.append(lamps[1].duplicate())
@@ -342,14 +342,14 @@ def test_each_copy_of_a_prefab_has_its_own_joints(game, scene):
 def test_a_reload_moves_and_changes_a_joint(tmp_path):
     text = "entities:\n- {{id: 1, name: Door, transform: {{position: [{}, 0, 0]}}, mesh: {{}}, "
     text += "body: dynamic, joint: {{motor: 90, limits: [0, {}]}}}}\n"
-    (file := tmp_path / "main.scene.yaml").write_text(text.format(0, 30))
+    (file := tmp_path / "main.scene.yaml").write_text(text.format(0, 30), "utf-8")
     with fl.Engine(tmp_path) as game:
         game.step(40)
-        file.write_text(text.format(0, 60.0))
+        file.write_text(text.format(0, 60.0), "utf-8")
         game.reload()
         game.step(40)
         assert game.scene.find("Door").rotation.y == approx(60, abs=0.5)
-        file.write_text(text.format(4.25, 60.0))
+        file.write_text(text.format(4.25, 60.0), "utf-8")
         game.reload()
         game.step(40)
         assert game.scene.find("Door").position == approx((4.25, 0, 0), abs=0.01)

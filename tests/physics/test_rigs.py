@@ -55,8 +55,8 @@ def test_a_target_saves_and_can_be_written_short(tmp_path):
         "format: 1\nentities:\n- {id: 4, transform: {position: [7, 0, 0]}}\n"
         "- {transform: {}, camera: {}, follow: {entity: 4}}\n"
     )
-    for text in (file.read_text(), short):
-        file.write_text(text)
+    for text in (file.read_text("utf-8"), short):
+        file.write_text(text, "utf-8")
         with fl.Engine(file) as game:
             assert (game.scene.camera.x, game.diagnostics) == (7, [])
 

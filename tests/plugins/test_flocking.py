@@ -57,6 +57,6 @@ def test_lua_reads_and_writes_a_boid(game):
 
 
 def test_it_uses_only_public_names():
-    source = (FLOCKING / "footlight_flocking" / "__init__.py").read_text()
+    source = (FLOCKING / "footlight_flocking" / "__init__.py").read_text("utf-8")
     assert re.findall(r"^.*\bfootlight\b.*$", source, re.M) == ["import footlight as fl"]
     assert set(re.findall(r"\bfl\.(\w+)", source)) <= set(fl.__all__)

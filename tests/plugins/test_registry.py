@@ -106,9 +106,9 @@ def test_saving_the_module_changes_the_component_and_the_system(project):
 
 def edit(game, old, new):
     path = game.root / "spinning.py"
-    text = path.read_text()
+    text = path.read_text("utf-8")
     assert old in text
-    path.write_text(text.replace(old, new))
+    path.write_text(text.replace(old, new), "utf-8")
     game.reload()
 
 
@@ -365,4 +365,4 @@ def test_an_engine_works_without_any_one_feature(feature, tmp_path, monkeypatch)
         assert [d.message for d in game.diagnostics] == [
             f"no component is named {key!r}; it is kept but has no effect"
         ]
-    assert f"{key}:" in (tmp_path / "slot.scene.yaml").read_text()
+    assert f"{key}:" in (tmp_path / "slot.scene.yaml").read_text("utf-8")

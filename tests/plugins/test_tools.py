@@ -209,7 +209,7 @@ def test_a_boid_shows_in_the_window(flock, tmp_path, defaults):
 
 def test_an_export_holds_its_plug_in(flock, tmp_path):
     report = "    def on_update(self, dt):\n        print(self.scene.find('Leader').z < 0)\n"
-    write(flock, {"aviary.py": f"{(flock / 'aviary.py').read_text()}\n{report}"})
+    write(flock, {"aviary.py": f"{(flock / 'aviary.py').read_text('utf-8')}\n{report}"})
     command = [sys.executable, "-m", "footlight", "export", flock, "-o", tmp_path / "dist"]
     result = subprocess.run(command, capture_output=True, text=True, timeout=900)
     assert (result.returncode, result.stderr) == (0, "")

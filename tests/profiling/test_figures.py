@@ -287,4 +287,6 @@ def test_a_saved_game_is_the_same_with_it_on_and_resumes_inside_a_span(tmp_path)
             game.load(f"{name}.scene.yaml")
             game.step(10)
             assert (game.scene.find("P").x, game.diagnostics) == (5, [])
-    assert (tmp_path / "on.scene.yaml").read_text() == (tmp_path / "off.scene.yaml").read_text()
+    assert (tmp_path / "on.scene.yaml").read_text("utf-8") == (
+        tmp_path / "off.scene.yaml"
+    ).read_text("utf-8")

@@ -169,7 +169,7 @@ def test_each_copy_of_a_camera_with_its_screen_has_its_own_texture(tmp_path, how
                 scene.instantiate(name, x=x)
         assert_close(rgb(game)[4, ::7], [(1, 0, 0), (0, 1, 0)])
         scene.save("slot.scene.yaml")
-        assert how != "use" or "view" not in (tmp_path / "slot.scene.yaml").read_text()
+        assert how != "use" or "view" not in (tmp_path / "slot.scene.yaml").read_text("utf-8")
         game.load("slot.scene.yaml")
         assert_close(rgb(game)[4, ::7], [(1, 0, 0), (0, 1, 0)])
 

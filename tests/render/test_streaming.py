@@ -163,7 +163,7 @@ def test_a_new_entity_is_not_drawn_in_another_ones_old_look(tmp_path, disk):
 
 
 def test_a_model_appears_when_it_has_been_read(tmp_path, disk):
-    (tmp_path / "square.obj").write_text(SQUARE)
+    (tmp_path / "square.obj").write_text(SQUARE, "utf-8")
     with playing(flat_scene(), tmp_path) as game:
         game.scene.add(quad("blue", source="square.obj"))
         assert [colour(game) for _ in range(3)] == [BLACK] * 3
@@ -186,7 +186,7 @@ def test_the_old_sky_stays_until_the_new_one_is_ready(tmp_path, disk):
 def test_render_and_a_scenes_first_frame_are_whole(tmp_path):
     picture(tmp_path, "red.png", RED, 600)
     picture(tmp_path, "green.png", GREEN, 600)
-    (tmp_path / "square.obj").write_text(SQUARE)
+    (tmp_path / "square.obj").write_text(SQUARE, "utf-8")
     with playing(flat_scene(), tmp_path) as game:
         game.scene.add(quad(material=textured("red.png")))
         frame(game)
@@ -200,8 +200,8 @@ def test_scripts_and_physics_get_the_answers_of_a_headless_run(tmp_path):
     (tmp_path / "wedge.obj").write_text(
         "v -2 0 -2\nv 2 0 -2\nv 2 1 2\nv -2 1 2\nv 0 -1 0\nf 4 3 2 1\nf 1 2 5\nf 3 4 5\n"
     )
-    (tmp_path / "square.obj").write_text(SQUARE)
-    (tmp_path / "other.obj").write_text(SQUARE)
+    (tmp_path / "square.obj").write_text(SQUARE, "utf-8")
+    (tmp_path / "other.obj").write_text(SQUARE, "utf-8")
 
     def run(game, step):
         game.scene.add(fl.Mesh(source="wedge.obj", body="static"))
@@ -233,7 +233,7 @@ def test_faults_found_on_a_worker_are_told_once_on_the_games_thread(tmp_path):
         until(lambda: frame(game).any())
         assert faults(game) == [("odd.obj", 6, "unknown-key"), ("torn.png", 0, "syntax")]
         assert told == [(name, threading.main_thread()) for name in ("odd.obj", "torn.png")]
-        (tmp_path / "odd.obj").write_text(SQUARE)
+        (tmp_path / "odd.obj").write_text(SQUARE, "utf-8")
         picture(tmp_path, "torn.png", GREEN)
         game.reload()
         assert colour(game) == GREEN
@@ -258,7 +258,7 @@ def test_a_large_model_arrives_whole_and_then_gains_levels_of_detail(tmp_path):
     corners = np.arange(1, 121 * 121 + 1).reshape(121, 121)[:-1, :-1].ravel()
     lines = [f"v {a} {b} 0" for a, b in zip(x, y, strict=True)]
     lines += (f"f {n} {n + 121} {n + 122} {n + 1}" for n in corners)
-    (tmp_path / "grid.obj").write_text("\n".join(lines))
+    (tmp_path / "grid.obj").write_text("\n".join(lines), "utf-8")
     with playing(flat_scene(), tmp_path) as game:
         game.scene.add(quad("blue", source="grid.obj", scale=1))
         until(lambda: frame(game).any())
@@ -328,7 +328,7 @@ def test_after_any_changes_the_picture_becomes_that_of_a_headless_run(tmp_path, 
     for name, color in {"red.png": RED, "green.png": GREEN, "blue.png": BLUE}.items():
         picture(tmp_path, name, color, 200)
     for name in "a.obj", "b.obj":
-        (tmp_path / name).write_text(SQUARE)
+        (tmp_path / name).write_text(SQUARE, "utf-8")
     sources = "a.obj", "b.obj", "builtin:cube"
     materials = None, fl.Material(color="orange"), textured("red.png"), textured("green.png")
 

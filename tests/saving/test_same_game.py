@@ -322,10 +322,10 @@ def test_loading_goes_back(start):
 def test_a_game_that_saves_itself_goes_on_from_there(start, saving):
     start(project(f"class Game(fl.Object):\n {saving}")).step(30)
     game = start(scene=SLOT)
-    before = (game.root / SLOT).read_text()
+    before = (game.root / SLOT).read_text("utf-8")
     game.step(30)
     assert (game.scene.find("Game").position, faults(game)) == ((6, 3, 0), [])
-    assert (game.root / SLOT).read_text() == before
+    assert (game.root / SLOT).read_text("utf-8") == before
 
 
 def test_a_timer_keeps_its_time_when_saved_from_on_update(start):
@@ -456,7 +456,7 @@ def saves(tmp_path_factory):
 @given(st.data(), st.sampled_from(["null", "-1", "7", "x", "[]", "{}", "{object: 0}", "[1, 2]"]))
 def test_a_damaged_state_gives_diagnostics_only(saves, data, word):
     folder = data.draw(st.sampled_from(saves))
-    text = (folder / SLOT).read_text()
+    text = (folder / SLOT).read_text("utf-8")
     values = [
         m
         for m in re.finditer(r"(?<=[:,] )[\w.-]+(?=[,}\]\n])", text)

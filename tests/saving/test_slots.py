@@ -128,7 +128,7 @@ def test_a_full_disk_loses_nothing(start, tmp_path, monkeypatch):
             assert [code for *_, code in faults(game)] == ["unwritable-file"]
             with pytest.raises(fl.ContentError, match="not saved: No space"):
                 game.scene.save_game("a")
-        assert json.loads((tmp_path / "user/settings.json").read_text()) == {"a": 1}
+        assert json.loads((tmp_path / "user/settings.json").read_text("utf-8")) == {"a": 1}
     with start() as game:
         assert (gold_in(game, "a"), game.scene.user_settings["a"]) == (3, 2)
     assert os.listdir(tmp_path / "user/saves") == ["a.save"]
@@ -217,7 +217,7 @@ def test_a_replay_finds_what_its_run_found_and_changes_nothing(start, tmp_path, 
     (tmp_path / "user/saves/a.save").unlink()
     assert fl.run(root / "m.scene.yaml", headless=True, replay=tmp_path / "run")
     assert capfd.readouterr().out == "5 b a\n" * 2
-    assert json.loads((tmp_path / "user/settings.json").read_text()) == {"runs": 5}
+    assert json.loads((tmp_path / "user/settings.json").read_text("utf-8")) == {"runs": 5}
 
 
 def test_loading_in_a_second_engine_leaves_the_programs_variables(tmp_path):

@@ -229,7 +229,7 @@ def test_a_running_scene_keeps_nothing_for_the_collector_to_walk(tmp_path):
 
 
 def test_the_editor_saves_an_untouched_file_as_it_was(tmp_path):
-    (path := tmp_path / SCENE).write_text(text := "format: 1\nentities:\n  - name: a\n")
+    (path := tmp_path / SCENE).write_text(text := "format: 1\nentities:\n  - name: a\n", "utf-8")
     with Editor(path) as editor:
         editor.save()
     assert path.read_text("utf-8") == text

@@ -195,7 +195,7 @@ def test_files_and_overrides_hold_it(tmp_path):
         game.reload()
         game.scene.find("A").enabled, game.scene.find("B").enabled = False, True
         game.scene.save("main.scene.yaml")
-    use, plain = yaml.safe_load((tmp_path / "main.scene.yaml").read_text())["entities"]
+    use, plain = yaml.safe_load((tmp_path / "main.scene.yaml").read_text("utf-8"))["entities"]
     assert use["prefab"]["overrides"] == {1: {"enabled": False}, 2: {"enabled": True}}
     assert plain["enabled"] is False
     with fl.Engine(tmp_path) as game:

@@ -41,7 +41,10 @@ def test_a_scene_shows_as_an_engine_would_draw_it_and_is_left_unchanged(tmp_path
     scene.save("before.yaml")
     shown(scene)
     scene.save("after.yaml")
-    assert Path("before.yaml").read_text() == Path("after.yaml").read_text() and not started
+    assert (
+        Path("before.yaml").read_text("utf-8") == Path("after.yaml").read_text("utf-8")
+        and not started
+    )
     scene.add(fl.Mesh(x=9, color="lime"))  # The first picture has not fixed the framing.
     picture = shown(scene)
     with fl.Engine(scene, root=tmp_path) as game:

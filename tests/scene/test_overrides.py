@@ -103,7 +103,7 @@ def test_saving_writes_the_differences_and_they_outlast_a_change_of_the_prefab(s
     trunk.children[0].destroy()
     game.scene.add(fl.Object(name="Owl"), trunk)
     game.scene.save("main.scene.yaml")
-    [saved] = yaml.safe_load((tmp_path / "main.scene.yaml").read_text())["entities"]
+    [saved] = yaml.safe_load((tmp_path / "main.scene.yaml").read_text("utf-8"))["entities"]
     assert saved["prefab"]["overrides"] == {
         7: {
             "transform": {"position": [0, 0, 0]},
@@ -170,10 +170,9 @@ def test_a_fault_in_an_override_is_reported_at_its_line_and_kept(start, override
     assert faults(game)[0][1] == 3
     assert f"[{code}]" in (checked := footlight("check", game.root)).stdout + checked.stderr
     game.scene.save("main.scene.yaml")
-    assert (
-        text.split("\n ")[-1].strip("{}").split(":")[0]
-        in (game.root / "main.scene.yaml").read_text()
-    )
+    assert text.split("\n ")[-1].strip("{}").split(":")[0] in (
+        game.root / "main.scene.yaml"
+    ).read_text("utf-8")
 
 
 CHANGES = {

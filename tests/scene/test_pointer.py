@@ -168,7 +168,7 @@ def test_nothing_is_searched_for_without_need(game, monkeypatch):
 
 def test_loading_a_game_enters_nothing_twice(game):
     code = "import footlight as fl\nclass A(fl.Mesh):\n def on_pointer_enter(s, hit): s.z -= 1\n"
-    (game.root / "a.py").write_text(code)
+    (game.root / "a.py").write_text(code, "utf-8")
     game.scene.add(fl.Mesh(name="A", scripts=["a.py"]))
     game.input.move_mouse(200, 100)
     game.step()

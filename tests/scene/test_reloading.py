@@ -71,7 +71,7 @@ def test_a_scene_that_saves_itself_is_not_disturbed(start):
     player.x = 2
     game.reload()
     assert (list(game.scene), player.x) == ([player, coin], 2)
-    edit(game, game.scene.path.read_text().replace("Coin", "Gem"))
+    edit(game, game.scene.path.read_text("utf-8").replace("Coin", "Gem"))
     assert (list(game.scene), coin.name) == ([player, coin], "Gem")
 
 

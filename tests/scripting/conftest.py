@@ -44,7 +44,7 @@ class Project:
     def saved(self, game):
         """Return each entity's first script's properties, as a save writes them."""
         game.scene.save(path := self.root / "saved.yaml")
-        entities = yaml.safe_load(path.read_text())["entities"]
+        entities = yaml.safe_load(path.read_text("utf-8"))["entities"]
         return [e["scripts"][0].get("properties", {}) for e in entities if "scripts" in e]
 
     @staticmethod

@@ -40,7 +40,7 @@ def entry(name, **properties):
 
 
 def line_of(project, words, name="scripts/Samples.h"):
-    text = (project.root / name).read_text()
+    text = (project.root / name).read_text("utf-8")
     return f"{name}:{text.count(chr(10), 0, text.index(words)) + 1}"
 
 

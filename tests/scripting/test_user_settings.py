@@ -64,7 +64,7 @@ def test_settings_kept_by_name_alone_are_found_and_left_as_they_are(tmp_path, ho
     write(home, {"My-Game.json": '{"runs": 40}'})
     first, second = make(tmp_path / "a"), make(tmp_path / "b")
     assert [play(root) for root in (first, first, second)] == [41, 42, 41]
-    assert json.loads((home / "My-Game.json").read_text()) == {"runs": 40}
+    assert json.loads((home / "My-Game.json").read_text("utf-8")) == {"runs": 40}
 
 
 def test_an_export_keeps_its_settings_when_moved_or_exported_again(tmp_path, play):
@@ -84,11 +84,11 @@ def test_an_export_keeps_its_settings_when_moved_or_exported_again(tmp_path, pla
 def test_a_damaged_file_is_reported_and_kept(tmp_path, home, play, damage):
     play(root := make(tmp_path / "game"))
     [file] = home.rglob("*.json")
-    file.write_text(damage)
+    file.write_text(damage, "utf-8")
     [fault] = play(root)
     assert (fault.file, fault.line, fault.code) == (str(file), 1, "syntax")
-    assert file.with_suffix(".damaged").read_text() == damage
-    assert json.loads(file.read_text())["runs"] == 1
+    assert file.with_suffix(".damaged").read_text("utf-8") == damage
+    assert json.loads(file.read_text("utf-8"))["runs"] == 1
 
 
 def test_an_id_in_the_project_file_names_the_folder_wherever_it_lies(tmp_path, home, play):
@@ -125,4 +125,4 @@ def test_all_of_a_frames_changes_are_on_disk_when_it_ends(tmp_path, home):
     with fl.Engine(make(tmp_path / "game"), user_data=True) as game:
         game.step()
         [file] = home.rglob("*.json")
-        assert json.loads(file.read_text()) == {"played": True, "runs": 1}
+        assert json.loads(file.read_text("utf-8")) == {"played": True, "runs": 1}

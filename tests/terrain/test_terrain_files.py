@@ -106,7 +106,7 @@ def test_bad_heights_are_located_and_the_game_goes_on(
     checked = CliRunner().invoke(footlight, ["check", str(tmp_path), "--json"])
     assert fault[1] in [each["code"] for each in json.loads(checked.stdout)["diagnostics"]]
     game.scene.save("copy.scene.yaml")
-    assert heights in (tmp_path / "copy.scene.yaml").read_text()
+    assert heights in (tmp_path / "copy.scene.yaml").read_text("utf-8")
 
 
 def test_a_misspelt_layer_is_reported_until_it_is_mended(start, tmp_path):

@@ -272,7 +272,7 @@ def test_contradictions_are_located_and_mended_by_a_reload(tmp_path):
       - {name: B, dropdown: {options: [Low, High], value: Hihg}}
       - {theme: {reference_size: 720}}
     """
-    (file := tmp_path / "main.scene.yaml").write_text(text)
+    (file := tmp_path / "main.scene.yaml").write_text(text, "utf-8")
     with fl.Engine(tmp_path, on_diagnostic=None) as game:
         heard = []
         game.scene.find("B").event("change").add(heard.append)
@@ -281,7 +281,7 @@ def test_contradictions_are_located_and_mended_by_a_reload(tmp_path):
         said = CliRunner().invoke(footlight, ["check", str(tmp_path)]).output
         assert "did you mean 'High'?" in said and "0 errors and 3 warnings" in said
         mended = text.replace("Hihg", "High").replace("max: 2", "max: 9")
-        file.write_text(mended.replace("720", "[1280, 720]"))
+        file.write_text(mended.replace("720", "[1280, 720]"), "utf-8")
         game.reload()
         game.step()
         assert not game.diagnostics and heard == ["High"]

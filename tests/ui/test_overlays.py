@@ -12,7 +12,7 @@ TEXT = "metrics_mode pixels;left 100;top 10;font_name F;char_height 8;"
 
 
 def write(screen, name, text):
-    (screen.folder / name).write_text(text.replace(";", "\n"))
+    (screen.folder / name).write_text(text.replace(";", "\n"), "utf-8")
 
 
 def overlay(screen, body, kind="Panel", font=FONT):
