@@ -164,13 +164,13 @@ def test_a_failed_export_says_why(project):
 
 
 SLOW_EXPORT = """
-import signal, subprocess, sys, tempfile
+import os, signal, subprocess, sys, tempfile
 from footlight.cli.progress import Progress
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits none.
-with tempfile.TemporaryDirectory(dir=sys.argv[1]):
-    child = "print('started', flush=True); import time; time.sleep(600)"
-    Progress("Exporting", 3).advance("bundling", slow=True)
-    subprocess.run([sys.executable, "-c", child])
+tempfile.mkdtemp(prefix=".export-" + os.environ["FOOTLIGHT_JOB"], dir=sys.argv[1])
+child = "print('started', flush=True); import time; time.sleep(600)"
+Progress("Exporting", 3).advance("bundling", slow=True)
+subprocess.run([sys.executable, "-c", child])
 """
 
 
@@ -182,4 +182,4 @@ def test_cancelling_ends_the_export_and_what_it_started(tmp_path, monkeypatch):
     assert (job.state, job.log.step, job.log.fraction) == ("running", "bundling", 0.25)
     job.cancel()
     job.wait()  # The child holds the pipe for as long as it lives.
-    assert job.state == "cancelled" and (sys.platform == "win32" or not [*tmp_path.iterdir()])
+    assert job.state == "cancelled" and not [*tmp_path.iterdir()]

@@ -4,8 +4,9 @@ from contextlib import chdir
 import pytest
 from click.testing import CliRunner
 
-from footlight.cli import footlight
-from footlight.export import freezing
+from footlight.cli import exporting, footlight
+from footlight.export import freezing, trial
+from footlight.export.layout import Layout
 
 from support import write
 
@@ -38,9 +39,13 @@ def frozen(monkeypatch):
     """Stands in for PyInstaller, and collects the modules that it is asked for."""
     asked = set()
 
-    def freeze(modules, packages, plugins, work, program):
-        asked.update(modules, packages)
-        write(program.parent, {program.name: "program", "_internal/library": "library"})
+    def freeze(recipe, work, built):
+        asked.update(recipe.modules, recipe.packages)
+        write(built, {recipe.layout.name: "program", "_internal/library": "library"})
+        return []
 
     monkeypatch.setattr(freezing, "freeze", freeze)
+    monkeypatch.setattr(trial, "try_out", lambda *_: None)
+    # Such tests look for `content` at the top of the export.
+    monkeypatch.setattr(exporting, "Layout", lambda name: Layout(name, "linux"))
     return asked

@@ -222,7 +222,7 @@ def test_an_exported_game_runs_with_no_python_compiler_or_project(tmp_path):
 
     def play(*words, **environment):
         command = [folder / "Été game", *words]
-        environment["PATH"] = "/nonexistent"
+        environment |= {"PATH": "/nonexistent", "FOOTLIGHT_LOG": str(tmp_path / "game.log")}
         return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
 
     wanted = ["c++ 42", "fell True", "lua", "python olé 1/2"]
@@ -231,6 +231,7 @@ def test_an_exported_game_runs_with_no_python_compiler_or_project(tmp_path):
     for run in runs:
         assert (run.returncode, sorted(run.stdout.splitlines())) == (0, wanted), run.stderr
     assert play("--headless", "--frames", "30").stderr.startswith("ball.py:14: error: ")
+    assert "ball.py:14: error: " in (tmp_path / "game.log").read_text("utf-8")
     assert not (folder / "content/project/saves/quick.scene.yaml").exists()
     # A letter for each frame: save, load, or neither.
     for word, counts in ("s-l-s-l-", "12323454"), ("l-", "14"):
@@ -240,10 +241,12 @@ def test_an_exported_game_runs_with_no_python_compiler_or_project(tmp_path):
         assert (run.returncode, "".join(re.findall(r"count (.)", run.stdout))) == (0, counts)
         assert names(here) == set()
     usual = (path for path in folder.rglob("*") if not path.name.startswith("DracoPy"))
-    assert sum(path.lstat().st_size for path in usual) <= 150e6
+    assert sum(path.lstat().st_size for path in usual) <= 120e6
     program = (folder / "Été game").read_bytes()
     assert b"footlight.engine.engine" in program and b"footlight.editor" not in program
-    assert not [name for name in names(folder) if re.search("imgui|editor|meshopt|basisu", name)]
+    assert not [
+        name for name in names(folder) if re.search("imgui|editor|meshopt|basisu|_ssl|_webp", name)
+    ]
 
 
 PROGRAM = """

@@ -14,6 +14,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from support import virtual_display
+
 ROOT = Path(__file__).parent.parent.parent
 pytestmark = pytest.mark.skipif(
     not os.environ.get("FOOTLIGHT_TEST_INSTALL"), reason="set FOOTLIGHT_TEST_INSTALL=1"
@@ -72,3 +74,34 @@ def test_it_installs_and_makes_draws_and_runs_a_game(source, tmp_path, way):
     run(tmp_path, *pip, "install", "--no-compile", "pytest")
     run(tmp_path, tools / "footlight", "new", "blocks", "--template", "voxel")
     run(tmp_path, tools / "pytest", "blocks")
+
+
+@pytest.fixture(scope="module", params=["*.whl", "git"])
+def installed(request, source, tmp_path_factory):
+    """The folder of commands of an environment that can export, with the examples' plug-in."""
+    folder, way = tmp_path_factory.mktemp("installed"), request.param
+    url = f"git+{source.as_uri()}" if way == "git" else next(source.glob(f"dist/{way}")).as_uri()
+    run(folder, sys.executable, "-m", "venv", "--without-pip", "venv")
+    pip = sys.executable, "-m", "pip", "--python", folder / "venv", "install"
+    run(folder, *pip, f"footlight[export] @ {url}")
+    run(folder, *pip, "--no-deps", shutil.copytree(ROOT / "examples/flocking", folder / "flocking"))
+    return folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
+
+
+@pytest.mark.skipif(not os.environ.get("FOOTLIGHT_TEST_EXPORTS"), reason="a minute for each")
+@pytest.mark.parametrize("example", sorted(path.name for path in ROOT.glob("examples/[a-z]*/")))
+def test_each_example_runs_and_exports(installed, tmp_path, example):
+    folder = shutil.copytree(ROOT / "examples" / example, tmp_path / example)
+    projects = [path.parent for path in folder.rglob("footlight.toml")]
+    (game,) = projects or folder.glob("*.py")
+    if projects:
+        run(tmp_path, installed / "footlight", "run", game, "--headless", "--frames", "30")
+    made = run(tmp_path, installed / "footlight", "export", game, "-o", "dist").splitlines()[-1]
+    print(example, made)
+    shutil.rmtree(folder)
+    with virtual_display() as display:
+        (program,) = (p for p in (tmp_path / "dist").iterdir() if p.is_file() and not p.suffix)
+        command = program, "--frames", "3", "--size", "160x90"
+        variables = {"DISPLAY": display, "HOME": str(tmp_path)}
+        done = subprocess.run(command, env=variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

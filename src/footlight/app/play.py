@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -133,6 +134,7 @@ def play(engine: Engine, options: Options) -> None:
 
 
 def _open_window(engine: Engine, options: Options) -> "Window":
+    from footlight.app.icon import game_icon
     from footlight.app.window import Window  # Loads GLFW, which a headless run does not need.
 
     wanted = engine.runtime.window
@@ -140,6 +142,7 @@ def _open_window(engine: Engine, options: Options) -> "Window":
         wanted.set_defaults(options.title, wanted.fullscreen)
     size = wanted.changes.get("size") or options.size or engine.runtime.size
     window = Window(wanted.title, size, fullscreen=wanted.fullscreen)
+    window.set_icon(partial(game_icon, engine))
     engine.context = window.context
     return window
 

@@ -1,6 +1,6 @@
 """A window that turns keyboard, mouse and gamepads into an engine's input."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from footlight.app.gamepads import Gamepads
@@ -10,6 +10,7 @@ from footlight.gpu.glfw_context import GlfwContext
 from footlight.scene.controls import KEYS, MOUSE_BUTTONS
 from footlight.scene.input import Input, InputEvent
 
+ICON_SIDES = 16, 32, 64
 MAX_PASTE = 100_000
 # Without vsync, this keeps the loop from spinning.
 MIN_FRAME_SECONDS = 1 / 240
@@ -101,6 +102,11 @@ class Window:
             self._post("resize", *size)
         events, self._events = self._events, []
         return events
+
+    def set_icon(self, draw: Callable[[int], Any]) -> None:
+        """`draw` returns a Pillow image with that side. On macOS and Wayland a window has none."""
+        if glfw.get_platform() not in (glfw.PLATFORM_COCOA, glfw.PLATFORM_WAYLAND):
+            glfw.set_window_icon(self.handle, len(ICON_SIDES), list(map(draw, ICON_SIDES)))
 
     def apply(self, changes: Mapping[str, Any]) -> None:
         """Take what scripts have set on `scene.window`."""

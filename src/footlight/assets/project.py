@@ -34,6 +34,8 @@ class ProjectSettings(Record):
     name: str = ""
     id: str = ""
     """Names the folder of its saved games and settings. By default one is chosen."""
+    icon: str = ""
+    """An image for the window and the exported program."""
     scene: str = "main.scene.yaml"
     assets: tuple[str, ...] = ()
     """Further folders or zips, relative to the project."""

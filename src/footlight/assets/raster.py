@@ -6,6 +6,7 @@ import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,6 +35,8 @@ def decode_raster(data: bytes, where: Location, what: str = "the file") -> Image
     """Return the first frame of a PNG, JPEG, GIF, BMP, WebP or TGA, or raise `ContentError`."""
     import PIL.Image
 
+    if data[8:12] == b"WEBP":
+        _require_webp(where)
     try:
         with _without_warnings():
             picture = PIL.Image.open(io.BytesIO(data), formats=FORMATS)
@@ -56,6 +59,15 @@ def decode_raster(data: bytes, where: Location, what: str = "the file") -> Image
     except (OSError, ValueError, SyntaxError, EOFError) as error:
         message = f"{what} is a damaged image: {error}"
         raise ContentError(where, "truncated", message, fix=SAVE_AGAIN) from None
+
+
+def _require_webp(where: Location) -> None:
+    """An exported game may lack the decoder, and Pillow would then blame the file."""
+    try:
+        import_module("PIL._webp")
+    except ImportError as error:
+        fix = "save the image as PNG"
+        raise ContentError(where, "missing-module", str(error), fix=fix) from None
 
 
 @contextmanager

@@ -12,10 +12,7 @@ import footlight
 from footlight.app import play
 from footlight.cli.options import size_option
 from footlight.cli.running import frames_option, profile_option
-
-PROJECT_FOLDER = "content/project"
-PROGRAM_NAME_FILE = "content/program.txt"
-"""Names the Python file to run, where the game is one."""
+from footlight.export.layout import PROGRAM_NAME_FILE, PROJECT_FOLDER, resource_folder
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -33,7 +30,7 @@ def game(
 ) -> None:
     """Play the game."""
     random.seed(seed := play.new_seed() if seed is None else seed)
-    home = Path(sys.executable).parent
+    home = resource_folder(Path(sys.executable))
     given = {"size": size, "frames": frames, "headless": headless or None, "profile": profile}
 
     def run(scene: Any, **own: Any) -> None:

@@ -1,31 +1,36 @@
 """`export`."""
 
+import os
 import re
 import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
 
+from footlight.app.icon import game_icon
 from footlight.assets.files import File
 from footlight.assets.project import PROJECT_FILE, project_root
 from footlight.cli.checking import CheckResults, open_paths
 from footlight.cli.excerpts import echo, printable
-from footlight.cli.exported import PROGRAM_NAME_FILE, PROJECT_FOLDER
 from footlight.cli.options import EXISTING, require_extra
 from footlight.cli.progress import Progress
 from footlight.core.command_lines import quoted
 from footlight.engine.engine import Engine
 from footlight.engine.usage import Certainty
-from footlight.export import content, delivery, freezing, imports
+from footlight.export import content, delivery, freezing, imports, trial
 from footlight.export.delivery import earlier_export
 from footlight.export.errors import ExportError, OutputError
 from footlight.export.imports import is_installed
+from footlight.export.layout import PROGRAM_NAME_FILE, PROJECT_FOLDER, Layout, resource_folder
+from footlight.export.libraries import OPTIONAL, unused_libraries
 from footlight.export.selection import ExportSelection, select
 from footlight.export.summary import summary
 from footlight.scripting.cpp.build import prebuild
+from footlight.user_data.folders import project_id
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -44,12 +49,14 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
     multiple=True,
     help="Bundle a module, with all below it, that no import statement names.",
 )
+@click.option("--no-trial", is_flag=True, help="Do not start the built game to test it.")
 def export(
     project: Path,
     output: Path,
     exclude: tuple[str, ...],
     include: tuple[str, ...],
     packages: tuple[str, ...],
+    no_trial: bool,
 ) -> None:
     """Make a folder with a program that plays the project where there is no Python.
 
@@ -73,7 +80,7 @@ def export(
                 raise OutputError("it holds assets of the project; name a new folder")
             program = engine.library.files.on_disk(project.absolute()) if is_program else None
             selection = _chosen(engine, program, exclude, include)
-            click.echo(_export(engine, program, selection, output, packages))
+            click.echo(_export(engine, program, selection, output, packages, tried=not no_trial))
     except OutputError as error:
         raise click.BadParameter(str(error), param_hint="--output") from None
     except ExportError as error:
@@ -110,6 +117,8 @@ def _export(
     selection: ExportSelection,
     output: Path,
     packages: Sequence[str],
+    *,
+    tried: bool,
 ) -> str:
     modules = imports.imported_modules(engine.library, selection.files)
     (found := CheckResults()).add(engine, selection.files)
@@ -122,25 +131,58 @@ def _export(
         sys.exit("Nothing was exported: fix the errors first.")
     for line in summary(selection):
         echo(printable(line))
-    title = engine.settings.name or (program.path.stem if program else engine.root.name)
-    name = program_name(title) + freezing.SUFFIX
+    recipe = _recipe(engine, program, selection, modules, packages)
+    if unused := [f"{name} ({OPTIONAL[name].purpose})" for name in recipe.unused]:
+        echo(f"Left out (libraries that the game does not use): {', '.join(unused)}")
+    layout = recipe.layout
     output.parent.mkdir(parents=True, exist_ok=True)
+    # By this name the editor finds the folder of an export that it had to kill.
+    prefix = f".export-{os.environ.get('FOOTLIGHT_JOB', '')}"
     with (
-        tempfile.TemporaryDirectory(prefix=".export-", dir=output.parent) as scratch,
-        Progress("Exporting", 3) as progress,
+        tempfile.TemporaryDirectory(prefix=prefix, dir=output.parent) as scratch,
+        Progress("Exporting", 3 + tried) as progress,
     ):
-        built = Path(scratch, "built")
+        built = (work := Path(scratch)) / "built"
+        resources = resource_folder(built / layout.program)
         progress.advance("copying files and compiling scripts", slow=True)
-        content.copy_content(engine, selection, built / PROJECT_FOLDER)
+        content.copy_content(engine, selection, resources / PROJECT_FOLDER)
         if program is not None:
-            (built / PROGRAM_NAME_FILE).write_text(program.name, "utf-8")
+            (resources / PROGRAM_NAME_FILE).write_text(program.name, "utf-8")
         progress.clear()
-        _finish_copy(built / PROJECT_FOLDER, found, (engine.root / PROJECT_FILE).is_file())
+        _finish_copy(resources / PROJECT_FOLDER, found, (engine.root / PROJECT_FILE).is_file())
         progress.advance("bundling Python, which takes a while", slow=True)
-        freezing.freeze(modules, packages, engine.settings.plugins, Path(scratch), built / name)
+        for warning in freezing.freeze(recipe, work, built):
+            progress.clear()
+            echo(printable(warning), err=True)
+        if layout.platform == "darwin":
+            freezing.sign(built / layout.opened)
+        if tried:
+            progress.advance("starting the game to test it", slow=True)
+            trial.try_out(built, layout, work)
         progress.advance("moving into place", slow=True)
         size = delivery.deliver(built, output)
-    return f"Made {quoted(output / name)} ({size / 1e6:.0f} MB with its folder)"
+    return f"Made {quoted(output / layout.opened)} ({size / 1e6:.0f} MB with its folder)"
+
+
+def _recipe(
+    engine: Engine,
+    program: File | None,
+    selection: ExportSelection,
+    modules: set[str],
+    packages: Sequence[str],
+) -> freezing.Recipe:
+    settings = engine.settings
+    title = settings.name or (program.path.stem if program else engine.root.name)
+    return freezing.Recipe(
+        Layout(program_name(title)),
+        title,
+        project_id(settings, engine.root),
+        partial(game_icon, engine),
+        modules,
+        packages,
+        settings.plugins,
+        [] if settings.plugins else unused_libraries(selection.files, {*modules, *packages}),
+    )
 
 
 def _finish_copy(project: Path, before: CheckResults, had_settings: bool) -> None:

@@ -2,6 +2,8 @@
 
 import os
 import re
+import secrets
+import shutil
 import signal
 import subprocess
 import sys
@@ -39,9 +41,10 @@ class ExportJob:
 
     def __init__(self, root: Path, output: Path, options: Sequence[str] = ()) -> None:
         settings = {"FOOTLIGHT_PROGRESS": "1", "PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"}
+        output, job = root / output.expanduser(), secrets.token_hex(4)
         self._process = subprocess.Popen(
-            [*COMMAND, root, f"--output={root / output.expanduser()}", *options],
-            env=os.environ | settings,
+            [*COMMAND, root, f"--output={output}", *options],
+            env=os.environ | settings | {"FOOTLIGHT_JOB": job},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -54,7 +57,7 @@ class ExportJob:
             target=self.log.read, args=[self._process.stdout], daemon=True
         )
         self._reader.start()
-        self._end = weakref.finalize(self, _end, self._process)
+        self._end = weakref.finalize(self, _end, self._process, output.resolve().parent, job)
 
     @property
     def state(self) -> Literal["running", "done", "failed", "cancelled"]:
@@ -74,7 +77,7 @@ class ExportJob:
         self._end()
 
 
-def _end(process: "subprocess.Popen[str]") -> None:
+def _end(process: "subprocess.Popen[str]", folder: Path, job: str) -> None:
     if process.poll() is not None:
         return
     if sys.platform == "win32":
@@ -87,3 +90,5 @@ def _end(process: "subprocess.Popen[str]") -> None:
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
     process.wait()
+    for scratch in folder.glob(f".export-{job}*"):  # One that was killed has left it.
+        shutil.rmtree(scratch, ignore_errors=True)

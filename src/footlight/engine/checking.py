@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from footlight.api.scene import Scene
 from footlight.assets import inline
 from footlight.assets.files import File
+from footlight.assets.image import Image
 from footlight.assets.library import Library, Reader
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
@@ -198,6 +199,7 @@ class _Checker:
             return file.at(next((n for n, line in enumerate(lines, 1) if line.startswith(key)), 1))
 
         self._visit(*self._named(Prefab, settings.scene, place("scene")))
+        self._named(Image, settings.icon or None, place("icon"))
         for name in settings.modules:
             if self._library.find(name) is None:
                 self._report.add(self._library.missing_file(name, place("modules"), what="script"))

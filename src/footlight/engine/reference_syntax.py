@@ -201,7 +201,9 @@ def _cpp(text: str) -> Iterator[Mention]:
 
 
 def _project(text: str) -> Iterator[Mention]:
-    setting = rf"(?m)^\ufeff?[ \t]*(?:scene|modules)[ \t]*=[ \t]*(\[[^\]]*\]|{_QUOTED.pattern})"
+    setting = (
+        rf"(?m)^\ufeff?[ \t]*(?:scene|icon|modules)[ \t]*=[ \t]*(\[[^\]]*\]|{_QUOTED.pattern})"
+    )
     for value in re.finditer(setting, text):
         for match in _QUOTED.finditer(text, *value.span(1)):
             name = match[2] or _from_json(match[1] or "")

@@ -39,7 +39,10 @@ program = EXE(
     found.scripts,
     [("X utf8", None, "OPTION")],
     exclude_binaries=True,
-    name="game",
+    name=options["name"],
+    # `start.py` finds a pipe or the parent's console all the same.
+    console=options["platform"] not in ("win32", "darwin"),
+    icon=options["icon"],
     upx=False,
     contents_directory=options["library_folder"],
 )
@@ -54,6 +57,19 @@ shipped = [
 # These two say where the package was installed from, which is the author's own business.
 private = ("direct_url.json", "RECORD")
 kept = [entry for entry in found.datas if Path(entry[0]).name not in private]
+# Bills of materials, of no use to a player.
+kept = [entry for entry in kept if Path(entry[0]).parent.name != "sboms"]
 # PyInstaller's hook for uniseg collects its manual, 11 MB, along with it.
 kept = [entry for entry in kept if Path(entry[0]).parts[:2] != ("uniseg", "docs")]
-COLLECT(program, shipped, kept, name="game", upx=False)
+folder = COLLECT(program, shipped, kept, name="game", upx=False)
+if options["platform"] == "darwin":
+    BUNDLE(
+        folder,
+        name=options["name"] + ".app",
+        icon=options["icon"],
+        bundle_identifier=options["bundle_id"],
+        info_plist={
+            "CFBundleDisplayName": options["title"],
+            "LSApplicationCategoryType": "public.app-category.games",
+        },
+    )
