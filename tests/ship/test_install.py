@@ -83,7 +83,7 @@ def installed(request, source, tmp_path_factory):
     url = f"git+{source.as_uri()}" if way == "git" else next(source.glob(f"dist/{way}")).as_uri()
     run(folder, sys.executable, "-m", "venv", "--without-pip", "venv")
     pip = sys.executable, "-m", "pip", "--python", folder / "venv", "install"
-    run(folder, *pip, f"footlight[export] @ {url}")
+    run(folder, *pip, url, "pyinstaller")
     run(folder, *pip, "--no-deps", shutil.copytree(ROOT / "examples/flocking", folder / "flocking"))
     return folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
 
