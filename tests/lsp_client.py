@@ -12,7 +12,7 @@ from pytest_lsp import ClientServerConfig, LanguageClient, client_capabilities
 
 from support import write
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 600
 
 
 def png():

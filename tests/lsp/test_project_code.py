@@ -6,7 +6,7 @@ import sys
 from lsp_client import Session
 from lsprotocol import types
 
-from support import install_flocking
+from support import install_flocking, needs_egl
 
 MODULE = '''
     from dataclasses import dataclass
@@ -112,6 +112,7 @@ def test_an_installed_plugin_counts_and_a_plain_client_is_served(tmp_path):
         assert "data:" not in scene.hover("Mo|ss")
 
 
+@needs_egl
 def test_with_no_opengl_all_else_is_served(tmp_path):
     start = "from footlight.gpu import context; context.EGL_LIBRARY = 'libAbsent.so'"
     command = [sys.executable, "-c", f"{start}; from footlight.cli import main; main()", "lsp"]

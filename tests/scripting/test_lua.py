@@ -48,7 +48,8 @@ def test_scripts_reach_no_files_processes_or_python(project):
 
 def test_require_stays_inside_the_project(project):
     project.write("secret.lua", "return 1")
-    project.write("game/s.lua", f'print((pcall(require, "{project.root}/secret"))) return {{}}')
+    secret = (project.root / "secret").as_posix()
+    project.write("game/s.lua", f'print((pcall(require, "{secret}"))) return {{}}')
     project.root /= "game"
     project.start({"scripts": ["s.lua"]})
     assert project.printed() == ["false"]

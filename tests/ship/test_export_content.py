@@ -13,7 +13,7 @@ from PIL import Image, ImageFont
 
 from footlight.export.ignoring import GitIgnore
 
-from support import needs_symlinks, require, write
+from support import WINDOWS, needs_symlinks, require, write
 
 SMALL = {"footlight.toml": "", "main.scene.yaml": "entities: [{mesh: {}}]"}
 PEM = "-----BEGIN EC PRIVATE KEY-----\nmade up\n"
@@ -108,7 +108,8 @@ def test_a_project_or_location_that_is_ignored_whole_is_still_exported(export, t
 def test_ignore_rules_mean_what_they_do_to_git(tmp_path):
     git(tmp_path, "init")
     folders = "", "a/", "a/b/", "a/b/a/", "ab/"
-    names = [f"{folder}{name}" for folder in folders for name in ("c", "c.x", "1 ", "#", "[")]
+    leaves = "c", "c.x", "1" if WINDOWS else "1 ", "#", "["  # No name ends in a space there.
+    names = [f"{folder}{name}" for folder in folders for name in leaves]
     write(tmp_path, dict.fromkeys(names, ""))
     parts = r"a b c * ** ? a* *.x c.* [a-c] [!a] [[:digit:]]? \# \["
     random = Random(13)
