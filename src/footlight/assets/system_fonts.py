@@ -9,6 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from footlight.core.libraries import has_library
+
 if TYPE_CHECKING:
     from PIL.ImageFont import FreeTypeFont
 
@@ -65,6 +67,8 @@ def tool_font(text: str, pixels: int) -> "tuple[FreeTypeFont, str]":
 
 @lru_cache(256)
 def _font_with(characters: frozenset[str]) -> Path | None:
+    if not has_library("uharfbuzz"):
+        return None
     import uharfbuzz as hb  # type: ignore[import-untyped]
 
     for path in font_paths():

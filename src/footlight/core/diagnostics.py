@@ -204,6 +204,11 @@ class Diagnostics:
             captures[-1].append(diagnostic)
         self.announce()
 
+    def add_once(self, diagnostic: Diagnostic) -> None:
+        """Report a fault whose one cause shows in many places, unless it is listed at any."""
+        if all(listed.message != diagnostic.message for listed in self):
+            self.add(diagnostic)
+
     def relocate(self) -> None:
         """Move the faults with their lines, after a `Revision` has been given a successor."""
         with self._lock:

@@ -5,6 +5,7 @@ from typing import Any
 from footlight.core.vectors import Color, Vec3
 from footlight.debug.lines import Lines
 from footlight.physics.dim2.wireframe import rounded_outline
+from footlight.physics.null_space import NullSpace
 from footlight.physics.system import Physics, Physics2D
 from footlight.scene.world import World
 
@@ -21,7 +22,7 @@ def collider_lines(world: World) -> list[Lines]:
     return [
         lines
         for system in _systems(world)
-        if system.ready
+        if system.ready and not isinstance(system.opened, NullSpace)
         for lines in (_of_rapier if isinstance(system, Physics) else _of_pymunk)(system.opened)
     ]
 

@@ -15,6 +15,7 @@ from footlight.assets.inline import Material
 from footlight.assets.particles import Accelerate, Curve, Drag, ParticleEffect
 from footlight.core import kinds
 from footlight.core.fields import Nested, Record
+from footlight.core.libraries import has_library
 from footlight.core.matrices import affine_inverse, transform_points
 from footlight.core.settings import Setting, clamped
 from footlight.core.vectors import WHITE, Color, Vec3
@@ -106,6 +107,8 @@ def _scale(world: World, row: int) -> Any:
 
 
 def _body(editor: Editor, row: int, body: Body) -> Values:
+    if not has_library("rapier3d"):
+        return {"mass": 1.0}
     from footlight.physics.dim3.shapes import Shapes, box_of
 
     geometry, scale = _geometry(editor.live.world, row), _scale(editor.live.world, row)

@@ -275,7 +275,9 @@ class _Checker:
             prefabs.create_nodes(world, Prefab(tuple(parts)), report)
         unloaded = tuple(f"no component is named {k!r}" for k in self._scripts.unloaded_components)
         for fault in report:
-            if not fault.message.startswith(unloaded):
+            if fault.code == "missing-module":
+                self._report.add_once(fault)
+            elif not fault.message.startswith(unloaded):
                 self._report.add(fault)
         for fault in Screens(world).faults():
             self._report.add(fault)

@@ -6,6 +6,7 @@ containers and in nested sessions.
 
 import os
 
+from footlight.gpu.errors import GraphicsError
 from footlight.gpu.window_system import VARIANT, on_wayland
 
 __all__ = ["glfw"]
@@ -14,6 +15,12 @@ _unset = VARIANT not in os.environ
 os.environ.setdefault(VARIANT, "wayland" if on_wayland() else "x11")
 try:
     import glfw
+except ImportError as error:
+    raise GraphicsError(
+        f"windows need the library GLFW, which does not load: {error}\n"
+        "  fix: run pip install glfw; on Windows ARM64 use an x64 Python, "
+        "or set PYGLFW_LIBRARY to the path of a glfw3.dll"
+    ) from None
 finally:
     if _unset:
         del os.environ[VARIANT]

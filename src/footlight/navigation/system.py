@@ -9,6 +9,7 @@ from footlight.assets.library import Library
 from footlight.core.data import EntityRef
 from footlight.core.diagnostics import Diagnostic
 from footlight.core.events import Event
+from footlight.core.libraries import missing_library
 from footlight.core.matrices import Matrix
 from footlight.navigation.components import NavAgent, NavMesh, Order, WalkerState
 from footlight.navigation.drawing import draw_debug
@@ -59,7 +60,9 @@ class NavigationSystem(System):
 
     @staticmethod
     def faults_in(world: World) -> Iterator[Diagnostic]:
-        yield from filter(None, (_fault(world, row) for row in world.table(NavAgent).rows))
+        agents = world.table(NavAgent).rows
+        yield from missing_library("rapier3d", (it.where for it in agents.values()))
+        yield from filter(None, (_fault(world, row) for row in agents))
         for extra in list(world.enabled_rows(NavMesh).values())[1:]:
             message, fix = "a scene uses only its first nav_mesh", "remove this one"
             yield Diagnostic("warning", extra.where, "ignored", message, fix)

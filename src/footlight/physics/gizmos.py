@@ -11,6 +11,7 @@ import numpy as np
 from footlight.api.entity import EntityHandle
 from footlight.api.gizmos import DECIMALS, Gizmos, Values
 from footlight.core._native import split_matrix
+from footlight.core.libraries import require_library
 from footlight.core.matrices import Matrix, compose, transform_points
 from footlight.core.vectors import Quat, Vec3
 from footlight.physics.components import Body, Body2D, BodyComponent
@@ -42,12 +43,14 @@ def is_solid(body: BodyComponent) -> bool:
 
 
 def draw_body(entity: EntityHandle, view: object, gizmos: Gizmos) -> None:
-    from footlight.physics.dim3 import shapes  # It loads rapier.
-    from footlight.physics.dim3.wireframe import wireframe
-
     world, row = entity.scene.world, entity.scene.row_of(entity)
     physics: Any = world.system(Physics)
     body = world.table(Body).rows[row]
+    if not require_library("rapier3d", body.where, physics.library.report):
+        return
+    from footlight.physics.dim3 import shapes  # It loads rapier.
+    from footlight.physics.dim3.wireframe import wireframe
+
     world.renderables.resolve()
     if row in world.colliders.supplied or physics.fitter.is_empty(row, body):
         return

@@ -10,6 +10,7 @@ from footlight.core.data import EntityRef
 from footlight.core.diagnostics import Diagnostic
 from footlight.core.events import Event, RowEvent
 from footlight.core.fields import schema_of, with_values
+from footlight.core.libraries import has_library, missing_library
 from footlight.core.vectors import Vec3
 from footlight.physics.chunks import BodyChunks, ChunkLoader
 from footlight.physics.components import Body, Body2D, BodyComponent
@@ -19,6 +20,7 @@ from footlight.physics.forces import ZERO, ForceAccumulator
 from footlight.physics.interpolation import KinematicInterpolation
 from footlight.physics.kinematic import KinematicPath
 from footlight.physics.layers import Layers
+from footlight.physics.null_space import NullSpace
 from footlight.physics.poses import PASSIVE, Poses
 from footlight.physics.space import STATIC, TRIGGER, TUNING, PhysicsBody, Space
 from footlight.physics.state import Body2DState, BodyState, SavedPose
@@ -557,12 +559,16 @@ class Physics(PhysicsSystem):
 
     @staticmethod
     def faults_in(world: World) -> Iterator[Diagnostic]:
-        for body in world.table(Body).rows.values():
+        bodies = world.table(Body).rows.values()
+        yield from missing_library("rapier3d", (body.where for body in bodies))
+        for body in bodies:
             if body.fast:
                 message = "body.fast changes nothing, since every body is swept"
                 yield Diagnostic("warning", body.where, "ignored", message, "remove it")
 
     def open(self) -> Space:
+        if not has_library("rapier3d"):
+            return NullSpace("rapier3d", self.library.report)
         from footlight.physics.dim3.space import RapierSpace
 
         return RapierSpace(self.library.report)
@@ -572,7 +578,13 @@ class Physics2D(PhysicsSystem):
     component, components, state = Body2D, (Body2D,), Body2DState
     axes, chunked_types = 2, ("static", "kinematic", "trigger")
 
+    @staticmethod
+    def faults_in(world: World) -> list[Diagnostic]:
+        return missing_library("pymunk", (body.where for body in world.table(Body2D).rows.values()))
+
     def open(self) -> Space:
+        if not has_library("pymunk"):
+            return NullSpace("pymunk", self.library.report)
         from footlight.physics.dim2.space import PymunkSpace
 
         return PymunkSpace()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from footlight.assets.library import Library
 from footlight.core.diagnostics import Diagnostic
+from footlight.core.libraries import missing_library
 from footlight.core.vectors import Quat, Vec2, Vec3
 from footlight.rigs.components import CaptureState, FirstPerson
 from footlight.rigs.targets import set_world_pose, target_error, target_row
@@ -88,7 +89,9 @@ class FirstPersonSystem(System):
 
     @staticmethod
     def faults_in(world: World) -> Iterator[Diagnostic]:
-        for row, rig in world.table(FirstPerson).rows.items():
+        rigs = world.table(FirstPerson).rows
+        yield from missing_library("rapier3d", (rig.where for rig in rigs.values() if rig.speed))
+        for row, rig in rigs.items():
             if fault := _body_error(world, rig, _body_row(world, row, rig)):
                 yield fault
 

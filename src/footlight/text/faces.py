@@ -3,15 +3,18 @@
 import math
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from io import BytesIO
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
-import uharfbuzz as hb  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 from PIL import Image as Raster
+
+with suppress(ImportError):  # The typesetter then makes no face.
+    import uharfbuzz as hb  # type: ignore[import-untyped]
 
 Pixels = NDArray[np.uint8]
 ShapedGlyph = tuple[int, int, float, float, float]

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from uharfbuzz import HarfBuzzError  # type: ignore[import-untyped]
-
 from footlight.assets.system_fonts import font_paths
 from footlight.text.faces import Face
 
@@ -28,6 +26,8 @@ class SystemFonts:
         return other
 
     def _faces(self) -> Iterator[Face]:
+        from uharfbuzz import HarfBuzzError  # type: ignore[import-untyped]
+
         for path in self._paths:
             if path not in self._opened:
                 try:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from PIL import ImageFont
 
 from footlight.assets.font import Font
+from footlight.core.libraries import has_library
 from footlight.text.bidi import embedding_levels, visual_order
 from footlight.text.faces import Face, GlyphRun, ShapedGlyph, is_blank, script_of
 from footlight.text.segmentation import graphemes, is_emoji, line_breaks
@@ -70,6 +71,8 @@ class _Run(NamedTuple):
 
 class Typesetter:
     def __init__(self) -> None:
+        self.blank = not has_library("uharfbuzz")
+        """Without HarfBuzz, every text is one empty line."""
         self._face = lru_cache(32)(Face)
         self._system_fonts = SystemFonts()
         self._shaper = lru_cache(32)(_Shaper)
@@ -84,6 +87,8 @@ class Typesetter:
 
     def _layout(self, text: str, font: Font, limit: float | None, space: float | None) -> TextBlock:
         """Return text in lines no wider than `limit`; `space` is the width of a space."""
+        if self.blank:
+            return TextBlock(font, [Line(text, [], 0.0)], 0.0, 1.0, 1.0, "")
         if limit is None and space is None and (block := self._simple(text, font)):
             return block
         text = unicodedata.normalize("NFC", text[:MAX_CHARACTERS]).expandtabs(4) + "\n"
@@ -100,6 +105,8 @@ class Typesetter:
     def edges(self, clusters: Sequence[str], font: Font) -> list[tuple[float, float]]:
         """Return the X at which each grapheme cluster of one line begins, and that at which it
         ends, which is the lesser in right-to-left text. The line has no control characters."""
+        if self.blank:
+            return [(0.0, 0.0)] * len(clusters)
         clusters = [unicodedata.normalize("NFC", cluster) for cluster in clusters]
         own = [] if font.image else [*map(self._face, font.faces)] or [self._built_in]
         faces = self._choose_faces(sorted({*clusters, "-"}), own, font) if own else {}

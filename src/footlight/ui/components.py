@@ -402,3 +402,9 @@ ELEMENTS: tuple[type[Element], ...] = (
 )
 """If an entity has several, the first in this order is the parent of the others."""
 VALUED = tuple(kind for kind in ELEMENTS if issubclass(kind, Valued))
+
+
+def has_text(element: Element) -> bool:
+    return isinstance(element, DropdownComponent | TextInputComponent) or bool(
+        getattr(element, "text", "")
+    )

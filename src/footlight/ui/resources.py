@@ -10,10 +10,11 @@ from footlight.assets.material import MaterialAsset
 from footlight.assets.render_texture import RenderTexture
 from footlight.core.diagnostics import Diagnostic, Location, caller
 from footlight.core.fields import schema_of
+from footlight.core.libraries import require_library
 from footlight.scene.renderables import CHECKERS, PLACEHOLDER
 from footlight.scene.standing_faults import StandingFaults
 from footlight.text.typesetting import Typesetter
-from footlight.ui.components import ELEMENTS, Element, Key, Labelled, TextComponent
+from footlight.ui.components import ELEMENTS, Element, Key, Labelled, TextComponent, has_text
 
 T = TypeVar("T")
 _ASSET_CLASSES: dict[str, type] = {
@@ -66,6 +67,8 @@ class Resources:
         return (self._handles[key][field].value or missing) if isinstance(value, str) else value
 
     def font(self, key: Key, element: TextComponent | Labelled, otherwise: Font) -> Font:
+        if self.typesetter.blank and has_text(element):
+            require_library("uharfbuzz", self._locations[key], self.library.report)
         font: Font | str | None = element.font
         return (self._handles[key]["font"].value if isinstance(font, str) else font) or otherwise
 

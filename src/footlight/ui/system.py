@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from footlight.assets.library import Library
 from footlight.core.diagnostics import Diagnostic
 from footlight.core.fields import Range
+from footlight.core.libraries import missing_library
 from footlight.scene.world import ROOT, SavedState, System, World
-from footlight.ui.components import ELEMENTS, VALUED
+from footlight.ui.components import ELEMENTS, VALUED, has_text
 from footlight.ui.theme import Theme
 from footlight.ui.values import fault_of
 
@@ -98,6 +99,8 @@ class UiSystem(System):
 
     @staticmethod
     def faults_in(world: World) -> Iterator[Diagnostic]:
+        elements = (each for kind in ELEMENTS for each in world.table(kind).rows.values())
+        yield from missing_library("uharfbuzz", (it.where for it in filter(has_text, elements)))
         for kind in *VALUED, Theme:
             yield from filter(None, map(fault_of, world.table(kind).rows.values()))
 

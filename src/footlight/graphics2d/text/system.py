@@ -12,6 +12,7 @@ from footlight.assets.font import Font
 from footlight.assets.image import Image
 from footlight.assets.library import Library
 from footlight.core.diagnostics import Diagnostic
+from footlight.core.libraries import missing_library, require_library
 from footlight.graphics2d.materials import FIELD_RANGE, Style
 from footlight.graphics2d.placement import BILLBOARDS, QUAD, Group
 from footlight.graphics2d.quads import FlatSystem, QuadSystem
@@ -52,6 +53,8 @@ class TextSystem(FlatSystem):
             font = self._fonts[row][1].value
         else:
             self._fonts.pop(row, None)
+        if self._typesetter.blank:
+            require_library("uharfbuzz", c.where, self.library.report)
         limit = None if c.width is None else c.width / c.size
         block = self._blocks[row] = self._typesetter.layout(
             c.text, font or _BUILT_IN_FONT, limit, None
@@ -70,6 +73,11 @@ class TextSystem(FlatSystem):
             if block.missing
             else [],
         )
+
+    @staticmethod
+    def faults_in(world: World) -> list[Diagnostic]:
+        texts = world.table(Text3DComponent).rows.values()
+        return missing_library("uharfbuzz", (text.where for text in texts))
 
     def forget(self, row: int) -> None:
         self._fonts.pop(row, None)

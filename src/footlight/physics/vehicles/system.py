@@ -6,6 +6,7 @@ from typing import Any
 from footlight.assets.library import Library
 from footlight.core.diagnostics import Diagnostic
 from footlight.core.events import Event
+from footlight.core.libraries import missing_library
 from footlight.physics.components import Body, Body2D
 from footlight.physics.fitting import Fitter
 from footlight.physics.space import DYNAMIC
@@ -56,7 +57,9 @@ class Vehicles(System):
 
     @staticmethod
     def faults_in(world: World) -> Iterator[Diagnostic]:
-        return filter(None, (_fault(world, row) for row in world.table(Vehicle).rows))
+        vehicles = world.table(Vehicle).rows
+        yield from missing_library("rapier3d", (it.where for it in vehicles.values()))
+        yield from filter(None, (_fault(world, row) for row in vehicles))
 
     def before_steps(self) -> None:
         for row in [row for row in self._vehicles if row not in self._fitted]:
