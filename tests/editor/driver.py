@@ -5,6 +5,7 @@ place of each control that imgui is asked to draw.
 """
 
 import subprocess
+import sys
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -15,11 +16,12 @@ from PIL import Image
 
 from footlight.editor.session import Editor
 from footlight.editor.window.app import App
+from footlight.engine.engine import Engine
 
 CONTROLS = (
     "button invisible_button selectable checkbox radio_button drag_float drag_int input_text "
     "input_text_with_hint begin_menu collapsing_header color_button begin_combo "
-    "begin_tab_item tab_item_button"
+    "begin_tab_item tab_item_button color_picker4"
 )
 
 
@@ -27,6 +29,7 @@ class Driver:
     def __init__(self, app):
         self.app, self.editor = app, app.editor
         self.places, self._scopes = {}, []
+        self._submit = Engine.submit
         for name in CONTROLS.split():
             self._watch(imgui, name)
         self._watch(imgui.internal, "menu_item_ex")
@@ -90,6 +93,11 @@ class Driver:
         left, top, right, bottom = self.places[f"{id}/row"]
         return (left + right) / 2, (top + bottom) / 2
 
+    def handle(self, field):
+        """Return where the selection's handle for a field is drawn; of several, the rightmost."""
+        dots = self.app.workspace.viewport.handles.dots
+        return max((dot.real, dot.imag) for handle, dot in dots.items() if handle.field == field)
+
     def tab(self, name):
         box = imgui.internal.find_window_by_name(f"###{name}").dc.dock_tab_item_rect
         return box.get_center().x, box.get_center().y
@@ -130,6 +138,28 @@ class Driver:
 
     def type(self, text):
         self.send("type", "--delay", 1, "--", text, frames=3)
+
+    def menu(self, *labels):
+        for label in labels:
+            self.click(label)
+
+    def enter(self, text):
+        self.type(str(text))
+        self.key("Return")
+
+    def skip_scene(self):
+        """Draw the scene only for screenshots from now on, since software takes long to shade it."""
+        submit = self._submit
+        Engine.submit = lambda engine, *args, **keywords: (
+            engine.renderer.output is None and submit(engine, *args, **keywords)
+        )
+
+    def shot(self, name):
+        """Save a picture, if the tour was given a folder for them after its project."""
+        if sys.argv[2:]:
+            self.app.workspace.viewport.redraw()
+            with patch.object(Engine, "submit", self._submit):
+                self.screenshot(Path(sys.argv[2], f"{name}.png"))
 
     def screenshot(self, path):
         with patch.object(self.app, "_paint", self._paint):

@@ -31,10 +31,6 @@ with driving(sys.argv[1], (1000, 700)) as user:
     def overrides():
         return resolved(editor.document.components(2)["prefab"])["overrides"]
 
-    def shot(name):
-        if sys.argv[2:]:
-            user.screenshot(Path(sys.argv[2], f"{name}.png"))
-
     for name in "Walls", "Right", "Walls":
         user.click(user.seen((1.1, 0.1, 1)))
         assert selected() == [name], selected()
@@ -42,7 +38,7 @@ with driving(sys.argv[1], (1000, 700)) as user:
     user.click("cast_shadows", "##value")
     user.click("visible", "##value")
     assert overrides() == {"2": {"mesh": {"cast_shadows": False}, "transform": {"visible": False}}}
-    shot("overridden")
+    user.shot("overridden")
     user.click("visible", "Revert")
     user.click("cast_shadows", "Revert", button=3)
     user.click("Apply to house.prefab.yaml")
@@ -57,7 +53,7 @@ with driving(sys.argv[1], (1000, 700)) as user:
     user.click("Cube")
     user.drag(user.row("Cube"), user.row("Right"))
     user.click(user.row("Right"))
-    shot("deleted")
+    user.shot("deleted")
     user.click("unshown 0", "Revert")
     assert overrides() == {"2": {"mesh": {"cast_shadows": False}}}
     user.click(user.row("Right"), button=3)

@@ -23,11 +23,6 @@ export_job.COMMAND = sys.executable, "-c", "import sys; sys.exit(f'No room for {
 )
 
 
-def shot(name):
-    if sys.argv[2:]:
-        user.screenshot(Path(sys.argv[2], f"{name}.png"))
-
-
 def stop_when_asked(*action):
     def xdotool(*words):
         return subprocess.run(["xdotool", *map(str, words)], capture_output=True, text=True).stdout
@@ -62,7 +57,7 @@ with driving(project, (1000, 640), StallPrompt()) as user:
     user.click("modules/", "Add")
     user.click("modules/1/item/##value")
     user.type("glow.py")
-    shot("settings")
+    user.shot("settings")
 
     user.click("Input")
     user.click("##new")
@@ -72,11 +67,11 @@ with driving(project, (1000, 640), StallPrompt()) as user:
     user.key("Escape")
     user.click("dash/", "Bind")
     user.click("Up")
-    shot("binding")
+    user.shot("binding")
     user.click("Choose…")
     user.type("pad_y")
     user.key("Return")
-    shot("bindings")
+    user.shot("bindings")
     user.click("Save")
     saved = tomllib.loads((project / "footlight.toml").read_text())
     assert saved["name"] == "Garden", saved
@@ -90,7 +85,7 @@ with driving(project, (1000, 640), StallPrompt()) as user:
     assert not editor.dirty
     user.click("##Options")
     user.type('--exclude "a b"')
-    shot("export")
+    user.shot("export")
     user.key("Return")
     user.until(lambda: any("Copy" in key for key in user.places))
     user.key("Escape")
@@ -105,4 +100,4 @@ with driving(project, (1000, 640), StallPrompt()) as user:
     user.frames(3)
     [fault] = editor.diagnostics
     assert str(fault.where) == f"scripts/spin.py:{len(spin.read_text().splitlines())}", fault
-    shot("stopped")
+    user.shot("stopped")

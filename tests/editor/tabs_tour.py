@@ -13,11 +13,6 @@ project = Path(sys.argv[1])
 (project / "lamp.prefab.yaml").write_text("entities: [{name: Lamp, id: 1, light: {}}]\n")
 
 
-def shot(name):
-    if sys.argv[2:]:
-        user.screenshot(Path(sys.argv[2], f"{name}.png"))
-
-
 def names():
     return [tab.name.partition(".")[0] for tab in editor.tabs]
 
@@ -45,7 +40,7 @@ with driving(project, (1000, 640)) as user:
     user.click("cave###")
     assert editor.tab is cave
     user.find("1/row")
-    shot("tabs")
+    user.shot("tabs")
 
     left, top = user.find("main###")
     user.drag(user.find("cave###"), (left - imgui.get_font_size() * 2, top))

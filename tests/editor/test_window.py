@@ -19,7 +19,7 @@ def python():
         if words[0] != "-m":
             require_x11()  # The tests' own programs use the driver.
         command, environment = [sys.executable, *words], variables | {"FOOTLIGHT_EDITOR": ""}
-        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=1800)
 
     with desktop() as variables:
         yield run
@@ -28,7 +28,7 @@ def python():
 @pytest.mark.parametrize(
     "scenario",
     [
-        "level_building.py",
+        "scripts_tour.py",
         "panel_tour.py",
         "viewport_tour.py",
         "brush_tour.py",
@@ -43,6 +43,15 @@ def python():
 def test_with_real_mouse_and_keys(python, project, scenario):
     result = python(Path(__file__).with_name(scenario), project)
     assert result.returncode == 0 and not result.stderr, result.stderr
+
+
+def test_a_level_is_built_from_nothing_played_and_exported(python, tmp_path):
+    (project := tmp_path / "village").mkdir()
+    result = python(Path(__file__).with_name("level_building.py"), project)
+    assert result.returncode == 0 and not result.stderr, result.stderr
+    command = tmp_path / "village-export/village", "--headless", "--frames", "600"
+    game = subprocess.run(command, capture_output=True, text=True, timeout=1800)
+    assert (game.returncode, game.stdout, game.stderr) == (0, "Enemy came in\n", "")
 
 
 RECOVERING = """

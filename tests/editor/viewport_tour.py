@@ -25,10 +25,6 @@ with driving(sys.argv[1], (1000, 700)) as user:
     def transform(id):
         return resolved(editor.tree.components(id))["transform"]
 
-    def shot(name):
-        if sys.argv[2:]:
-            user.screenshot(Path(sys.argv[2], f"{name}.png"))
-
     def hold(*points):
         user.move(points[0])
         user.send("mousedown", 1)
@@ -42,7 +38,7 @@ with driving(sys.argv[1], (1000, 700)) as user:
         if modifier:
             user.send("keydown", modifier)
         hold(user.seen(start), user.seen(end))
-        shot("box")
+        user.shot("box")
         release()
         if modifier:
             user.send("keyup", modifier)
@@ -58,10 +54,10 @@ with driving(sys.argv[1], (1000, 700)) as user:
             n for n in range(110, 30, -7) if user.move(around(id, n)) or im_guizmo.is_over()
         )
         hold(*(around(id, reach, degrees * share) for share in (0, 0.5, 1)))
-        shot("turn")
+        user.shot("turn")
         release()
 
-    shot("start")
+    user.shot("start")
     user.click(tuple(viewport.axes.places["Top"]))
     assert viewport.camera.side == "Top" and viewport.view.camera.size
     red, green, _ = editor.engine.renderer.read()[..., :3].mean(axis=(0, 1))
@@ -82,7 +78,7 @@ with driving(sys.argv[1], (1000, 700)) as user:
     user.click("Snap")
     x, y = around(2, 45)
     hold((x, y), (x + 5, y), (x + user.seen((1.1, 0, 0))[0] - user.seen((0, 0, 0))[0], y + 9))
-    shot("move")
+    user.shot("move")
     release()
     assert transform(2) == {"position": [-1, 2, 0.27]}, transform(2)
 
@@ -93,7 +89,7 @@ with driving(sys.argv[1], (1000, 700)) as user:
 
     user.key("alt+KP_3", "Next")
     assert viewport.camera.side == "Left" and transform(2)["position"] == [-1, 0.5, 0.27]
-    shot("left")
+    user.shot("left")
 
     corner = viewport.corner.x + 30, viewport.corner.y + 30
     user.send("keydown", "alt")
@@ -103,7 +99,7 @@ with driving(sys.argv[1], (1000, 700)) as user:
     editor.select([5])
     user.key("ctrl+alt+m")
     assert editor.engine.view(4, 3).eye.distance(viewport.view.eye) < 1e-3
-    shot("aligned")
+    user.shot("aligned")
 
     # The 2D view: the gizmo stays in the plane.
     user.click("2D view")
@@ -111,7 +107,7 @@ with driving(sys.argv[1], (1000, 700)) as user:
     turn(3, 32)
     user.key("w")
     hold(around(3, 0), around(3, 9, 45), user.seen((3.1, 1.9, 0)))
-    shot("flat")
+    user.shot("flat")
     release()
     assert transform(3) == {"position": [3, 2, 0], "rotation": [0, 0, 30]}, transform(3)
     steps = [step.name for step in editor.history.done]

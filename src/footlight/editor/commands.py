@@ -32,6 +32,7 @@ from footlight.editor.edits import (
     SetComponents,
     SetToken,
 )
+from footlight.editor.main_camera import deactivations
 from footlight.editor.override_data import Override, all_overrides, own_changes, put, with_override
 from footlight.editor.references import ids_in, pruned, renumbered, without_children
 from footlight.editor.sections import Part, change, replicated, title_of
@@ -39,23 +40,32 @@ from footlight.editor.session import Editor
 from footlight.editor.transforms import local_matrix_edits, rounded, world_matrix_edits
 from footlight.editor.tree import TOP, CommandError, Components, new_token
 from footlight.engine.previews import component_for
+from footlight.navigation.components import NavAgent
 from footlight.physics.components import Body, Body2D
 from footlight.physics.joints.component import Joint
-from footlight.scene.components import Component, Enabled, Transform
+from footlight.scene.components import CameraComponent, Component, Enabled, Transform
 
 PREFAB_FOLDER = "prefabs"
 
 
 def create(
-    editor: Editor, name: str, components: Components, parent: int = TOP, at: Numbers = (0, 0, 0)
+    editor: Editor,
+    name: str,
+    components: Components,
+    parent: int = TOP,
+    at: Numbers = (0, 0, 0),
+    also: Iterable[Edit] = (),
 ) -> int:
-    """Add an entity at a place within its parent, select it, and return its id."""
+    """Add an entity at a place within its parent, select it, and return its id.
+
+    `also` has further edits for the same undo step.
+    """
     tree, position = editor.tree, rounded(at)
     transform = {"position": list(position)} if position else {}
-    name = next(_unused_names(editor, [name]))
+    name = next(unused_names(editor, [name]))
     node = Node(name, {"transform": transform, **components}, (), id := tree.new_id())
-    _check_depth(editor, parent, [node])
-    editor.do(f"Create {name}", [Insert(node, parent, len(tree.children(parent)))], [id])
+    check_depth(editor, parent, [node])
+    editor.do(f"Create {name}", [Insert(node, parent, len(tree.children(parent))), *also], [id])
     return id
 
 
@@ -71,7 +81,11 @@ def presets(editor: Editor) -> list[tuple[type[Component], str]]:
 def create_preset(
     editor: Editor, kind: type[Component], label: str, parent: int = TOP, at: Numbers = (0, 0, 0)
 ) -> int:
-    """Like `create`, for one of the `presets`. A joint outside any body gets a cube to hold."""
+    """Like `create`, for one of the `presets`.
+
+    A solid body or an agent gets a mesh to be seen by, and a joint outside any body a cube to hold.
+    A camera rig becomes the game's camera.
+    """
     values, fields = (kind.presets or {}).get(label, {}), schema_of(kind).fields
     made = kind().changed(**values)
     data = {name: fields[name].kind.encode(getattr(made, name)) for name in values}
@@ -79,7 +93,15 @@ def create_preset(
     components |= {} if kind is Transform else {kind.key: data}
     if kind is Joint and not _in_body(editor, parent):
         components = {"mesh": "builtin:cube", "body": "dynamic", **components}
-    return create(editor, label, components, parent, at)
+    elif kind is NavAgent or (kind is Body and data["type"] == "character"):
+        components = {"mesh": "builtin:capsule", **components}
+    elif kind is Body and data["type"] != "trigger":
+        components = {"mesh": "builtin:cube", **components}
+    rivals = deactivations(editor) if CameraComponent.key in kind.created_with else []
+    id = create(editor, label, components, parent, at, rivals)
+    if rivals:
+        editor.notice = f"{label} is now the game's camera, and the other is no longer Active"
+    return id
 
 
 def _in_body(editor: Editor, id: int) -> bool:
@@ -144,7 +166,7 @@ def reparent(editor: Editor, ids: Iterable[int], parent: int, before: int | None
     moving = tree.tops(ids)
     if not {parent, *tree.ancestors(parent)}.isdisjoint(moving):
         raise CommandError("An entity cannot go inside itself")
-    _check_depth(editor, parent, map(tree.node, moving))
+    check_depth(editor, parent, map(tree.node, moving))
     order, chosen = list(tree.children(parent)), set(moving)
     later = order[order.index(before) :] if before in order else []
     anchor = next((id for id in later if id not in chosen), None)
@@ -195,7 +217,7 @@ def paste(editor: Editor, text: str) -> None:
     nodes = [pruned(n, lambda id: id in inside or clipboard.resolves(id)) for n in clipboard.nodes]
     last = editor.selection[-1] if editor.selection else None
     parent, index = (TOP, len(tree.children(TOP)) - 1) if last is None else tree.place(last)
-    _check_depth(editor, parent, nodes)
+    check_depth(editor, parent, nodes)
     copies = _copies(editor, nodes, clipboard.cut_ids())
     edits = (Insert(node, parent, place) for place, node in enumerate(copies, index + 1))
     editor.do("Paste", edits, [node.id or TOP for node in copies])
@@ -262,7 +284,12 @@ def _divided(editor: Editor, node: Node, file: str) -> tuple[Node, Node]:
         overrides[id] = {"id": id, **overrides.get(id, {})}
     use = put({"source": file}, "overrides", {Scalar(id): o for id, o in overrides.items() if o})
     own = {"transform": node.components["transform"]} if "transform" in node.components else {}
-    saved = replace(saved, components={**saved.components, **{key: {} for key in own}})
+    kept_size: dict[str, object] = {}
+    if isinstance(pose := own.get("transform"), Mapping) and "scale" in pose:
+        # A wall made of a cube must be a wall wherever it is used.
+        own["transform"] = {key: value for key, value in pose.items() if key != "scale"}
+        kept_size["scale"] = pose["scale"]
+    saved = replace(saved, components={**saved.components, **dict.fromkeys(own, kept_size)})
     use_id = editor.tree.new_id() if "id" in overrides.get(node.id or TOP, ()) else node.id
     return saved, Node(node.name, {**own, "prefab": use}, (), use_id)
 
@@ -291,11 +318,11 @@ def _copies(editor: Editor, nodes: Sequence[Node], cut: Collection[int] = ()) ->
         id = editor.tree.new_id() if node.id is None else ids[node.id]
         return Node(name, components, tuple([copied(n, n.name) for n in node.children]), id)
 
-    names = _unused_names(editor, [node.name for node in nodes if node.id not in cut])
+    names = unused_names(editor, [node.name for node in nodes if node.id not in cut])
     return [copied(node, node.name if node.id in cut else next(names)) for node in nodes]
 
 
-def _unused_names(editor: Editor, names: Iterable[str]) -> Iterator[str]:
+def unused_names(editor: Editor, names: Iterable[str]) -> Iterator[str]:
     used = set(editor.live.world.names)
     numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
     suffix = re.compile(r" \d+$")
@@ -307,7 +334,7 @@ def _unused_names(editor: Editor, names: Iterable[str]) -> Iterator[str]:
         yield name
 
 
-def _check_depth(editor: Editor, parent: int, nodes: Iterable[Node]) -> None:
+def check_depth(editor: Editor, parent: int, nodes: Iterable[Node]) -> None:
     depth = len([*editor.tree.ancestors(parent)]) + (parent != TOP)
     level = list(nodes)
     while level:

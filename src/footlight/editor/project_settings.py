@@ -111,6 +111,20 @@ class SettingsDraft(Form):
                 _put_action(document[INPUT], name, action)
 
 
+def could_start(editor: Editor) -> bool:
+    """Tell whether the current tab is a saved scene, other than the one that the game begins in."""
+    start = editor.root / editor.editing.settings.scene
+    return ".scene." in editor.name.lower() and editor.path != start
+
+
+def set_start_scene(editor: Editor) -> None:
+    """Have the game begin in the current tab's scene."""
+    draft = SettingsDraft(editor.root)
+    draft.set_setting("scene", editor.name)
+    draft.save(editor)
+    editor.notice = f"The game now starts with {editor.name}"
+
+
 def _check(action: str, *controls: str) -> None:
     try:
         Input().bind(action, *controls)

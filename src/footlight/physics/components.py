@@ -69,7 +69,12 @@ class Body(BodyComponent):
 
     key = "body"
     icon = "weight-hanging"
-    presets: ClassVar = {"Trigger": {"type": "trigger", "size": 2}}
+    presets: ClassVar = {
+        "Static Body": {"type": "static"},
+        "Dynamic Body": {"type": "dynamic"},
+        "Character": {"type": "character"},
+        "Trigger": {"type": "trigger", "size": 2},
+    }
     events = (*CONTACT_EVENTS, "land")
     type: Literal["static", "kinematic", "dynamic", "trigger", "character"] = "dynamic"
     shape: Annotated[

@@ -6,48 +6,41 @@ from dataclasses import dataclass
 from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
+from footlight.core.vectors import Vec3
 from footlight.editor import commands
-from footlight.editor.sections import title_of
+from footlight.editor.grouping import group
+from footlight.editor.project_settings import could_start, set_start_scene
 from footlight.editor.starting import NEW_SCENE
 from footlight.editor.tree import TOP
 from footlight.editor.window import dialogs, gui, theme
 from footlight.editor.window.code import CodePanel
+from footlight.editor.window.creating import CreateMenu
 from footlight.editor.window.export_dialog import ask_export
 from footlight.editor.window.gizmo import TOOLS
+from footlight.editor.window.help import show_controls
 from footlight.editor.window.settings_dialog import GENERAL, INPUT, edit_settings
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.tab_bar import close_tabs, cycle_tabs
-from footlight.editor.window.ui_handles import is_element_type
 from footlight.editor.window.viewport import Viewport
-from footlight.scene.components import Component
 
 _KEYS = {"Ctrl": imgui.Key.mod_ctrl, "Shift": imgui.Key.mod_shift, "Alt": imgui.Key.mod_alt}
 _KEYS |= {"PageDown": imgui.Key.page_down} | {str(n): imgui.Key[f"_{n}"] for n in range(10)}
-_FEATURE_TITLES = {"graphics2d": "2D", "ui": "Interface"}
 MENUS = {
     "File": "New Scene|Open Scene…||Save|Save As…|Save All|Reload from Disk||Close Tab||Quit",
-    "Edit": "Undo|Redo||Cut|Copy|Paste|Duplicate|Rename|Delete||Drop to Floor|Align to View"
+    "Edit": "Undo|Redo||Cut|Copy|Paste|Duplicate|Group|Rename|Delete||Drop to Floor|Align to View"
     "||Select All",
     "Prefab": "Make Prefab…|Open Prefab|Select Use||Apply Overrides|Revert Overrides"
     "||Unpack|Unpack Completely",
-    "Project": "Settings…|Input Bindings…||Export…",
-    "Game": "Play|Pause|Step|Stop",
+    "Project": "Settings…|Input Bindings…|Set as Start Scene||Export…",
+    "Game": "Play|Pause|Step|Stop||Play Start Scene",
     "View": "Frame Selection|Align View to Selection||Front View|Back View|Right View|Left View"
     "|Top View|Bottom View|Opposite View|Perspective or Orthographic"
-    "||Move|Rotate|Scale|Brushes||Next Tab|Previous Tab||Reset Layout|Controls…",
+    "||Move|Rotate|Scale|Brushes||Next Tab|Previous Tab||Maximize Viewport|Reset Layout",
+    "Help": "Controls…",
 }
-ALWAYS = "Save", "Save All", "Quit", *MENUS["Game"].split("|")
+ALWAYS = "Save", "Save All", "Quit", "Maximize Viewport", *MENUS["Game"].split("|")
 """Their keys work in a text field and in the game too."""
-CONTEXT_MENU = "Cut|Copy|Paste|Duplicate|Rename|Delete||Frame Selection|Drop to Floor"
-CONTROLS = """\
-Click: select; with Ctrl or Shift, add or remove
-Click a prefab's part again: select its use
-Drag: select what is in a box; with Shift, add; with Ctrl, remove
-Middle or Alt drag: orbit; with Shift, pan; with Ctrl, zoom
-Wheel: zoom
-Right drag with W A S D Q E: fly; with Shift, faster
-1, 3, 7: front, right, top; with Alt, the opposite; 5: perspective
-Ctrl while dragging the gizmo: snap; Escape: cancel"""
+CONTEXT_MENU = "Cut|Copy|Paste|Duplicate|Group|Rename|Delete||Frame Selection|Drop to Floor"
 
 
 @dataclass
@@ -61,12 +54,14 @@ class MenuItem:
     def __post_init__(self) -> None:
         parts = (chord.split("+") for chord in self.keys.split())
         self.chords = [sum(_KEYS.get(p) or imgui.Key[p.lower()] for p in each) for each in parts]
+        self.shown_keys = self.keys.partition(" ")[0]
 
 
 class Actions:
     def __init__(self, shell: Shell, viewport: Viewport, code: CodePanel) -> None:
         self._shell, self._editor, self._viewport, self._code = shell, shell.editor, viewport, code
-        self.table = self._files() | self._project() | self._edits() | self._game() | self._views()
+        self.table = self._files() | self._project() | self._edits() | self._views()
+        self.create = CreateMenu(shell, viewport)
 
     def menu(self, names: str) -> None:
         for name in names.split("|"):
@@ -76,39 +71,18 @@ class Actions:
             action, editor = self.table[name], self._editor
             steps = {"Undo": editor.to_undo.done, "Redo": editor.to_redo.undone}.get(name)
             label = f"{name} {gui.plain(steps[-1].name)}" if steps else name
-            if gui.item(label, action.icon, action.keys.partition(" ")[0], action.enabled_if()):
+            if gui.item(label, action.icon, action.shown_keys, action.enabled_if()):
                 self._shell.defer(action.run)
 
-    def create_menu(self, parent: int) -> None:
-        """List the scene's own presets, and then each feature's, in a submenu if it has several."""
-        features: dict[str, list[tuple[type[Component], str]]] = {}
-        for kind, label in commands.presets(self._editor):
-            package = kind.__module__.removeprefix("footlight.").partition(".")[0]
-            features.setdefault(package, []).append((kind, label))
-        for package, presets in features.items():
-            if package == "scene":
-                self._preset_items(presets, parent)
-                imgui.separator()
-            elif len(presets) == 1:
-                self._preset_items(presets, parent)
-            else:
-                title = _FEATURE_TITLES.get(package) or title_of(package)
-                if imgui.internal.begin_menu_ex(f"{title}##{package}", self._icon(presets[0][0])):
-                    self._preset_items(presets, parent)
-                    imgui.end_menu()
-
-    def _preset_items(self, presets: list[tuple[type[Component], str]], parent: int) -> None:
-        for kind, label in presets:
-            if gui.item(f"{gui.plain(label)}##{kind.key}", self._icon(kind)):
-                self._shell.defer(self._create, kind, label, parent)
-
-    def _icon(self, kind: type[Component]) -> str:
-        return theme.icon_of([kind.key], self._editor.live.world)[0]
-
-    def context_menu(self) -> None:
-        selection = self._editor.selection
-        if imgui.internal.begin_menu_ex("Create Child" if selection else "Create", fa.ICON_FA_PLUS):
-            self.create_menu(selection[-1] if selection else TOP)
+    def context_menu(self, ground: Vec3 | None = None) -> None:
+        """`ground` is the point of the scene that was clicked, if it is the viewport's menu."""
+        selection, plus = self._editor.selection, fa.ICON_FA_PLUS
+        title = "Create" if ground is None else "Create Here"
+        if (ground is not None or not selection) and imgui.internal.begin_menu_ex(title, plus):
+            self.create.draw(TOP, ground)
+            imgui.end_menu()
+        if selection and imgui.internal.begin_menu_ex("Create Child", plus):
+            self.create.draw(selection[-1])
             imgui.end_menu()
         imgui.separator()
         self.menu(CONTEXT_MENU)
@@ -140,13 +114,6 @@ class Actions:
     def _run(self, action: MenuItem) -> None:
         if action.enabled_if():
             action.run()
-
-    def _create(self, kind: type[Component], label: str, parent: int) -> None:
-        usual = {"camera": 2, "light": 2, "mesh": 0.5, "joint": 2}.get(kind.key, 0)
-        lift = {"Plane": 0, "Capsule": 1, "First Person": 1.6}.get(label, usual)
-        in_world = parent == TOP and not is_element_type(kind)
-        at = self._viewport.ground() + (0, lift, 0) if in_world else (0, 0, 0)
-        commands.create_preset(self._editor, kind, label, parent, at)
 
     def _files(self) -> dict[str, MenuItem]:
         shell, editor = self._shell, self._editor
@@ -182,7 +149,7 @@ class Actions:
         }
 
     def _project(self) -> dict[str, MenuItem]:
-        shell = self._shell
+        shell, editor = self._shell, self._editor
 
         def export() -> None:
             self._code.save(lambda: dialogs.save_all(shell, lambda: ask_export(shell)))
@@ -190,6 +157,11 @@ class Actions:
         return {
             "Settings…": MenuItem(lambda: edit_settings(shell, GENERAL), fa.ICON_FA_GEAR),
             "Input Bindings…": MenuItem(lambda: edit_settings(shell, INPUT), fa.ICON_FA_GAMEPAD),
+            "Set as Start Scene": MenuItem(
+                lambda: set_start_scene(editor),
+                fa.ICON_FA_FLAG,
+                enabled_if=lambda: could_start(editor),
+            ),
             "Export…": MenuItem(export, fa.ICON_FA_FILE_EXPORT),
         }
 
@@ -225,6 +197,7 @@ class Actions:
             "Duplicate": MenuItem(
                 lambda: commands.duplicate(editor), fa.ICON_FA_CLONE, "Ctrl+D", selected
             ),
+            "Group": MenuItem(lambda: group(editor), fa.ICON_FA_OBJECT_GROUP, "Ctrl+G", selected),
             "Delete": MenuItem(
                 lambda: commands.delete(editor), fa.ICON_FA_TRASH, "Delete", selected
             ),
@@ -240,32 +213,6 @@ class Actions:
             ),
         }
 
-    def _game(self) -> dict[str, MenuItem]:
-        editor = self._editor
-
-        def start(run: Callable[[], object]) -> None:
-            self._shell.focus = "Viewport"
-            self._code.save(run)
-
-        def play() -> None:
-            if editor.running:
-                editor.stop()
-            else:
-                start(lambda: editor.play(audible=True))
-
-        def pause() -> None:
-            if editor.game is not None:
-                editor.game.paused ^= True
-
-        return {
-            "Play": MenuItem(play, fa.ICON_FA_PLAY, "F5"),
-            "Pause": MenuItem(pause, fa.ICON_FA_PAUSE, "F6", lambda: editor.game),
-            "Step": MenuItem(
-                lambda: start(lambda: editor.step(audible=True)), fa.ICON_FA_FORWARD_STEP, "F7"
-            ),
-            "Stop": MenuItem(editor.stop, fa.ICON_FA_STOP, "F8", lambda: editor.game),
-        }
-
     def _views(self) -> dict[str, MenuItem]:
         editor, viewport = self._editor, self._viewport
 
@@ -273,7 +220,7 @@ class Actions:
             return MenuItem(lambda: viewport.gizmo.choose(name), *TOOLS[name])
 
         def controls() -> None:
-            dialogs.tell(self._shell, "In the viewport", CONTROLS)
+            show_controls(self._shell, lambda name: self.table[name].shown_keys)
 
         return {
             "Frame Selection": MenuItem(

@@ -40,13 +40,15 @@ _FOCUS = glfw.FOCUSED, glfw.HOVERED
 def _keep_chords_whole(window: Window) -> None:
     """Delay a modifier's release by a frame, or a slow frame sees Ctrl+S as plain S.
 
+    So for Tab: the next field takes a frame or two to open, and would miss what is typed at once.
     imgui gets the key after this callback, and ends a frame's input once a key changes twice.
     """
 
     def on_key(handle: Any, code: int, scancode: int, action: int, modifiers: int) -> None:
         own(handle, code, scancode, action, modifiers)
-        if action == glfw.RELEASE and glfw.KEY_LEFT_SHIFT <= code <= glfw.KEY_RIGHT_SUPER:
-            for down in True, False:
+        modifier = glfw.KEY_LEFT_SHIFT <= code <= glfw.KEY_RIGHT_SUPER
+        if action == glfw.RELEASE and (modifier or code == glfw.KEY_TAB):
+            for down in (True, False) * (1 if modifier else 2):
                 imgui.get_io().add_key_event(imgui.Key.f24, down)
 
     own: Any = glfw.set_key_callback(window.handle, on_key)

@@ -16,6 +16,7 @@ from footlight.editor.recovery import newest_of_each
 from footlight.editor.tab import Tab
 from footlight.editor.tree import ChangedOnDisk, CommandError
 from footlight.editor.window import gui, theme, widgets
+from footlight.editor.window.chooser import Chooser
 from footlight.editor.window.shell import Dialog, Shell
 from footlight.scene.scripts import ScriptEntry
 
@@ -29,8 +30,9 @@ def draw(shell: Shell) -> None:
     name = f"{dialog.title}##dialog"
     if not imgui.is_popup_open(name):
         imgui.open_popup(name)
-    imgui.set_next_window_pos(imgui.get_main_viewport().get_center(), pivot=(0.5, 0.55))
-    imgui.set_next_window_size((gui.em(dialog.width_em), 0))
+    imgui.set_next_window_pos(imgui.get_main_viewport().get_center(), pivot=(0.5, 0.52))
+    room = imgui.get_main_viewport().size
+    imgui.set_next_window_size((min(gui.em(dialog.width_em), room.x), 0))
     imgui.push_style_var(imgui.StyleVar_.window_padding, (gui.em(1.3), gui.em(1.1)))
     flags = imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_saved_settings
     opened = imgui.begin_popup_modal(name, None, flags)[0]
@@ -89,14 +91,6 @@ def ask(
     shell.dialog = Dialog(title, contents, cancellable)
 
 
-def tell(shell: Shell, title: str, text: str) -> None:
-    def contents() -> bool:
-        gui.write(text, wrap=True)
-        return bool(buttons(["Close"]))
-
-    shell.dialog = Dialog(title, contents)
-
-
 def ask_name(shell: Shell, title: str, name: str, note: str, then: Callable[[str], object]) -> None:
     def contents() -> bool:
         nonlocal name
@@ -138,9 +132,10 @@ def save_as(shell: Shell, tab: Tab, then: Callback = tuple) -> None:
     ask_name(shell, "Save Scene As", tab.name.rsplit(".", 2)[0] or "level", note, named)
 
 
-def save_all(shell: Shell, then: Callback = tuple) -> None:
-    if tab := next((tab for tab in shell.editor.tabs if tab.dirty), None):
-        save(shell, tab, lambda: save_all(shell, then))
+def save_all(shell: Shell, then: Callback = tuple, tabs: Sequence[Tab] = ()) -> None:
+    """Save these tabs, by default all; then go on."""
+    if tab := next((tab for tab in tabs or shell.editor.tabs if tab.dirty), None):
+        save(shell, tab, lambda: save_all(shell, then, tabs))
     else:
         then()
 
@@ -258,7 +253,7 @@ def new_script(shell: Shell) -> None:
 
 
 def script_details(shell: Shell, index: int, entry: ScriptEntry) -> None:
-    editor, chooser = shell.editor, widgets.Chooser()
+    editor, chooser = shell.editor, Chooser()
     path, header, class_name = entry.path, entry.header, entry.class_name
 
     def file_row(title: str, name: str, suffixes: Sequence[str]) -> str:

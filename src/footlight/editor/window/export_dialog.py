@@ -9,6 +9,7 @@ from imgui_bundle import imgui
 from footlight.core.command_lines import split_words
 from footlight.editor.export_job import ExportJob
 from footlight.editor.private_files import read_private, write_private
+from footlight.editor.project_settings import could_start, set_start_scene
 from footlight.editor.tree import CommandError
 from footlight.editor.window import dialogs, gui, theme, widgets
 from footlight.editor.window.shell import Dialog, Shell
@@ -39,6 +40,12 @@ def ask_export(shell: Shell) -> None:
     def contents() -> bool:
         nonlocal folder, options
         folder = dialogs.name_field("Folder", folder)
+        widgets.label("Starts with")
+        gui.write(shell.editor.editing.settings.scene)
+        if could_start(shell.editor):
+            imgui.same_line(0, gui.em())
+            if imgui.button(f"Start with {gui.plain(shell.editor.name)}"):
+                shell.defer(set_start_scene, shell.editor)
         widgets.label("Options")
         imgui.set_next_item_width(-1)
         options = imgui.input_text_with_hint("##Options", '--exclude "*.blend"', options)[1]

@@ -9,6 +9,7 @@ from imgui_bundle import imgui
 from imgui_bundle.imguizmo import im_guizmo
 
 from footlight.core.matrices import Matrix, translation
+from footlight.core.vectors import Vec3
 from footlight.editor.camera import facing_axis
 from footlight.editor.dragging import TransformDrag, own_axes
 from footlight.editor.window import gui
@@ -39,7 +40,7 @@ class TransformGizmo(Tool):
         self.tool = "Move"
         self.suspended = False
         """Whether a brush has its place."""
-        self.local = self.snapping = False
+        self.local = self.snapping = self._shown = False
         self.steps = {"Move": 0.5, "Rotate": 15.0, "Scale": 0.25}
         self._matrix = np.eye(4)
         """Relative to `_origin`, which keeps floats precise far from the world's."""
@@ -76,6 +77,19 @@ class TransformGizmo(Tool):
         gui.tip("The step to snap by")
         imgui.same_line(0, gui.em())
 
+    def arms(self, area: ViewportArea) -> list[tuple[complex, complex]]:
+        """Return the ends of the arms that move or scale, as points of the window."""
+        view, origin = area.view, Vec3(*self._origin)
+        middle = area.point(origin)
+        if middle is None or not self._shown or self.tool == "Rotate":
+            return []
+        side = area.point(origin + Vec3(*view.matrix[0, :3]))
+        if side is None or side == middle:
+            return []
+        length = gui.em(LENGTH_EM) / abs(side - middle)
+        tips = (area.point(origin + Vec3(*axis) * length) for axis in self._axes.T)
+        return [(middle, tip) for tip in tips if tip is not None]
+
     def cancel(self) -> None:
         """Abandon the drag, if there is one."""
         im_guizmo.enable(False)
@@ -86,7 +100,8 @@ class TransformGizmo(Tool):
     def draw(self, area: ViewportArea, has_mouse: bool) -> bool:
         editor, live = self._editor, self._editor.live
         row = live.row(editor.selection[-1]) if editor.selection else 0
-        if not (row and live.world.store.placed(row)) or is_element(live.world, row):
+        self._shown = bool(row and live.world.store.placed(row) and not is_element(live.world, row))
+        if not self._shown:
             self.cancel()
             return False
         if im_guizmo.is_using() and (

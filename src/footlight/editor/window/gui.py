@@ -1,6 +1,6 @@
 """imgui helpers that the panels share. Sizes are in `em`, the height of the text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -65,6 +65,18 @@ def tip(text: str) -> None:
         imgui.end_tooltip()
 
 
+def wrapped_tip(title: str, text: Callable[[], str]) -> None:
+    """Like `tip`, for a paragraph that is looked up only when it shows."""
+    if imgui.begin_item_tooltip():
+        imgui.text_unformatted(title)
+        if words := " ".join(text().partition("\n\n")[0].replace("`", "").split()):
+            imgui.push_text_wrap_pos(em(24))
+            with colored(text=theme.FAINT):
+                imgui.text_unformatted(words)
+            imgui.pop_text_wrap_pos()
+        imgui.end_tooltip()
+
+
 def icon_button(icon: str, name: str, *, on: bool = False, tint: Rgba = theme.TEXT) -> bool:
     """Draw a square button that is flat until it is hovered or switched on."""
     side = imgui.get_frame_height()
@@ -91,7 +103,10 @@ def item(label: str, icon: str = "", shortcut: str = "", enabled_if: object = Tr
 
 def begin_popup(name: str) -> bool:
     """Like imgui's, but roomier, and Escape closes it."""
+    # The viewport's window has no padding, which its popups would inherit.
+    imgui.push_style_var(imgui.StyleVar_.window_padding, (em(2 / 3), em(8 / 15)))
     if not imgui.begin_popup(name):
+        imgui.pop_style_var()
         return False
     imgui.push_style_var(imgui.StyleVar_.item_spacing, (em(0.6), em(0.45)))
     if imgui.is_key_pressed(imgui.Key.escape):
@@ -102,6 +117,7 @@ def begin_popup(name: str) -> bool:
 def end_popup() -> None:
     imgui.pop_style_var()
     imgui.end_popup()
+    imgui.pop_style_var()
 
 
 def search(name: str, text: str, width: float = -1.0) -> str:

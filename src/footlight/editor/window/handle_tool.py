@@ -1,6 +1,6 @@
 """Gizmos in the viewport: their lines, the handles to drag, and the Gizmos menu."""
 
-import math
+import cmath
 from typing import NamedTuple
 
 from imgui_bundle import icons_fontawesome_6 as fa
@@ -19,13 +19,16 @@ from footlight.editor.window.shell import Shell
 from footlight.editor.window.tools import LEFT, Tool, ViewportArea, is_cancelled
 
 RADIUS_EM, REACH_EM = 0.27, 0.5
+CLEARANCE_EM = 1.0
+"""Between a handle and the transform gizmo: both their reaches."""
 MAX_COMPARED = 32
+_WAYS = [cmath.rect(far, (5 + n) * cmath.pi / 4) for far in (1.1, 1.6, 2.4) for n in range(8)]
 
 
 class _Grip(NamedTuple):
     id: int
     handle: Handle
-    offset: imgui.ImVec2
+    offset: complex
     """From the mouse to the handle's middle, so that it does not jump."""
 
 
@@ -38,10 +41,14 @@ class HandleTool(Tool):
         self.shown = ShownGizmos(shell.editor)
         self._lines = {True: GizmoLines(2.0, 0.4), False: GizmoLines(1.0, 0.2)}
         self._grip: _Grip | None = None
-        self._dots: list[tuple[imgui.ImVec2, Handle, bool]] = []
+        self.dots: dict[Handle, complex] = {}
+        """Where in the window each handle is grabbed, which may be beside its place."""
+        self._places: dict[Handle, complex] = {}
+        self._lit: Handle | None = None
 
     def update(self, focus: Vec3) -> None:
         """Put the lines into the scene, before its picture is drawn."""
+        self.dots = {}
         if self._picture.through_camera:
             return
         self.shown.update(focus, dragging=imgui.is_mouse_down(LEFT))
@@ -63,21 +70,21 @@ class HandleTool(Tool):
         imgui.same_line(0, gui.em())
 
     def draw(self, area: ViewportArea, has_mouse: bool) -> bool:
-        editor, mouse = self._editor, imgui.get_mouse_pos()
+        editor, mouse = self._editor, complex(*imgui.get_mouse_pos())
         drawn = self.shown.drawn.get(editor.selection[-1]) if editor.selection else None
         if drawn is None or self._picture.through_camera:
             self._grip = None
             return False
-        places = {
-            handle: area.corner + imgui.ImVec2(*point) / area.zoom
+        self._places = places = {
+            handle: point
             for handle in drawn.gizmos.handles
-            if (point := area.view.project(handle.position)) is not None
+            if (point := area.point(handle.position)) is not None
         }
-        dots = _spread(places)
-        gaps = {h: math.hypot(dot.x - mouse.x, dot.y - mouse.y) for h, dot in dots.items()}
+        self.dots = _spread(places, self._gizmo.arms(area))
+        gaps = {handle: abs(dot - mouse) for handle, dot in self.dots.items()}
         near = [handle for handle, gap in gaps.items() if gap < gui.em(REACH_EM)]
         under = min(near, key=gaps.__getitem__) if near and has_mouse and not self._grip else None
-        self._dots = [(dot, handle, handle is under) for handle, dot in dots.items()]
+        self._lit = under
         if under is not None:
             imgui.set_tooltip(f"{title_of(under.key)}: {title_of(under.field)}")
             if imgui.is_mouse_clicked(LEFT):
@@ -93,17 +100,18 @@ class HandleTool(Tool):
     def draw_dots(self) -> None:
         """Draw the handles, over what the other tools have drawn."""
         canvas = imgui.get_window_draw_list()
-        for dot, handle, lit in self._dots:
+        for handle, spot in self.dots.items():
+            dot, place, lit = (spot.real, spot.imag), self._places[handle], handle is self._lit
             red, green, blue, _ = theme.TEXT if lit else handle.color or theme.ACCENT
             radius, color = gui.em(RADIUS_EM) * (1.4 if lit else 1), (red, green, blue, 1.0)
+            canvas.add_line((place.real, place.imag), dot, theme.packed(color))
             canvas.add_circle_filled(dot, radius + 1.5, theme.packed(theme.DARKEST))
             canvas.add_circle_filled(dot, radius, theme.packed(color))
-        self._dots = []
 
     def _drag(self, area: ViewportArea, grip: _Grip) -> None:
         io, steps = imgui.get_io(), self._gizmo.steps
         if io.mouse_drag_max_distance_sqr[LEFT] > 0:
-            point = area.mouse + grip.offset * area.zoom
+            point = area.mouse + imgui.ImVec2(grip.offset.real, grip.offset.imag) * area.zoom
             snap = (steps["Move"], steps["Rotate"]) if self._gizmo.snapping != io.key_ctrl else ()
             to = Drag(*area.view.ray(point.x, point.y), *snap)
             self._shell.defer(handles.drag, self._editor, grip.id, grip.handle, to)
@@ -111,16 +119,30 @@ class HandleTool(Tool):
             self._grip = None
 
 
-def _spread(places: dict[Handle, imgui.ImVec2]) -> dict[Handle, imgui.ImVec2]:
-    """Move a handle that a later one would cover, as a hinge does a door's side, beside it.
+def _spread(
+    places: dict[Handle, complex], arms: list[tuple[complex, complex]]
+) -> dict[Handle, complex]:
+    """Move each handle aside that would cover the transform gizmo, or lie under a later handle.
 
-    Where that place is taken too, it is left out until the view comes nearer.
+    Where there is no room nearby, it is left out until the view comes nearer.
     """
-    dots, taken, gap = {}, list[complex](), gui.em(2 * RADIUS_EM)
+    dots, taken = {}, list[complex]()
+    gap, clearance = gui.em(2 * RADIUS_EM), gui.em(CLEARANCE_EM)
+
+    def is_clear(spot: complex) -> bool:
+        return all(_distance(spot, *arm) >= clearance for arm in arms)
+
     for handle, place in reversed(places.items()):
-        for spot in complex(place.x, place.y), complex(place.x - gap, place.y + gap):
+        shifts = (0, gap * (-1 + 1j)) if is_clear(place) else (way * clearance for way in _WAYS)
+        for spot in filter(is_clear, (place + shift for shift in shifts)):
             if all(abs(spot - other) >= gap for other in taken[-MAX_COMPARED:]):
-                dots[handle] = imgui.ImVec2(spot.real, spot.imag)
+                dots[handle] = spot
                 taken.append(spot)
                 break
     return dots
+
+
+def _distance(point: complex, start: complex, end: complex) -> float:
+    """Return how far a point is from a line segment."""
+    share = ((point - start) / (end - start)).real if end != start else 0
+    return abs(start + (end - start) * min(max(share, 0), 1) - point)

@@ -7,6 +7,7 @@ from imgui_bundle import imgui
 from footlight.core.vectors import Numbers
 from footlight.editor import applying
 from footlight.editor.box_selection import entities_within
+from footlight.editor.tree import TOP
 from footlight.editor.window import theme
 from footlight.editor.window.markers import Markers, has_marker
 from footlight.editor.window.scene_picture import ScenePicture
@@ -57,6 +58,12 @@ class SelectTool(Tool):
         while world.ids[row] not in editor.tree:
             row = world.store.parent(row)
         return world.ids[row]
+
+    def include(self, x: float, y: float) -> None:
+        """Select what is under the mouse, unless it belongs to the selection already."""
+        editor, id = self._editor, self.entity_at(x, y, self._icon)
+        if id != TOP and {id, *editor.tree.ancestors(id)}.isdisjoint(editor.selection):
+            editor.select([id])
 
     def _click(self, row: int, x: float, y: float, adding: bool) -> None:
         editor, id = self._editor, self.entity_at(x, y, row)

@@ -7,13 +7,14 @@ from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
 from footlight.core.diagnostics import Location
-from footlight.editor import commands, scripts, sections
+from footlight.editor import commands, main_camera, scripts, sections
 from footlight.editor.sections import Section
 from footlight.editor.window import asset_dialogs, dialogs, gui, theme, widgets
 from footlight.editor.window.material_view import MaterialView
 from footlight.editor.window.prefabs import OverrideMarks
 from footlight.editor.window.shell import Shell
-from footlight.scene.components import CameraComponent, Transform
+from footlight.engine.declarations import own_class
+from footlight.scene.components import CameraComponent, Environment, Transform
 from footlight.scene.scripts import ScriptEntry
 
 MAX_FOLLOWED = 100
@@ -39,10 +40,12 @@ class PropertiesPanel:
         unlike = False
         # Reading thousands of entities again at each step of a drag would halve the frame rate.
         busy = len(editor.selection) > MAX_FOLLOWED and editor.drag_step
-        if (wanted := (editor.version, editor.selection)) != self._shown and not busy:
+        if (
+            wanted := (editor.version, (editor.selection, editor.history))
+        ) != self._shown and not busy:
             earlier, self._sections = self._sections, sections.sections(editor)
             before, now = ({section.part for section in each} for each in (earlier, self._sections))
-            if editor.selection == self._shown[1]:
+            if (editor.selection, editor.history) == self._shown[1]:
                 added = now - before
             else:
                 unlike = now != before
@@ -106,6 +109,9 @@ class PropertiesPanel:
         elif part.key == Transform.key and self._looks_at_target():
             note = "This camera faces its Target. Clear that to aim it by Rotation."
             gui.write(note, theme.FAINT, wrap=True)
+        elif part.key == CameraComponent.key:
+            self._offer_main_camera()
+        owner = self._owner(part)
         for setting in section.settings:
             name = setting.identifier
             marked = self._marks.setting(part, name)
@@ -113,7 +119,8 @@ class PropertiesPanel:
                 setting,
                 partial(asset_dialogs.share_material, shell, part, name),
             )
-            if change := self._controls.row(setting, section.mixed_parts.get(name, ()), marked):
+            mixed = section.mixed_parts.get(name, ())
+            if change := self._controls.row(setting, mixed, marked, owner):
                 shell.defer(sections.change, editor, part, name, change, merge=(part, name))
         for key, value in section.kept.items():
             with gui.scope(f"kept {key}"):
@@ -125,6 +132,21 @@ class PropertiesPanel:
                     if gui.icon_button(fa.ICON_FA_XMARK, "Remove this value", tint=theme.FAINT):
                         shell.defer(sections.forget, editor, part, key)
         imgui.dummy((0, gui.em(0.3)))
+
+    def _owner(self, part: sections.Part) -> type | None:
+        """Return the class of a component or of the environment."""
+        if not self._editor.selection:
+            return Environment if part.key == sections.ENVIRONMENT else None
+        return self._editor.live.world.component_types.get(part.key) if part.item is None else None
+
+    def _offer_main_camera(self) -> None:
+        editor, cameras = self._editor, main_camera.window_cameras(self._editor)
+        if editor.selection and (id := editor.selection[-1]) in cameras[1:]:
+            gui.write(
+                f"The game looks through {editor.tree.label(cameras[0])}.", theme.WARNING, wrap=True
+            )
+            if imgui.button("Make Main Camera", (-1, 0)):
+                self._shell.defer(main_camera.make_main, editor, id)
 
     def _looks_at_target(self) -> bool:
         live, last = self._editor.live, self._editor.selection[-1:]
@@ -145,6 +167,8 @@ class PropertiesPanel:
         ):
             opened = imgui.collapsing_header(f"{icon}  {gui.plain(section.title)}###bar", flags)
         menu = imgui.is_item_clicked(imgui.MouseButton_.right)
+        if owner := self._owner(section.part):
+            gui.wrapped_tip(section.title, lambda: getattr(own_class(owner), "doc", ""))
         gui.right_aligned(imgui.get_frame_height() * (1.1 if entry is None else 3.3))
         if entry is not None and isinstance(index, int):
             if imgui.checkbox("##enabled", entry.enabled)[0]:
@@ -191,9 +215,11 @@ class PropertiesPanel:
         shell, editor, chooser = self._shell, self._editor, self._controls.chooser
         size = (imgui.get_content_region_avail().x - imgui.get_style().item_spacing.x) / 2, 0
         with gui.scope("component"):
-            if imgui.button(f"{fa.ICON_FA_PLUS}  New component", size):
-                keys = sections.missing_components(editor)
-                chooser.open([(sections.title_of(key), key) for key in sorted(keys)])
+            if imgui.button(f"{fa.ICON_FA_PLUS}  New Component", size):
+                keys, world = sorted(sections.missing_components(editor)), editor.live.world
+                chooser.open(
+                    [(f"{theme.component_icon(k, world)}  {sections.title_of(k)}", k) for k in keys]
+                )
             if chosen := chooser.draw():
                 shell.defer(sections.add_component, editor, chosen(None))
         imgui.same_line()

@@ -11,6 +11,7 @@ from footlight.core.kinds import ValidationError
 from footlight.editor.project_settings import Axis, SettingsDraft
 from footlight.editor.tree import CommandError
 from footlight.editor.window import dialogs, gui, theme, widgets
+from footlight.editor.window.chooser import Chooser
 from footlight.editor.window.shell import Dialog, Shell
 from footlight.scene.controls import CONTROL_NAMES, PAD_AXES
 from footlight.scene.input import DEFAULT_ACTIONS, PRESSED
@@ -36,7 +37,7 @@ class _Pages:
     def __init__(self, shell: Shell, front: str) -> None:
         self._shell, self._front = shell, front
         self._draft = SettingsDraft(shell.editor.root)
-        self._controls, self._chooser = widgets.Controls(shell), widgets.Chooser()
+        self._controls, self._chooser = widgets.Controls(shell), Chooser()
         self._problem = self._new_name = ""
         self._saved = False
         self._direction, self._held = DIRECTIONS["Press, or right"], ""

@@ -19,10 +19,10 @@ def game_size(size: imgui.ImVec2) -> tuple[int, int]:
     return round(size.x / game_unit()), round(size.y / game_unit())
 
 
-def is_click() -> bool:
-    """Tell whether the mouse has stayed where the left button last went down."""
+def is_click(button: int = LEFT) -> bool:
+    """Tell whether the mouse has stayed where a button last went down."""
     io = imgui.get_io()
-    return bool(io.mouse_drag_max_distance_sqr[LEFT] < io.mouse_drag_threshold**2)
+    return bool(io.mouse_drag_max_distance_sqr[button] < io.mouse_drag_threshold**2)
 
 
 def is_cancelled() -> bool:
@@ -50,6 +50,11 @@ class ViewportArea:
     def game_mouse(self) -> imgui.ImVec2:
         """Where the mouse is, in the game's units."""
         return (imgui.get_mouse_pos() - self.corner) / game_unit()
+
+    def point(self, place: Vec3) -> complex | None:
+        """Return where in the window a point of the world shows, unless it is behind the eye."""
+        pixel = self.view.project(place)
+        return None if pixel is None else complex(*self.corner) + complex(*pixel) / self.zoom
 
     def mouse_ray(self) -> tuple[Vec3, Vec3]:
         return self.view.ray(self.mouse.x, self.mouse.y)

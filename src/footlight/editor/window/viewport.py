@@ -52,6 +52,9 @@ class Viewport:
         self.navigation, self._game_input = Navigation(), GameInput()
         self.area = ViewportArea(self.view, imgui.ImVec2(), imgui.ImVec2(16, 9), 1.0, False)
         self.focused = False
+        self.menu: Callable[[Vec3], None] = lambda ground: None
+        """Draws the items of the menu that a right click opens, for that point of the scene."""
+        self._clicked_ground, self._menu_asked = Vec3(), False
         self._captor: Tool | None = None
         """The tool that had the mouse when the left button went down."""
 
@@ -120,8 +123,8 @@ class Viewport:
         zoom = imgui.get_io().display_framebuffer_scale.x
         if picture.through_camera:
             self.navigation.button = None
-        elif self._captor is None:
-            self.navigation.update(self.camera, self.area)
+        elif self._captor is None and self.navigation.update(self.camera, self.area):
+            shell.defer(self._ask_menu, self.area.mouse.x, self.area.mouse.y)
         if editor.game is None:
             # The interface is then laid out as it will be in Play.
             editor.editing.runtime.size = game_size(size)
@@ -146,6 +149,19 @@ class Viewport:
             self._draw_tools(area)
             self.handles.draw_dots()
             imgui.pop_clip_rect()
+            self._context_menu()
+
+    def _ask_menu(self, x: float, y: float) -> None:
+        self._select.include(x, y)
+        self._clicked_ground, self._menu_asked = self.ground(x, y), True
+
+    def _context_menu(self) -> None:
+        if self._menu_asked:
+            self._menu_asked = False
+            imgui.open_popup("menu")
+        if gui.begin_popup("menu"):
+            self.menu(self._clicked_ground)
+            gui.end_popup()
 
     def _draw_tools(self, area: ViewportArea) -> None:
         free = area.hovered and self.navigation.button is None and self._captor is None

@@ -6,6 +6,7 @@ dragging X then leaves each entity its own Y and Z.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from imgui_bundle import icons_fontawesome_6 as fa
@@ -24,8 +25,10 @@ from footlight.core.vectors import Color
 from footlight.editor.effective import IN_EFFECT, neutral_value, own_copy, record_value
 from footlight.editor.materials import is_shared
 from footlight.editor.window import gui, theme
+from footlight.editor.window.chooser import Chooser
 from footlight.editor.window.numbers import MAX_INT, MIXED, NumberFields
 from footlight.editor.window.shell import ENTITIES, Shell
+from footlight.engine.declarations import field_doc
 from footlight.scene.components import CameraComponent
 
 Change = Callable[[Any], Any] | None
@@ -37,14 +40,19 @@ def to(value: object) -> Change:
     return lambda old: value
 
 
-def label(text: str, color: theme.Rgba = theme.FAINT, spare: float = 0.0) -> None:
+def label(
+    text: str,
+    color: theme.Rgba = theme.FAINT,
+    spare: float = 0.0,
+    doc: Callable[[], str] | None = None,
+) -> None:
     """Begin a row with its title, and leave the rest of the line to the next item."""
     column = max(imgui.get_window_width() * LABEL_SHARE, imgui.get_cursor_pos_x() + gui.em(2))
     imgui.align_text_to_frame_padding()
     shown = gui.shortened(text, column - imgui.get_cursor_pos_x() - gui.em(0.3) - spare)
     gui.write(shown, color)
-    if shown != text:
-        gui.tip(text)
+    if doc or shown != text:
+        gui.wrapped_tip(text, doc or str)
     imgui.same_line(column)
 
 
@@ -55,6 +63,18 @@ def _unused_label(setting: Setting) -> bool:
     imgui.same_line(0, 0)
     label(setting.title, theme.WARNING)
     return pressed
+
+
+def _asks_reset(setting: Setting) -> bool:
+    """Offer the default in the menu of the label that was just drawn."""
+    if imgui.is_item_clicked(imgui.MouseButton_.right):
+        imgui.open_popup("reset")
+    if not imgui.is_popup_open("reset") or not gui.begin_popup("reset"):
+        return False
+    differs = setting.mixed or setting.value != setting.default
+    chosen = gui.item("Reset to Default", fa.ICON_FA_ROTATE_LEFT, enabled_if=differs)
+    gui.end_popup()
+    return chosen
 
 
 def free_width(buttons: int = 0) -> float:
@@ -80,45 +100,6 @@ def field_button(text: str, width: float, *, faint: bool = False) -> bool:
     return pressed
 
 
-class Chooser:
-    """A popup with a searchable list. Enter takes the first match, or else what was typed."""
-
-    def __init__(self) -> None:
-        self._words = ""
-        self._options: Sequence[tuple[str, Any]] = ()
-        self._matches: Sequence[tuple[str, Any]] = ()
-
-    def open(self, options: Sequence[tuple[str, Any]]) -> None:
-        self._words, self._options, self._matches = "", options, options
-        imgui.open_popup("choose")
-
-    def draw(self, *, typed: bool = False) -> Change:
-        if not gui.begin_popup("choose"):
-            return None
-        if imgui.is_window_appearing():
-            imgui.set_keyboard_focus_here()
-        if (words := gui.search("Search", self._words, gui.em(18))) != self._words:
-            self._words, folded = words, words.casefold()
-            self._matches = [pair for pair in self._options if folded in pair[0].casefold()]
-        chosen = None
-        if words and imgui.is_key_pressed(imgui.Key.enter):
-            # The same press must not also answer the dialog beneath.
-            locked = imgui.internal.InputFlagsPrivate_.lock_this_frame
-            imgui.internal.set_key_owner(imgui.Key.enter, imgui.get_id("options"), locked)
-            chosen = to(self._matches[0][1]) if self._matches else to(words) if typed else None
-        line = imgui.get_text_line_height_with_spacing()
-        imgui.begin_child("options", (gui.em(18), line * (min(len(self._options), 14) + 0.5)))
-        for index in gui.visible(len(self._matches)):
-            text, value = self._matches[index]
-            if imgui.selectable(f"{gui.plain(text)}##{index}", False)[0]:
-                chosen = to(value)
-        imgui.end_child()
-        if chosen:
-            imgui.close_current_popup()
-        gui.end_popup()
-        return chosen
-
-
 class Controls:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
@@ -128,17 +109,25 @@ class Controls:
         self._numbers, self._typed = NumberFields(shell), ""
 
     def row(
-        self, setting: Setting, mixed_parts: Sequence[bool] = (), overridden: bool = False
+        self,
+        setting: Setting,
+        mixed_parts: Sequence[bool] = (),
+        overridden: bool = False,
+        owner: type | None = None,
     ) -> Change:
+        """`owner` is the class that declares it, which has its description and its default."""
         if setting.type is None:
             imgui.separator_text(gui.plain(setting.title))
             return None
         with gui.scope(setting.identifier):
+            doc = owner and partial(field_doc, owner, setting.identifier)
             if overridden:
-                label(setting.title, theme.TEXT, imgui.get_frame_height() * 0.8)
+                label(setting.title, theme.TEXT, imgui.get_frame_height() * 0.8, doc)
             elif not setting.unused:
-                label(setting.title)
+                label(setting.title, doc=doc)
             elif _unused_label(setting):
+                return to(setting.default)
+            if owner and _asks_reset(setting):
                 return to(setting.default)
             if setting.kind == "vector" and mixed_parts:
                 return self._vector(setting, mixed_parts)
@@ -302,7 +291,7 @@ class Controls:
         record, found = setting.value, None
         imgui.indent()
         for inner in shown(field_settings(schema_of(type(record)), vars(record))):
-            if change := self.row(inner):
+            if change := self.row(inner, owner=type(record)):
                 found = inner, change
         imgui.unindent()
         if found is None:

@@ -7,13 +7,13 @@ from imgui_bundle import imgui
 
 from footlight.core.diagnostics import Diagnostic
 from footlight.editor.tab import Tab
-from footlight.editor.tree import TOP
 from footlight.editor.window import dialogs, gui, theme
 from footlight.editor.window.actions import MENUS, Actions, MenuItem
 from footlight.editor.window.assets import AssetsPanel
 from footlight.editor.window.code import CodePanel
 from footlight.editor.window.console import MARKS, ConsolePanel
 from footlight.editor.window.frame import FramePanel
+from footlight.editor.window.game_actions import game_actions
 from footlight.editor.window.prefabs import prefab_actions
 from footlight.editor.window.properties import PropertiesPanel
 from footlight.editor.window.shell import Shell
@@ -34,6 +34,13 @@ ICONS = {
 }
 SETTLED_FRAME = 5
 _BAR = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_saved_settings
+_MAXIMIZED = (
+    _BAR
+    | imgui.WindowFlags_.no_decoration
+    | imgui.WindowFlags_.no_move
+    | imgui.WindowFlags_.no_docking
+    | imgui.WindowFlags_.no_scroll_with_mouse
+)
 
 
 class Workspace:
@@ -44,22 +51,25 @@ class Workspace:
         self._frame: FramePanel = FramePanel(shell, self.viewport.redraw)
         self.code, self.assets = CodePanel(shell), AssetsPanel(shell, device)
         self._actions = actions = Actions(shell, self.viewport, self.code)
-        self._structure = StructurePanel(shell, actions.context_menu, actions.create_menu)
+        self._structure = StructurePanel(shell, actions.context_menu, actions.create.draw)
+        self.viewport.menu = actions.context_menu
         self._properties = PropertiesPanel(
             shell, lambda: actions.menu(MENUS["Prefab"]), self.assets.material
         )
         self._console = ConsolePanel(shell)
-        actions.table |= prefab_actions(shell.editor)
+        actions.table |= prefab_actions(shell.editor) | game_actions(shell, self.code)
         actions.table |= view_actions(shell.editor, self.viewport) | {
             "Quit": MenuItem(self.quit, "", "Ctrl+Q"),
             "Rename": MenuItem(
                 self._structure.rename, fa.ICON_FA_PEN, "F2", lambda: self._editor.selection
             ),
-            "Reset Layout": MenuItem(lambda: setattr(self, "_resetting", True)),
+            "Maximize Viewport": MenuItem(self._maximize, fa.ICON_FA_EXPAND, "F11"),
+            "Reset Layout": MenuItem(self._reset_layout),
         }
         self._editor.notice = "Middle or Alt drag orbits, and the wheel zooms. F1 has more."
         self._tab_bar = TabBar(shell)
-        self._resetting = False
+        self._resetting = self._maximized = False
+        self._last_step, self._last_notice = 0, ""
         self._tab: Tab | None = None
         self._playing = False
         self._errors = 0
@@ -82,6 +92,33 @@ class Workspace:
         self._status(faults)
         self._dock()
         self._raise()
+        self._whole_viewport() if self._maximized else self._panels(faults)
+        # A dialog gives the focus back to the panel that had it, so the tabs must settle first.
+        if imgui.get_frame_count() == SETTLED_FRAME:
+            dialogs.recover(self._shell)
+        dialogs.draw(self._shell)
+        self._actions.handle_shortcuts()
+
+    def _maximize(self) -> None:
+        self._maximized ^= True
+        self._focus_queue = ["Viewport", ""]
+
+    def _reset_layout(self) -> None:
+        self._resetting, self._maximized = True, False
+
+    def _whole_viewport(self) -> None:
+        """It is another window than the docked one, so that the layout stays as it is."""
+        screen = imgui.get_main_viewport()
+        imgui.set_next_window_pos(screen.work_pos)
+        imgui.set_next_window_size(screen.work_size)
+        imgui.push_style_var(imgui.StyleVar_.window_padding, (0, 0))
+        imgui.begin("###Maximized", None, _MAXIMIZED)
+        imgui.pop_style_var()
+        self.viewport.draw()
+        imgui.end()
+        self._frame.hidden()
+
+    def _panels(self, faults: list[Diagnostic]) -> None:
         self._panel("Structure", self._structure.draw)
         if not self._panel("Viewport", self.viewport.draw, padded=False):
             self.viewport.focused = False
@@ -91,20 +128,17 @@ class Workspace:
         self._panel("Console", lambda: self._console.draw(faults))
         if not self._panel("Frame", self._frame.draw):
             self._frame.hidden()
-        # A dialog gives the focus back to the panel that had it, so the tabs must settle first.
-        if imgui.get_frame_count() == SETTLED_FRAME:
-            dialogs.recover(self._shell)
-        dialogs.draw(self._shell)
-        self._actions.handle_shortcuts()
 
     def _raise(self) -> None:
         """Bring a panel to the front. A tab bar applies only one such change per frame."""
         shell = self._shell
+        if shell.focus not in ("", "Viewport"):
+            self._maximized = False
         if shell.focus:
             self._focus_queue.insert(0, shell.focus)
         if self._focus_queue:
             if front := self._focus_queue.pop():
-                imgui.set_window_focus(f"###{front}")
+                imgui.set_window_focus("###Maximized" if self._maximized else f"###{front}")
             shell.focus, shell.busy = "", True
 
     def _follow(self, faults: list[Diagnostic]) -> None:
@@ -121,6 +155,11 @@ class Workspace:
             self._playing = viewport.picture.through_camera = editor.game is not None
             self._focus_queue += ["Console"] * self._playing
             editor.notice = "F5 stops the game, F6 pauses it." if self._playing else ""
+        # What the status bar says of one edit is out of date after the next.
+        if (done := editor.history.done) and done[-1].number > self._last_step:
+            self._last_step = done[-1].number
+            editor.notice = "" if editor.notice == self._last_notice else editor.notice
+        self._last_notice = editor.notice
         errors = sum(fault.severity == "error" for fault in faults)
         if errors > self._errors:
             self._show_console()
@@ -166,7 +205,9 @@ class Workspace:
                 builder.dock_builder_dock_window(f"###{name}", node)
             builder.dock_builder_finish(space)
             self._focus_queue = ["Viewport", "Console" if self._errors else "Assets", ""]
-        imgui.dock_space_over_viewport(space)
+        imgui.dock_space_over_viewport(
+            space, flags=imgui.DockNodeFlags_.keep_alive_only if self._maximized else 0
+        )
 
     def _menus(self) -> None:
         actions, game = self._actions, self._editor.game
@@ -175,10 +216,10 @@ class Workspace:
         imgui.pop_style_var()
         if not opened:
             return
-        for title in ("File", "Edit", "Create", "Prefab", "Project", "Game", "View"):
+        for title in ("File", "Edit", "Create", "Prefab", "Project", "Game", "View", "Help"):
             imgui.push_style_var(imgui.StyleVar_.item_spacing, (gui.em(0.8), gui.em(0.45)))
             if imgui.begin_menu(title):
-                actions.create_menu(TOP) if title == "Create" else actions.menu(MENUS[title])
+                actions.create.draw() if title == "Create" else actions.menu(MENUS[title])
                 if imgui.is_key_pressed(imgui.Key.escape):
                     imgui.close_current_popup()
                 imgui.end_menu()
@@ -186,7 +227,7 @@ class Workspace:
         middle = imgui.get_window_width() / 2 - imgui.get_frame_height() * 2.6
         imgui.set_cursor_pos_x(max(imgui.get_cursor_pos_x(), middle))
         state = game and ("Pause" if game.paused else "Play")
-        for name in MENUS["Game"].split("|"):
+        for name in "Play", "Pause", "Step", "Stop":
             imgui.set_cursor_pos_y((imgui.get_window_height() - imgui.get_frame_height()) / 2)
             actions.button(
                 name, on=name == state, tint=theme.GOOD if name == "Play" else theme.TEXT

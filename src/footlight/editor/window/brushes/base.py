@@ -1,5 +1,6 @@
 """What the brushes have in common."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Protocol
@@ -108,8 +109,16 @@ def slider(name: str, value: float, low: float, high: float, *, logarithmic: boo
     label(name)
     flags = imgui.SliderFlags_.always_clamp | imgui.SliderFlags_.logarithmic * logarithmic
     shape = "%.3f" if 0 < low < 0.01 else "%.0f" if value >= 20 else "%.2f"
-    with gui.colored(slider_grab=(*theme.ACCENT[:3], 0.45)):
-        return imgui.slider_float(f"##{name}", value, low, high, shape, flags)[1]
+    # A knob would cover the number, so the slider fills up instead.
+    with gui.colored(slider_grab=theme.CLEAR, slider_grab_active=theme.CLEAR):
+        value = imgui.slider_float(f"##{name}", value, low, high, shape, flags)[1]
+    share = math.log(value / low, high / low) if logarithmic else (value - low) / (high - low)
+    start, end = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+    end.x = start.x + (end.x - start.x) * share
+    imgui.get_window_draw_list().add_rect_filled(
+        start, end, theme.packed((*theme.ACCENT[:3], 0.25)), imgui.get_style().frame_rounding
+    )
+    return value
 
 
 def icon_choice(chosen: str, icons: dict[str, str]) -> str:
