@@ -17,14 +17,12 @@ with driving(project) as user:
     editor, viewport = user.editor, user.app.workspace.viewport
     scene, steps = editor.engine.scene, editor.history.done
 
-    # Shading a terrain in software would take most of the time, and nothing here looks at it.
-    editor.engine.submit(viewport.view)
-    editor.engine.submit = lambda *arguments, **keywords: None
+    user.skip_scene()
 
     zone = commands.create(editor, "Zone", {"body": {"type": "trigger", "size": 2}})
     user.frames(3)
     user.send("keydown", "ctrl")
-    user.drag(user.seen((1, 0, 0)), user.seen((2.1, 0, 0)))
+    user.slide(user.handle("size"), (1, 0, 0), (2.1, 0, 0))
     user.send("keyup", "ctrl")
     body = scene.by_id(zone).body
     assert (body.size, body.center, len(steps)) == ((3, 2, 2), (0.5, 0, 0), 2), body.size

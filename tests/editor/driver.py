@@ -131,6 +131,11 @@ class Driver:
             self.move([a + (b - a) * share for a, b in zip(start, end, strict=True)])
         self.send("mouseup", button, frames=4)
 
+    def slide(self, grip, start, end):
+        """Drag from a point of the window by as far as two points of the world are apart there."""
+        (x, y), (to_x, to_y) = self.seen(start), self.seen(end)
+        self.drag(grip, (grip[0] + to_x - x, grip[1] + to_y - y))
+
     def key(self, *chords):
         for chord in chords:
             self.send("keydown", chord)
@@ -148,11 +153,15 @@ class Driver:
         self.key("Return")
 
     def skip_scene(self):
-        """Draw the scene only for screenshots from now on, since software takes long to shade it."""
-        submit = self._submit
-        Engine.submit = lambda engine, *args, **keywords: (
-            engine.renderer.output is None and submit(engine, *args, **keywords)
-        )
+        """Draw each world only once, and for screenshots: software takes long to shade one."""
+        drawn = {}
+
+        def submit(engine, *arguments, **keywords):
+            if engine is not self.editor.engine or drawn.get(engine) is not engine.scene:
+                drawn[engine] = engine.scene
+                self._submit(engine, *arguments, **keywords)
+
+        Engine.submit = submit
 
     def shot(self, name):
         """Save a picture, if the tour was given a folder for them after its project."""

@@ -4,14 +4,8 @@ test_window.py runs it, and then the export: level_building.py EMPTY_FOLDER [PIC
 """
 
 import sys
-from pathlib import Path
 
 from driver import driving
-
-project = Path(sys.argv[1])
-SCRIPT = """import footlight as fl
-class Porch(fl.Object):
-def on_trigger_enter(self, other): print(other.name, "came in")"""
 
 
 def create(at, *labels, name):
@@ -40,15 +34,7 @@ def wheel(point, notches):
     user.send("click", "--repeat", abs(notches), "--delay", 1, 5 if notches > 0 else 4, frames=4)
 
 
-def slide(start, end):
-    return [a - b for a, b in zip(user.seen(end), user.seen(start), strict=True)]
-
-
-def drag_by(point, offset):
-    user.drag(point, (point[0] + offset[0], point[1] + offset[1]))
-
-
-with driving(project, (1280, 720)) as user:
+with driving(sys.argv[1], (1280, 720)) as user:
     editor, viewport = user.editor, user.app.workspace.viewport
     user.skip_scene()
     user.key("ctrl+n", "b")
@@ -101,49 +87,43 @@ with driving(project, (1280, 720)) as user:
 
     # An edit of the prefab reaches all of them, once Play has had it saved.
     user.click("Open Prefab")
-    user.click("Create")
-    user.click("Point Light")
+    create((2, 0, 4), "Point Light", name="Lantern")
     user.shot("prefab")
     user.key("ctrl+shift+Tab", "F5")
     user.shot("ask")
-    user.click("Save")
+    user.key("Return")
     user.key("F8")
     scene = editor.engine.scene
     houses = [scene.find(name) for name in ("Home", "House", "House 2")]
-    assert all(house.find("Point Light") for house in houses)
+    assert all(house.find("Lantern") for house in houses)
     assert [house.find("Walls").scale.x for house in houses] == [6, 6, 4]
     for part, odd in ("Walls", 0), ("Roof", 1):
         colors = [house.find(part).color for house in houses]
         assert colors.pop(odd) != colors[0] == colors[1], colors
 
     # A door, whose hinge is dragged from under the gizmo to its side.
-    door = create((0, 0, 9), "Physics", "Hinge Joint", name="Door")
+    door = create((0, 0, 10.5), "Physics", "Hinge Joint", name="Door")
     scale(3, 2, 0.2)
     user.click("position/##y")
     user.enter(1.1)
     user.key("f", "1")
     user.shot("door")
-    drag_by(user.handle("anchor"), slide(door.position, door.position - (1.5, 0, 0)))
+    user.slide(user.handle("anchor"), door.position, door.position - (1.5, 0, 0))
     assert abs(door.joint.anchor.x + 0.5) < 0.05 and abs(door.x) < 0.2, door.joint.anchor
     user.key("7")
     wheel(user.seen(door.position), 14)
 
     porch = create((0, 0, 6), "Physics", "Trigger", name="Porch")
-    drag_by(user.handle("size"), slide((1, 0, 6), (5, 0, 6)))
+    user.slide(user.handle("size"), (1, 0, 6), (5, 0, 6))
     user.shot("trigger")
-    drag_by(user.seen(porch.position), slide((2, 0, 6), (0, 0, 6)))
+    user.slide(user.seen(porch.position), (2, 0, 6), (0, 0, 6))
     assert abs(porch.body.size.x - 6) < 0.3 and abs(porch.x + 2) < 0.3, porch.body.size
     user.click("New Script")
     user.enter("Porch")
-    user.click("Source/")
-    user.shot("code")
-    user.key("ctrl+a")
-    user.type(SCRIPT.replace("\ndef", "\n\tdef"))
-    user.shot("typed")
-    user.click(user.tab("Viewport"))
 
     create((4, 0, 11), "Spot Light", name="Lamp")
     create((0, 0, 13), "First Person", name="Player")
+    wheel(user.seen((0, 0, 9)), 4)
     create((0, 0, -6), "Navigation", "Navigation Agent", name="Enemy")
     user.drag(user.row("Player"), user.find("target/", "###value"))
     user.shot("enemy")
@@ -177,7 +157,7 @@ with driving(project, (1280, 720)) as user:
     user.send("keyup", "w")
     play_until(lambda: enemy.body.walk_status == "arrived")
     user.shot("caught")
-    assert editor.output.lines[0].text == "Player came in" and max(swing) > 45
+    assert editor.output.lines[0].text == "Player entered Porch" and max(swing) > 45
     assert enemy.distance(player) < 2.5
     beside = min(way, key=lambda place: abs(place.z))
     assert abs(beside.x) > 3, "it went through the house"

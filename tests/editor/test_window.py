@@ -19,7 +19,9 @@ def python():
         if words[0] != "-m":
             require_x11()  # The tests' own programs use the driver.
         command, environment = [sys.executable, *words], variables | {"FOOTLIGHT_EDITOR": ""}
-        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=1800)
+        return subprocess.run(
+            command, env=environment, capture_output=True, text=True, timeout=1800
+        )
 
     with desktop() as variables:
         yield run
@@ -30,6 +32,7 @@ def python():
     [
         "scripts_tour.py",
         "panel_tour.py",
+        "workspace_tour.py",
         "viewport_tour.py",
         "brush_tour.py",
         "fields_tour.py",
@@ -51,7 +54,7 @@ def test_a_level_is_built_from_nothing_played_and_exported(python, tmp_path):
     assert result.returncode == 0 and not result.stderr, result.stderr
     command = tmp_path / "village-export/village", "--headless", "--frames", "600"
     game = subprocess.run(command, capture_output=True, text=True, timeout=1800)
-    assert (game.returncode, game.stdout, game.stderr) == (0, "Enemy came in\n", "")
+    assert (game.returncode, game.stdout, game.stderr) == (0, "Enemy entered Porch\n", "")
 
 
 RECOVERING = """

@@ -52,6 +52,8 @@ class Handle:
     dragged: Callable[[Drag], Values]
     """Returns the values that put it on a ray; none if it cannot follow."""
     color: Color | None
+    along: Vec3 | None = None
+    """The unit direction of the line that it keeps to, if it does."""
 
 
 class Gizmos:
@@ -128,7 +130,7 @@ class Gizmos:
             return round(_snapped((point - start).dot(unit), drag.step) / scale, DECIMALS) + 0.0
 
         if (number := self._value(field, value)) is not None and scale > 1e-9:
-            self._add(field, start + way * number, follow, write)
+            self._add(field, start + way * number, follow, write, unit)
 
     def radius_handles(self, field: str, center: Numbers) -> None:
         """Add a handle for a radius on each side of a sphere."""
@@ -199,6 +201,7 @@ class Gizmos:
         position: Vec3,
         follow: Callable[[Drag], T | None],
         write: Callable[[T], Values] | None,
+        along: Vec3 | None = None,
     ) -> None:
         def dragged(drag: Drag) -> Values:
             if (value := follow(drag)) is None:
@@ -207,7 +210,7 @@ class Gizmos:
 
         assert self.component is not None
         color = self.lines[-1][1] if self.lines else None
-        self.handles.append(Handle(self.component.key, field, position, dragged, color))
+        self.handles.append(Handle(self.component.key, field, position, dragged, color, along))
 
 
 def direction_handle(

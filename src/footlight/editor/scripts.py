@@ -9,6 +9,7 @@ from footlight.editor.edits import CreateFile, Edit, SetComponents
 from footlight.editor.sections import script_entries, with_scripts
 from footlight.editor.session import Editor
 from footlight.editor.tree import CommandError
+from footlight.physics.components import Body, Body2D
 from footlight.scene.scripts import ScriptEntry
 from footlight.scripting import templates
 
@@ -27,8 +28,11 @@ def subclass_base(editor: Editor) -> str:
 def planned(editor: Editor, language: str, name: str, subclass: bool) -> templates.NewScript:
     """Return the files that New Script would write, or raise `CommandError`."""
     base = subclass_base(editor) if subclass else "ScriptBase"
+    world, rows = editor.live.world, list(map(editor.live.row, editor.selection))
+    bodies = (world.get(row, Body) or world.get(row, Body2D) for row in rows)
+    trigger = bool(rows) and all(body and body.type == "trigger" for body in bodies)
     try:
-        script = templates.new_script(language, name, base, FOLDER)
+        script = templates.new_script(language, name, base, FOLDER, trigger=trigger)
     except ValueError as error:
         raise CommandError(str(error)) from None
     if language == "lua" and (lua_root := editor.editing.settings.lua_root):

@@ -153,6 +153,7 @@ class LightBuffers:
         """Give the table the stand-in sun that it now needs, and return whether that changed."""
         world = table.world
         has_lights = bool(world.table(LightComponent).rows)
+        has_lights &= self._own_sun_shines or not world.render.preview_sun
         inputs = world.environment, self._panorama(), has_lights, self._own_sun_shines
         if inputs == self._stand_in_inputs:
             return False

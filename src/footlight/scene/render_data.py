@@ -71,6 +71,8 @@ class RenderData:
     """By the row of a camera: what its views pass through, once their size is known."""
     overlays: dict[Hashable, Callable[[int, int], Sequence[Overlay]]] = field(default_factory=dict)
     """Each is given the picture's size in pixels."""
+    preview_sun: bool = False
+    """Whether only a sun of its own, and not any light, takes the default sun's place."""
     framed: tuple[Vec3, Vec3, Vec3] | None = None
     """The default camera's box and direction, once there has been something to see."""
     boxes: dict[Model, Matrix] = field(default_factory=dict)

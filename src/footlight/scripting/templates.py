@@ -26,6 +26,15 @@ class {name}(fl.{base}):
         {work}
 """
 
+_PYTHON_TRIGGER = """\
+import footlight as fl
+
+
+class {name}(fl.{base}):
+    def on_trigger_enter(self, other: fl.Object) -> None:
+        print(other.name, "entered", {entity}.name)
+"""
+
 _LUA = """\
 local {name} = {{
     properties = {{
@@ -118,9 +127,17 @@ def base_for(scene: Scene, row: int) -> str:
 
 
 def new_script(
-    language: str, name: str, base: str = "ScriptBase", folder: str = "scripts"
+    language: str,
+    name: str,
+    base: str = "ScriptBase",
+    folder: str = "scripts",
+    *,
+    trigger: bool = False,
 ) -> NewScript:
-    """Return a `python`, `lua` or `cpp` script; raise ValueError if the name is invalid."""
+    """Return a `python`, `lua` or `cpp` script; raise ValueError if the name is invalid.
+
+    One for a `trigger` does not turn its entity, and in Python handles what enters it.
+    """
     if language not in _TURNING or base not in BASES:
         raise ValueError(f"there is no template for a {base} in {language}")
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,99}", name):
@@ -128,12 +145,13 @@ def new_script(
     name = name[0].upper() + name[1:]
     if keyword.iskeyword(name) or name in BASES or (language != "python" and name in CLASSES):
         raise ValueError(f"{name} is one of the engine's own names: choose another")
-    work = (_IDLE if base in ("EntityHandle", "ScriptBase") else _TURNING)[language]
+    work = (_IDLE if trigger or base in ("EntityHandle", "ScriptBase") else _TURNING)[language]
     stem = posixpath.join(folder, name)
     if language == "python":
         path = posixpath.join(folder, re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower() + ".py")
         entity = "self.entity" if base == "ScriptBase" else "self"
-        files = {path: _PYTHON.format(name=name, base=base, entity=entity, work=work)}
+        text = _PYTHON_TRIGGER if trigger else _PYTHON
+        files = {path: text.format(name=name, base=base, entity=entity, work=work)}
     elif language == "lua":
         handle = "EntityHandle" if base == "ScriptBase" else base
         files = {(path := f"{stem}.lua"): _LUA.format(name=name, base=handle, work=work)}

@@ -24,6 +24,8 @@ class _Tab:
         if language := _LANGUAGES.get(file.path.suffix.lower()):
             self.view.set_language(getattr(TextEditor.Language, language)())
         self.view.set_show_whitespaces_enabled(False)
+        # Typing a whole call with a string in it would leave a stray quote.
+        self.view.set_complete_paired_glyphs(False)
         self.view.set_line_spacing(1.15)
         self.marked: list[Diagnostic] = []
         self._shown: str | None = None

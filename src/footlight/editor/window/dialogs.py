@@ -134,7 +134,8 @@ def save_as(shell: Shell, tab: Tab, then: Callback = tuple) -> None:
 
 def save_all(shell: Shell, then: Callback = tuple, tabs: Sequence[Tab] = ()) -> None:
     """Save these tabs, by default all; then go on."""
-    if tab := next((tab for tab in tabs or shell.editor.tabs if tab.dirty), None):
+    named_first = sorted(tabs or shell.editor.tabs, key=lambda tab: tab.path is None)
+    if tab := next((tab for tab in named_first if tab.dirty), None):
         save(shell, tab, lambda: save_all(shell, then, tabs))
     else:
         then()

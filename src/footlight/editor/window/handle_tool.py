@@ -17,12 +17,19 @@ from footlight.editor.window.gizmo import TransformGizmo
 from footlight.editor.window.scene_picture import ScenePicture
 from footlight.editor.window.shell import Shell
 from footlight.editor.window.tools import LEFT, Tool, ViewportArea, is_cancelled
+from footlight.scene.view import View
 
 RADIUS_EM, REACH_EM = 0.27, 0.5
 CLEARANCE_EM = 1.0
 """Between a handle and the transform gizmo: both their reaches."""
+END_ON_COSINE = 0.998
 MAX_COMPARED = 32
-_WAYS = [cmath.rect(far, (5 + n) * cmath.pi / 4) for far in (1.1, 1.6, 2.4) for n in range(8)]
+_WAYS = [
+    cmath.rect(far, eighths * cmath.pi / 4)
+    for far in (1.1, 1.6, 2.4)
+    for eighths in (0, -1, 1, -2, 2, -3, 3, 4)
+]
+"""Where a handle looks for room, in clearances: first outwards from the gizmo, then sideways."""
 
 
 class _Grip(NamedTuple):
@@ -79,6 +86,7 @@ class HandleTool(Tool):
             handle: point
             for handle in drawn.gizmos.handles
             if (point := area.point(handle.position)) is not None
+            and not _is_end_on(handle, area.view)
         }
         self.dots = _spread(places, self._gizmo.arms(area))
         gaps = {handle: abs(dot - mouse) for handle, dot in self.dots.items()}
@@ -119,6 +127,12 @@ class HandleTool(Tool):
             self._grip = None
 
 
+def _is_end_on(handle: Handle, view: View) -> bool:
+    """Tell whether it moves along the line of sight, where the mouse cannot lead it."""
+    sight = view.forward if view.camera.size else (handle.position - view.eye).normalized()
+    return handle.along is not None and abs(handle.along.dot(sight)) > END_ON_COSINE
+
+
 def _spread(
     places: dict[Handle, complex], arms: list[tuple[complex, complex]]
 ) -> dict[Handle, complex]:
@@ -133,7 +147,10 @@ def _spread(
         return all(_distance(spot, *arm) >= clearance for arm in arms)
 
     for handle, place in reversed(places.items()):
-        shifts = (0, gap * (-1 + 1j)) if is_clear(place) else (way * clearance for way in _WAYS)
+        shifts = [0, gap * (-1 + 1j)]
+        if not is_clear(place):
+            outwards = cmath.rect(clearance, cmath.phase(place - arms[0][0]))
+            shifts = [way * outwards for way in _WAYS]
         for spot in filter(is_clear, (place + shift for shift in shifts)):
             if all(abs(spot - other) >= gap for other in taken[-MAX_COMPARED:]):
                 dots[handle] = spot

@@ -78,6 +78,8 @@ class ScenePicture:
                 # Only meshes: a line around each particle would hide the effect being edited.
                 engine.renderer.outlined = sorted(filter(world.store.renderable, rows))
             self._grid.show(world, self.grid_shown and not self.through_camera)
+            # A prefab's lamp is seldom its only light where it is used.
+            world.render.preview_sun = editor.game is None and ".prefab." in editor.name.lower()
             scene_camera = world.get(main_camera(world), CameraComponent)
             own_view = camera.view(size, scene_camera, all_layers(world))
             self.view, self.size = engine.view(*size) if self.through_camera else own_view, size
