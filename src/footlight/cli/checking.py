@@ -18,8 +18,9 @@ from footlight.cli.excerpts import Excerpts, echo
 from footlight.cli.options import EXISTING, locations
 from footlight.cli.progress import Progress
 from footlight.core.diagnostics import NOWHERE, Diagnostic, Location
-from footlight.engine import checking
+from footlight.engine import checking, checking_startup
 from footlight.engine.engine import Engine
+from footlight.scripting.language import LANGUAGES
 
 MAX_NAMED_REPEATS = 3
 paths_argument = click.argument("paths", type=EXISTING, nargs=-1, required=True)
@@ -34,13 +35,26 @@ class CheckResults:
     files: int = 0
     locations: set[Path] = field(default_factory=set)
 
-    def add(self, engine: Engine, files: Sequence[File], *, run_scripts: bool = False) -> None:
-        """Check files."""
+    def add(
+        self,
+        engine: Engine,
+        files: Sequence[File],
+        *,
+        run_scripts: bool = False,
+        startup: bool = False,
+    ) -> None:
+        """Check files. With `startup` the engine runs their scenes, and is then of no more use."""
+        read = set(files)
         # What scripts print as they load is no part of the result.
         with Progress("Checking", len(files)) as progress, redirect_stdout(sys.stderr):
+            engine.library.on_read.add(read.add)
             checking.check(engine, files, lambda file: progress.advance(file.name), run_scripts)
+            faults = engine.diagnostics
+            if startup:
+                faults += checking_startup.build_faults(engine, read) if run_scripts else ()
+                faults += checking_startup.first_frame_faults(engine, files)
         excerpts = Excerpts(engine.library)
-        self.faults += ((fault, excerpts.format(fault)) for fault in _sorted(engine))
+        self.faults += ((fault, excerpts.format(fault)) for fault in _sorted(faults))
         self.files += len(files)
         self.locations.update(root.path for root in engine.library.files.roots)
 
@@ -102,8 +116,22 @@ def open_paths(
     return engine, list(files)
 
 
-def _sorted(engine: Engine) -> list[Diagnostic]:
-    return sorted(engine.diagnostics, key=lambda diagnostic: diagnostic.where)
+def _warn_if_unread(engine: Engine, paths: Sequence[Path], files: Sequence[File]) -> None:
+    """A check of only such files as nothing reads must not look like a pass."""
+    if engine.diagnostics or any(path.is_dir() or path.suffix.lower() == ".zip" for path in paths):
+        return
+    for file in files:
+        is_script = file.path.suffix.lower() in LANGUAGES
+        if is_script or file.name == PROJECT_FILE or engine.library.reader_of(file):
+            return
+    for file in files:
+        message = "this file was not checked: its name and content are of no known kind"
+        fix = "check its folder, or the scene or material that uses it"
+        engine.report.warning(file.at(), "ignored", message, fix=fix)
+
+
+def _sorted(faults: Iterable[Diagnostic]) -> list[Diagnostic]:
+    return sorted(dict.fromkeys(faults), key=lambda diagnostic: diagnostic.where)
 
 
 def _as_json(diagnostics: Iterable[Diagnostic]) -> dict[str, object]:
@@ -128,14 +156,14 @@ def inspect(paths: tuple[Path, ...], as_json: bool, assets: tuple[Path, ...], fl
     with engine:
         sections = checking.inspect(engine.library, files)
         if as_json:
-            click.echo(_strict_json({**sections, **_as_json(_sorted(engine))}))
+            click.echo(_strict_json({**sections, **_as_json(_sorted(engine.diagnostics))}))
         else:
             for section, items in sections.items():
                 for name, item in items.items():
                     click.echo(f"{section} {inline_yaml(name)}:")
                     for key, value in item.items() if isinstance(item, dict) else [("value", item)]:
                         click.echo(f"  {key}: {inline_yaml(value)}")
-            for text in map(Excerpts(engine.library).format, _sorted(engine)):
+            for text in map(Excerpts(engine.library).format, _sorted(engine.diagnostics)):
                 echo(text, err=True)
     sys.exit(int(bool(engine.report.errors)))
 
@@ -145,7 +173,7 @@ def inspect(paths: tuple[Path, ...], as_json: bool, assets: tuple[Path, ...], fl
 @json_option
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--watch", is_flag=True, help="Check again after each save, until Ctrl+C.")
-@click.option("--run-scripts", is_flag=True, help="Load scripts, to check their properties too.")
+@click.option("--run-scripts", is_flag=True, help="Load scripts and compile C++, to check them too.")
 @locations
 def check(
     paths: tuple[Path, ...],
@@ -166,7 +194,8 @@ def check(
         for group in _by_project(paths):
             engine, files = open_paths(group, assets, flat, modules=run_scripts)
             with engine:
-                found.add(engine, files, run_scripts=run_scripts)
+                _warn_if_unread(engine, group, files)
+                found.add(engine, files, run_scripts=run_scripts, startup=True)
         return found
 
     def show(found: CheckResults) -> None:

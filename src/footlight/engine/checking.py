@@ -96,7 +96,7 @@ def _point_out_lookalikes(library: Library) -> None:
 
 
 @contextmanager
-def _reporting_errors(report: Diagnostics, where: Location) -> Iterator[None]:
+def reporting_errors(report: Diagnostics, where: Location) -> Iterator[None]:
     """Whatever goes wrong with one file, the others are still checked."""
     try:
         yield
@@ -116,7 +116,7 @@ def _stem(file: File) -> str:
 def _by_reader(library: Library, files: Sequence[File]) -> dict[Reader, list[File]]:
     groups: dict[Reader, list[File]] = {}
     for file in files:
-        with _reporting_errors(library.report, file.at()):
+        with reporting_errors(library.report, file.at()):
             if (reader := library.reader_of(file)) is not None:
                 groups.setdefault(reader, []).append(file)
     return groups
@@ -124,7 +124,7 @@ def _by_reader(library: Library, files: Sequence[File]) -> dict[Reader, list[Fil
 
 def _inspected(reader: Reader, files: Sequence[File]) -> list[tuple[str, Mapping[str, Any]]]:
     """Read files together, or else one by one, so that a failure names the right file."""
-    with _reporting_errors(
+    with reporting_errors(
         reader.library.report if len(files) == 1 else Diagnostics(), files[0].at()
     ):
         return list(reader.inspect(files).items())
@@ -144,7 +144,7 @@ class _Checker:
 
     def check(self, file: File) -> None:
         contents: list[tuple[type, str]] = []
-        with _reporting_errors(self._report, file.at()):
+        with reporting_errors(self._report, file.at()):
             check_script(self._library, file)
             if file.name == PROJECT_FILE and file.root.path == self._engine.root:
                 self._check_settings(file)
@@ -153,7 +153,7 @@ class _Checker:
             if reader is None:
                 self._check_unread(file)
         for kind, name in contents:
-            with _reporting_errors(self._report, file.at()):
+            with reporting_errors(self._report, file.at()):
                 self._visit(self._library.get(kind, name), file.at())
 
     def finish(self) -> None:
@@ -212,7 +212,7 @@ class _Checker:
                 self._seen[id(asset)] = asset
                 own = getattr(asset, "where", where)
                 where = own if own.file else where
-                with _reporting_errors(self._report, where):
+                with reporting_errors(self._report, where):
                     pending += self._references(asset, where)
 
     def _named(self, kind: type, value: object, where: Location) -> Reference:
