@@ -48,14 +48,14 @@ X, Z = np.meshgrid(*[(np.arange(SIDE) + 0.5) / SIDE * 8 - 4] * 2)
 
 @pytest.fixture
 def draw(folder, play):
-    def render(command, *entities):
+    def render(command, *entities, shader=SHADER):
         clear = '<ClearTarget colBuf0="true" depthBuf="true"/>'
         material = '<Material class="{}"><Shader source="a.shader"/>{}</Material>'.format
         folder.write(
             {
                 "p.pipeline.xml": f"<Pipeline><CommandQueue><Stage>{clear}{command}</Stage>"
                 "</CommandQueue></Pipeline>",
-                "a.shader": SHADER,
+                "a.shader": shader,
                 "a.material.xml": material("Floor", ""),
                 "half.material.xml": material("", '<Uniform name="gain" a="0.5"/>'),
             }
@@ -138,3 +138,61 @@ def test_deferred_lights_draw_their_volumes_once_even_under_the_floor(draw):
     assert_shape(pixels[..., 0], 4 * np.tan(np.radians(20)) - np.hypot(X + 2, Z), 128)
     assert_shape(pixels[..., 1], 1.5 - np.hypot(X - 2, Z - 1), 128)
     assert np.abs(pixels[..., 2] - 128).max() <= 1
+
+
+def lamp(position, **more):
+    return fl.Light(type="point", position=position, range=20, shadows=True, **more)
+
+
+# Stonehearth's way: casters write their distance, and receivers read a cube with x and y negated.
+CUBE_SHADER = (
+    SHADER.partition("[[CAST]]")[0].replace("GLSL FLAT", "GLSL LIT")
+    + """[[CAST]]
+uniform vec4 lightPos;
+varying vec4 place;
+void main() { gl_FragColor = vec4(distance(place.xyz, lightPos.xyz)); }
+[[LIT]]
+uniform vec4 lightPos;
+uniform samplerCube shadowMap;
+varying vec4 place;
+void main() {
+  vec3 ray = place.xyz - lightPos.xyz;
+  gl_FragColor = vec4(textureCube(shadowMap, ray * vec3(-1, -1, 1)).r > length(ray) - 0.2);
+}
+"""
+)
+
+
+@pytest.mark.parametrize("shader", [SHADER, CUBE_SHADER], ids=["matrices", "cube"])
+def test_a_point_light_casts_shadows_all_around(draw, shader):
+    """Each slab is halfway down, so its shadow is twice as far out and twice as wide."""
+    places = (1.2, 0.4), (-1.3, -0.5), (-0.4, 1.3), (0.5, -1.2), (-0.2, 0.1)
+    slabs = [
+        fl.Mesh(
+            source="builtin:plane", position=(x, 0.75, z), scale=0.6, material="half.material.xml"
+        )
+        for x, z in places
+    ]
+    lit = np.min([np.maximum(abs(X - 2 * x), abs(Z - 2 * z)) - 0.6 for x, z in places], axis=0)
+    pixels = draw('<DoForwardLightLoop class="Floor"/>', lamp((0, 1.5, 0)), *slabs, shader=shader)
+    assert_shape(pixels[..., 0], lit)
+
+
+@pytest.mark.parametrize("shader", [SHADER, CUBE_SHADER], ids=["matrices", "cube"])
+def test_a_point_light_without_shadows_lights_everything(draw, shader):
+    command = '<DoForwardLightLoop class="Floor" noShadows="true"/>'
+    assert draw(command, lamp((0, 4, 0)), slab(), shader=shader).min() == 255
+
+
+def test_a_point_light_casts_shadows_in_a_deferred_loop(draw):
+    """The light's volume takes the floor's position from its pixel, as from a G-buffer."""
+    on_floor = (
+        f"vec4 place = vec4(gl_FragCoord.xzy * vec3(8, 0, -8) / {SIDE}.0 + vec3(-4, 0, 4), 1);"
+    )
+    head, _, lit = SHADER.partition("[[LIT]]")
+    lit = lit.replace("varying vec4 place;", "").replace(
+        "void main() {", f"void main() {{{on_floor}"
+    )
+    light = lamp((0, 4, 0), material="half.material.xml")
+    pixels = draw("<DoDeferredLightLoop/>", light, slab(), shader=f"{head}[[LIT]]{lit}")
+    assert_shape(pixels[..., 0], np.maximum(abs(X - 2), abs(Z)) - 1)

@@ -173,7 +173,9 @@ def inspect(paths: tuple[Path, ...], as_json: bool, assets: tuple[Path, ...], fl
 @json_option
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--watch", is_flag=True, help="Check again after each save, until Ctrl+C.")
-@click.option("--run-scripts", is_flag=True, help="Load scripts and compile C++, to check them too.")
+@click.option(
+    "--run-scripts", is_flag=True, help="Load scripts and compile C++, to check them too."
+)
 @locations
 def check(
     paths: tuple[Path, ...],

@@ -36,10 +36,12 @@ def build_faults(engine: Engine, files: Iterable[File]) -> list[Diagnostic]:
 def first_frame_faults(engine: Engine, files: Sequence[File]) -> Iterator[Diagnostic]:
     """Run each scene for a frame, with no script, and yield what `check` had not reported.
 
-    The engine is left in the last of them.
+    The engine is left in the last of them. While errors stand, none is run: they would only echo.
     """
+    if engine.report.errors:
+        return
     known = {(fault.file, fault.message) for fault in engine.report}
-    scenes = [f for f in files if _is_scene(f, engine) and not engine.report.has_errors_in(f.name)]
+    scenes = [file for file in files if _is_scene(file, engine)]
     # A pass's function may need what scripts set up. What it reads and writes is still checked.
     engine.render_passes = tuple(
         each if isinstance(each.draw, str) else replace(each, draw=lambda frame: None)

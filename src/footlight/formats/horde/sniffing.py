@@ -35,8 +35,9 @@ class JsonSniffer:
         if not file.name.lower().endswith(".json"):
             return ""
         try:
-            status = file.path.stat()
-            stamp = status.st_mtime_ns, status.st_size, file.overlay
+            stamp: object = file.overlay
+            if stamp is None:
+                stamp = (status := file.path.stat()).st_mtime_ns, status.st_size
             if (known := self._known.get(file)) is None or known[0] != stamp:
                 known = self._known[file] = stamp, _sniff(file.read_untracked()[:HEAD_BYTES])
         except (OSError, ContentError):
