@@ -200,6 +200,34 @@ def test_xml_faults_name_their_line(tmp_path, old, new, place, words):
     assert (str(fault.where), words in str(fault)) == (place, True)
 
 
+def floats(*values):
+    return struct.pack(f"<{len(values)}f", *values)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "tip_y", "keys"),
+    [
+        ('<position x="0" y="1"', '<position x="0" y="1.#QNAN"', 2, 0, 2),
+        ('<rotation angle="1.5707963"', '<rotation angle="nan"', 3, 1, 2),
+        ('length="2"', 'length="inf"', 6, 1, 2),
+        ('<keyframe time="0"', '<keyframe time="1e99"', 7, 1, 1),
+        (floats(1, 0, 0, 0, HALF), floats(math.nan, 0, 0, 0, HALF), 0, 0, 2),
+        (floats(HALF, HALF), floats(HALF, math.inf), 0, 1, 2),
+        (b"Bend\n" + floats(2), b"Bend\n" + floats(math.nan), 0, 1, 2),
+        (floats(0, 0, 0, 0, 1, 0, 0, 0), floats(0, 0, 0, 0, 1, 0, 1e30, 0), 0, 1, 1),
+    ],
+    ids=range(8),
+)
+def test_a_bad_number_does_not_cost_the_skeleton(tmp_path, old, new, line, tip_y, keys):
+    mesh, skeleton = files = dict(FORMS["xml" if line else "little"])
+    files[skeleton] = files[skeleton].replace(old, new)
+    model = (library := library_of(tmp_path, files)).require(Model, mesh)
+    assert [(f.severity, f.file, f.line) for f in library.report] == [("warning", skeleton, line)]
+    bend = model.skeleton.clips[0]
+    assert model.parts[0].skin and model.skeleton.joints[1].position == (0, tip_y, 0)
+    assert (bend.seconds, len(bend.tracks[0].times)) == (2, keys)
+
+
 @pytest.mark.parametrize("form", ["little", "xml"])
 @pytest.mark.parametrize("which", [0, 1])
 @given(data=st.data())

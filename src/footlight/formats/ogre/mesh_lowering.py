@@ -193,7 +193,7 @@ class MeshLowering:
                 for track, keys in zip(animation.vertex_tracks, key_lists, strict=True)
                 if keys and self._vertex_set(track.target, track.where).morphs
             ]
-            seconds = max(clip.seconds, length_of(animation))
+            seconds = max(clip.seconds, length_of(animation, tracks, self._report))
             clips[clip.name] = Clip(clip.name, seconds, (*clip.tracks, *tracks))
         return Skeleton(tuple(self._joints), tuple(clips.values()), shear=False)
 

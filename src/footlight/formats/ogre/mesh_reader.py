@@ -89,7 +89,7 @@ class MeshReader(Reader):
                 if (other := self._find(linker, name, where, "skeleton")) and other not in files:
                     files.append(other)
                     sources.append((self._skeleton(other), scale))
-        return lower_skeleton(sources[0][0], sources[1:])
+        return lower_skeleton(sources[0][0], sources[1:], self.library.report)
 
     def _find(self, user: File, name: str, where: Location, what: str) -> File | None:
         # Exporters of XML name the binary file that a converter would make.

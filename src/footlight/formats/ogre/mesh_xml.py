@@ -1,7 +1,8 @@
 """Parsing .mesh.xml and .skeleton.xml files."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,7 +92,7 @@ class MeshXml:
         root = self._checked("skeleton", SKELETON_TAGS)
         skeleton = SkeletonDefinition(self._at(root), ignored=self._ignored())
         for each in root.iterfind("bones/bone"):
-            position, rotation, scale = self._placement(each, "position", "rotation")
+            position, rotation, scale = self._placement(each, "position", "rotation", lenient=True)
             bone = Bone(self._at(each), self._text(each, "name"), (*position, *rotation, *scale))
             if skeleton.bones.setdefault(self._integer(each, "id"), bone) is not bone:
                 raise bad_mesh(
@@ -104,10 +105,13 @@ class MeshXml:
         for each in root.iterfind("animations/animation"):
             skeleton.animations.append(animation := self._animation(each))
             for track in each.iterfind("tracks/track"):
-                keys = [self._bone_key(key) for key in track.iterfind("keyframes/keyframe")]
+                keys = []
+                for key in track.iterfind("keyframes/keyframe"):
+                    with self._or_else("that key is left out"):
+                        keys.append(self._bone_key(key))
                 animation.bone_tracks[self._bone(track, "bone", ids)] = keys
         for link in root.iterfind("animationlinks/animationlink"):
-            name, factor = self._text(link, "skeletonName"), self._number(link, "scale", 1)
+            name, factor = self._text(link, "skeletonName"), to_float(link.get("scale", "1"))
             skeleton.links.append((name, factor, self._at(link)))
         return skeleton
 
@@ -215,7 +219,7 @@ class MeshXml:
         return VertexPose(self._at(element), element.get("name", ""), self._target(element), rows)
 
     def _animation(self, element: Element) -> MeshAnimation:
-        name, seconds = self._text(element, "name"), self._number(element, "length")
+        name, seconds = self._text(element, "name"), to_float(self._text(element, "length"))
         return MeshAnimation(self._at(element), name, seconds)
 
     def _vertex_track(self, element: Element) -> VertexTrack:
@@ -244,20 +248,35 @@ class MeshXml:
         translation, rotation, scale = self._placement(key, "translate", "rotate")
         return [self._number(key, "time"), *rotation, *translation, *scale]
 
-    def _placement(self, element: Element, move: str, turn: str) -> tuple[list[float], ...]:
+    def _placement(self, element: Element, move: str, turn: str, lenient: bool = False) -> tuple[list[float], ...]:
         position, rotation, scale = [0.0] * 3, [0.0, 0.0, 0.0, 1.0], [1.0] * 3
         for part in element:
-            if part.tag == move:
-                position = self._vector(part)
-            elif part.tag == "scale":
-                scale = [self._number(part, key, self._number(part, "factor", 1)) for key in "xyz"]
-            elif part.tag == turn:
-                if (axis := part.find("axis")) is None:
-                    message = f"<{turn}> has no <axis>"
-                    raise ContentError(self._at(part), "missing-key", message, fix="add one")
-                half = self._number(part, "angle") / 2
-                rotation = [*(math.sin(half) * each for each in self._vector(axis)), math.cos(half)]
+            with self._or_else("a default is used") if lenient else nullcontext():
+                if part.tag == move:
+                    position = self._vector(part)
+                elif part.tag == "scale":
+                    scale = [self._number(part, k, self._number(part, "factor", 1)) for k in "xyz"]
+                elif part.tag == turn:
+                    rotation = self._rotation(part)
         return position, rotation, scale
+
+    def _rotation(self, element: Element) -> list[float]:
+        if (axis := element.find("axis")) is None:
+            message = f"<{element.tag}> has no <axis>"
+            raise ContentError(self._at(element), "missing-key", message, fix="add one")
+        half = self._number(element, "angle") / 2
+        return [*(math.sin(half) * each for each in self._vector(axis)), math.cos(half)]
+
+    @contextmanager
+    def _or_else(self, outcome: str) -> Iterator[None]:
+        """Make a bad number a warning, which ends only the block."""
+        try:
+            yield
+        except ContentError as error:
+            if (fault := error.diagnostic).code != "bad-value":
+                raise
+            message = f"{fault.message}; {outcome}"
+            self._report.warning(fault.where, fault.code, message, fix=fault.fix)
 
     def _color(self, element: Element) -> list[float]:
         try:

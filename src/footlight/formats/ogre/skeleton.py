@@ -8,7 +8,8 @@ import numpy as np
 
 from footlight.assets.importing import checked_skeleton, parents_first, unit
 from footlight.assets.model import Clip, Joint, Skeleton, Track
-from footlight.core.diagnostics import Location
+from footlight.assets.repairs import BAD_NUMBER, FIX, bad_numbers, finite
+from footlight.core.diagnostics import Diagnostics, Location
 from footlight.core.matrices import Floats
 from footlight.formats.ogre.mesh_definition import (
     Bone,
@@ -21,6 +22,7 @@ from footlight.formats.ogre.mesh_stream import ChunkStream
 
 VERSIONS = ("1.10", "1.80")
 IDENTITY_ROTATION = (0, 0, 0, 1)
+NEUTRAL_REST = (0, 0, 0, *IDENTITY_ROTATION, 1, 1, 1)
 MOTION_EPSILON = 1e-6
 
 
@@ -83,7 +85,7 @@ def _animation(stream: ChunkStream, skeleton: SkeletonDefinition) -> MeshAnimati
 
 
 def lower_skeleton(
-    own: SkeletonDefinition, linked: Iterable[tuple[SkeletonDefinition, float]]
+    own: SkeletonDefinition, linked: Iterable[tuple[SkeletonDefinition, float]], report: Diagnostics
 ) -> MappedSkeleton:
     """Return the bones with their clips, and with those borrowed at a scale from others."""
     bones = list(own.bones.items())
@@ -93,41 +95,50 @@ def lower_skeleton(
     for number, bone in bones:
         if number not in nodes:
             raise bad_mesh(bone.where, f"the parents of bone {bone.name!r} form a loop", "cycle")
-    joints = tuple(_joint(own.bones[number], nodes) for number in nodes)
+    joints = tuple(_joint(own.bones[number], nodes, report) for number in nodes)
 
     clips: dict[str, Clip] = {}
     for source, scale in ((own, 1.0), *linked):
-        (factor,) = numbers([scale], "a link's scale", own.where).tolist()
+        (factor,) = finite(np.array([scale]), 1, "a link's scale", own.where, report).tolist()
         for animation in source.animations:
-            tracks = tuple(_tracks(animation, joints, nodes, factor))
-            clips.setdefault(animation.name, Clip(animation.name, length_of(animation), tracks))
+            tracks = tuple(_tracks(animation, joints, nodes, factor, report))
+            seconds = length_of(animation, tracks, report)
+            clips.setdefault(animation.name, Clip(animation.name, seconds, tracks))
     skeleton = Skeleton(joints, tuple(clips.values()), shear=False)
     return MappedSkeleton(checked_skeleton(skeleton, own.where), nodes)
 
 
-def length_of(animation: MeshAnimation) -> float:
+def length_of(animation: MeshAnimation, tracks: Iterable[Track], report: Diagnostics) -> float:
+    """Return a clip's stated length or, if that is a bad number, the time of its last key."""
+    last = max((float(track.times.max(initial=0)) for track in tracks), default=0.0)
     what = f"the length of {animation.name!r}"
-    return max(float(numbers(animation.seconds, what, animation.where)), 0.0)
+    return max(float(finite(np.array(animation.seconds), last, what, animation.where, report)), 0.0)
 
 
-def _joint(bone: Bone, nodes: dict[int, int]) -> Joint:
-    rest = numbers(bone.rest, f"bone {bone.name!r}", bone.where)
+def _joint(bone: Bone, nodes: dict[int, int], report: Diagnostics) -> Joint:
+    given = np.array(bone.rest, np.float64)
+    if bad_numbers(given[3:7]).any():  # The rest of a quaternion means nothing.
+        given[3:7] = np.nan
+    rest = finite(given, NEUTRAL_REST, f"bone {bone.name!r}", bone.where, report).astype(np.float32)
     position, rotation, scale = rest[:3], unit(rest[3:7], IDENTITY_ROTATION), rest[7:]
     parent = -1 if bone.parent is None else nodes[bone.parent]
     return Joint(bone.name, parent, *(tuple(part.tolist()) for part in (position, rotation, scale)))
 
 
 def _tracks(
-    animation: MeshAnimation, joints: tuple[Joint, ...], nodes: dict[int, int], factor: float
+    animation: MeshAnimation, joints: tuple[Joint, ...], nodes: dict[int, int], factor: float, report: Diagnostics
 ) -> Iterator[Track]:
     """Yield tracks for only what moves, so that clips for different limbs can be layered."""
     what = f"clip {animation.name!r}"
     for bone, rows in animation.bone_tracks.items():
         if bone not in nodes:
             raise bad_mesh(animation.where, f"{what} moves bone {bone}, which does not exist")
-        if not rows:
+        keys = np.array(rows, np.float32).reshape(-1, 11)
+        if (bad := bad_numbers(keys).any(axis=1)).any():
+            message = f"{what} has a value that is {BAD_NUMBER}; that key is left out"
+            report.warning(animation.where, "bad-value", message, fix=FIX)
+        if not len(keys := keys[~bad]):
             continue
-        keys = numbers(rows, what, animation.where)
         keys = keys[np.argsort(keys[:, 0], kind="stable")]
         node, joint, times = nodes[bone], joints[nodes[bone]], keys[:, 0].copy()
         rotations = unit(keys[:, 1:5], IDENTITY_ROTATION)
