@@ -127,20 +127,23 @@ def test_ktx2_files(tmp_path, basis):
     assert len(library.report.errors) == 2
 
 
-def test_an_embedded_ktx2_texture_is_drawn(tmp_path):
+def ktx2_gltf():
     gltf = Gltf(extensionsRequired=["KHR_texture_basisu"], nodes=[{"mesh": 0}])
     gltf.add("images", bufferView=gltf.view(ktx((200, 100, 50, 255))))
     gltf.add("textures", extensions={"KHR_texture_basisu": {"source": 0}})
     gltf.mesh(WIDE, {"TEXCOORD_0": gltf.accessor([[0, 0]] * 3)}, material=unlit(gltf, 1, 1, 1))
     gltf.json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"] = {"index": 0}
-    write(tmp_path, {"a.glb": gltf.binary()})
+    return gltf
+
+
+def test_an_embedded_ktx2_texture_is_drawn(tmp_path):
+    write(tmp_path, {"a.glb": ktx2_gltf().binary()})
     assert_close(
         drawn(flat_scene(fl.Mesh("a.glb")), assets=[tmp_path]), np.array([200, 100, 50]) / 255
     )
 
 
-@pytest.mark.parametrize("key", ["mesh", "prefab"])
-def test_instances_are_drawn_in_place_of_their_node(tmp_path, key):
+def instanced_gltf():
     gltf = Gltf(extensionsRequired=["EXT_mesh_gpu_instancing"])
     gltf.mesh([(-1, -1, 0), (1, -1, 0), (0, 1, 0)], material=unlit(gltf, 1, 0, 0))
     poses = {"TRANSLATION": gltf.accessor([(-3, 0, 0), (3, 0, 0)])}
@@ -148,18 +151,27 @@ def test_instances_are_drawn_in_place_of_their_node(tmp_path, key):
     copies = {"EXT_mesh_gpu_instancing": {"attributes": poses}}
     gltf.add("nodes", mesh=0, scale=[0.25] * 3, extensions=copies, children=[1])
     gltf.add("nodes", mesh=0, translation=[0, 3, 0])
-    write(tmp_path, {"a.glb": gltf.binary()})
+    return gltf
+
+
+@pytest.mark.parametrize("key", ["mesh", "prefab"])
+def test_instances_are_drawn_in_place_of_their_node(tmp_path, key):
+    write(tmp_path, {"a.glb": instanced_gltf().binary()})
     red = drawn(flat_scene(fl.Object(**{key: "a.glb"})), assets=[tmp_path])[..., 0]
     assert red[[4, 16]][:, [4, 16, 28]].round().tolist() == [[0, 1, 0], [1, 0, 1]]
 
 
-def test_a_material_variant_is_chosen_saved_and_checked(tmp_path):
+def variants_gltf():
     name = "KHR_materials_variants"
     variants = {"variants": [{"name": "moss"}, {"name": "plain"}]}
     gltf = Gltf(extensionsUsed=[name], extensions={name: variants}, nodes=[{"mesh": 0}])
     mappings = {"mappings": [{"material": unlit(gltf, 0, 1, 0), "variants": [0]}]}
     gltf.mesh(WIDE, material=unlit(gltf, 1, 0, 0), extensions={name: mappings})
-    write(tmp_path, {"a.glb": gltf.binary()})
+    return gltf
+
+
+def test_a_material_variant_is_chosen_saved_and_checked(tmp_path):
+    write(tmp_path, {"a.glb": variants_gltf().binary()})
     scene = flat_scene(mesh := fl.Mesh("a.glb", material_variant="moss"))
     with fl.Engine(scene, assets=[tmp_path], on_diagnostic=None) as game:
         assert game.render(8, 8)[4, 4].tolist() == [0, 255, 0, 255]

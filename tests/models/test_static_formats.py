@@ -192,12 +192,21 @@ def test_collada_faults_cost_little(tmp_path, old, new, fault, left):
     assert (area(model), faults(library)) == (pytest.approx(left), [fault] * bool(fault))
 
 
-def test_a_collada_node_that_contains_itself(tmp_path, monkeypatch):
-    monkeypatch.setattr("footlight.formats.collada.reader.MAX_PARTS", 10)
+def test_a_collada_node_that_contains_itself(tmp_path):
     model, library = read(
         tmp_path, "a.dae", DAE.replace('<node id="n">', '<node id="n"><instance_node url="#n"/>')
     )
     assert (model, faults(library)) == (None, [("cycle", "a.dae:18")])
+
+
+def test_collada_nodes_that_double_at_each_level(tmp_path):
+    twice = (
+        f'<node id="n{"x" * (n + 1)}">' + f'<instance_node url="#n{"x" * n}"/>' * 2
+        for n in range(40)
+    )
+    text = DAE.replace('"#n"', f'"#n{"x" * 40}"', 1)
+    text = text.replace("</library_nodes>", "</node>".join([*twice, "</library_nodes>"]))
+    assert faults(read(tmp_path, "a.dae", text)[1]) == [("limit", "a.dae:18")]
 
 
 def properties(**values):
@@ -376,6 +385,18 @@ def test_a_vox_scene_with_layers_palette_and_materials(tmp_path):
     assert [part.mesh.colors[0].tolist() for part in model.parts] == [[1, 0, 0], [0, 0, 1]]
     assert model.rest_positions(model.parts[1])[:, 2].max() == pytest.approx(0)
     assert (surface_of(model, 1).emissive_strength, model.skeleton.joints[0].name) == (0.5, "lamp")
+
+
+@pytest.mark.parametrize(
+    ("chunks", "code"),
+    [
+        ([chunk(b"nGRP", 0, {}, 1, 0)], "cycle"),
+        ([chunk(b"nGRP", n, {}, 2, n + 1, n + 1) for n in range(40)], "limit"),
+        ([chunk(b"SIZE", 256, 256, 256), chunk(b"XYZI", 2, b"\0\0\0\1", -1)] * 60, "limit"),
+    ],
+)
+def test_a_small_vox_file_that_asks_for_much_is_refused(tmp_path, chunks, code):
+    assert faults(read(tmp_path, "a.vox", vox(*chunks))[1]) == [(code, "a.vox")]
 
 
 def test_a_model_is_a_collider_and_reloads(tmp_path):

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 from footlight.core.atomic_files import case_variants, check_writable
 from footlight.core.diagnostics import ContentError, Location
+from footlight.engine.engine import MAX_FRAME_SECONDS
 from footlight.scene.controls import CONTROLS
 from footlight.scene.input import InputEvent
 from footlight.scripting.language import LANGUAGES
@@ -160,7 +161,7 @@ def _is_header(row: Any) -> bool:
 
 
 def _is_frame(row: Any) -> bool:
-    timed = isinstance(row, list) and row and _number(row[0]) and row[0] >= 0
+    timed = isinstance(row, list) and row and _number(row[0]) and 0 <= row[0] <= MAX_FRAME_SECONDS
     return bool(timed) and all(map(_is_event, row[1:]))
 
 

@@ -18,6 +18,7 @@ TOPOLOGIES = (
 )
 """In the order of OpenGL's primitive modes."""
 EXPORT_AGAIN = "export the model again"
+COPY_AGAIN = f"copy it again, or {EXPORT_AGAIN}"
 MAX_MAGNITUDE = 1e12
 """No number in a model may be larger, so that their products still fit 32-bit floats."""
 

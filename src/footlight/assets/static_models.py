@@ -1,14 +1,15 @@
 """What the readers of static models share: from polygons and placements to a `Model`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.files import File
-from footlight.assets.importing import describe_model, face_normals, in_range, unit
+from footlight.assets.importing import EXPORT_AGAIN, describe_model, face_normals, in_range, unit
 from footlight.assets.library import Reader
 from footlight.assets.mesh import MeshData, Primitive, smooth_normals
 from footlight.assets.model import Joint, Model, Part, Skeleton
@@ -17,9 +18,13 @@ from footlight.assets.repairs import Locator, MeshRepair, bad_numbers
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.core.matrices import Floats, Matrix, compose, decompose, transform_points
 
+Node = TypeVar("Node")
 Arrays = dict[str, NDArray[Any]]
 """Vertex arrays by attribute name."""
 MAX_PARTS = 100_000
+MAX_NODES = 1_000_000
+"""In a scene graph, where a node counts once for each path to it."""
+MAX_UV_SETS = 4
 CREASE_COSINE = 0.85
 """A vertex is on a crease if a face's normal there is further than this from the mean normal."""
 Z_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]], float)
@@ -77,6 +82,34 @@ def placed_model(placements: Iterable[Placement], where: Location) -> Model:
             message = f"the model has over {MAX_PARTS:,} parts"
             raise ContentError(where, "limit", message, fix="join meshes, or split the file")
     return Model(tuple(parts), Skeleton(tuple(joints)))
+
+
+def check_scene_graph(
+    root: Node, children: Callable[[Node], Iterable[Node]], locate: Callable[[Node], Location]
+) -> None:
+    """Raise `ContentError` if a walk from the root would take too long, without walking it."""
+    graph: dict[Node, list[Node]] = {}
+    pending = [root]
+    while pending:
+        if (node := pending.pop()) not in graph:
+            pending += graph.setdefault(node, list(children(node)))
+    try:
+        leaves_first = list(TopologicalSorter(graph).static_order())
+    except CycleError as error:
+        where = locate(error.args[1][0])
+        raise ContentError(where, "cycle", "a node contains itself", fix=EXPORT_AGAIN) from None
+    sizes: dict[Node, int] = {}
+    for node in leaves_first:
+        sizes[node] = 1 + sum(sizes[child] for child in graph[node])
+        if sizes[node] > MAX_NODES:
+            message = f"the model has over {MAX_NODES:,} nodes"
+            raise ContentError(locate(node), "limit", message, fix="join meshes, or split the file")
+
+
+def axis_rotation(axis: NDArray[np.float64], degrees: float) -> Matrix:
+    """Return the matrix that turns about an axis of any length but 0."""
+    axis, half = axis / np.abs(axis).max(), np.radians(degrees) / 2
+    return compose(0, (*axis / np.linalg.norm(axis) * np.sin(half), np.cos(half)), (1, 1, 1))
 
 
 def indexed(values: NDArray[Any], indices: Indices) -> NDArray[np.float64]:

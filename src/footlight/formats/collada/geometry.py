@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,14 @@ from footlight.assets.importing import assemble
 from footlight.assets.mesh import MeshData
 from footlight.assets.polygons import Indices
 from footlight.assets.repairs import to_indices
-from footlight.assets.static_models import Arrays, indexed, polygon_triangles, repaired_mesh, weld
+from footlight.assets.static_models import (
+    MAX_UV_SETS,
+    Arrays,
+    indexed,
+    polygon_triangles,
+    repaired_mesh,
+    weld,
+)
 from footlight.assets.xml import Element
 from footlight.core.diagnostics import ContentError
 from footlight.formats.collada.document import ColladaDocument, numbers
@@ -29,15 +36,15 @@ ATTRIBUTES = {
     "TEXCOORD": ("uv", 2),
     "COLOR": ("color", 3),
 }
-MAX_UV_SETS = 4
 
 
-class ColladaMesh:
-    """A mesh with its material's symbol. `uv_sets` has the attribute for each `set` of UVs."""
-
-    def __init__(self, data: MeshData, element: Element, uv_sets: dict[str, str]) -> None:
-        self.data, self.element, self.uv_sets = data, element, uv_sets
-        self.symbol = element.get("material", "")
+class ColladaMesh(NamedTuple):
+    data: MeshData
+    element: Element
+    uv_sets: dict[str, str]
+    """The attribute for each `set` of UVs."""
+    symbol: str
+    """Of its material."""
 
 
 class GeometryReader:
@@ -83,7 +90,7 @@ class GeometryReader:
         sizes = np.array([*map(len, lists)], np.intp)
         corners = self._corners(element, arrays["position"], vertices, sizes)
         mesh = repaired_mesh(arrays, corners, document.library.report, document.at(element))
-        return ColladaMesh(mesh, element, uv_sets)
+        return ColladaMesh(mesh, element, uv_sets, element.get("material", ""))
 
     def _corners(
         self, element: Element, positions: NDArray[Any], vertices: Indices, sizes: Indices

@@ -1,7 +1,6 @@
 """The reader of .dae files."""
 
 from collections.abc import Iterator
-from math import radians
 
 import numpy as np
 
@@ -11,15 +10,16 @@ from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model, Part
 from footlight.assets.repairs import to_float
 from footlight.assets.static_models import (
-    MAX_PARTS,
     Z_UP,
     Placement,
     StaticModelReader,
+    axis_rotation,
+    check_scene_graph,
     placed_model,
 )
 from footlight.assets.xml import Element
 from footlight.core.diagnostics import ContentError
-from footlight.core.matrices import Matrix, compose, translation
+from footlight.core.matrices import Matrix, translation
 from footlight.formats.collada.document import ColladaDocument
 from footlight.formats.collada.geometry import ColladaMesh, GeometryReader
 from footlight.formats.collada.materials import Effect, is_two_sided
@@ -48,18 +48,19 @@ class _Scene:
         document, root = self._document, self._document.root
         for channel in root.findall("library_animations//channel")[:1]:
             document.ignore(channel, "animations are", CONVERT)
+        scene = root.find("library_visual_scenes/visual_scene")
         if (use := root.find("scene/instance_visual_scene")) is not None:
-            scene: Element | None = document.follow(use, "url", "visual_scene")
-        elif (scene := root.find("library_visual_scenes/visual_scene")) is None:
+            scene = document.follow(use, "url", "visual_scene")
+        if scene is None:
             for geometry in root.iterfind("library_geometries/geometry"):
                 yield Placement(
                     geometry.get("name", ""), self._upright(), self._parts(geometry, geometry)
                 )
-        pending, visits = [] if scene is None else [(scene, self._upright())], 0
+            return
+        check_scene_graph(scene, self._children, document.at)
+        pending = [(scene, self._upright())]
         while pending:
             node, matrix = pending.pop()
-            if (visits := visits + len(node) + 1) > 10 * MAX_PARTS:
-                raise document.fault(node, "contains itself, or repeats too often", "cycle")
             matrix, name = matrix @ self._matrix(node), node.get("name") or node.get("id", "")
             inner = []
             for child in node:
@@ -76,6 +77,12 @@ class _Scene:
                 except ContentError as error:
                     self._report.add(error.diagnostic)
             pending += ((child, matrix) for child in reversed(inner))
+
+    def _children(self, element: Element) -> list[Element]:
+        if element.tag == "instance_node":
+            node = self._document.find(element.get("url"), "node")
+            return [] if node is None else [node]
+        return list(element) if element.tag in ("visual_scene", "node") else []
 
     def _upright(self) -> Matrix:
         """Return the matrix to metres, with Y up."""
@@ -100,10 +107,7 @@ class _Scene:
             elif step.tag == "scale":
                 matrix = matrix @ np.diag([*vector(step, 1, 1, 1), 1])
             elif step.tag == "rotate" and (turn := vector(step, 0, 0, 0, 0))[:3].any():
-                half = radians(turn[3]) / 2
-                axis = turn[:3] / np.abs(turn[:3]).max()
-                rotation = *axis / np.linalg.norm(axis) * np.sin(half), np.cos(half)
-                matrix = matrix @ compose(0, rotation, (1, 1, 1))
+                matrix = matrix @ axis_rotation(turn[:3], turn[3])
             elif step.tag in ("skew", "lookat") and node.find(".//instance_geometry") is not None:
                 self._document.ignore(step, f"<{step.tag}> is", "export with matrices")
         return matrix

@@ -10,11 +10,16 @@ from footlight.assets.importing import EXPORT_AGAIN
 from footlight.assets.mesh import MeshData
 from footlight.assets.polygons import Indices
 from footlight.assets.repairs import to_indices
-from footlight.assets.static_models import Arrays, indexed, polygon_triangles, repaired_mesh, weld
+from footlight.assets.static_models import (
+    MAX_UV_SETS,
+    Arrays,
+    indexed,
+    polygon_triangles,
+    repaired_mesh,
+    weld,
+)
 from footlight.core.diagnostics import Diagnostics
 from footlight.formats.fbx.records import Record
-
-MAX_UV_SETS = 4
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.files import File
-from footlight.assets.importing import EXPORT_AGAIN
+from footlight.assets.importing import COPY_AGAIN, EXPORT_AGAIN
 from footlight.assets.repairs import to_float, to_floats
 from footlight.core.diagnostics import ContentError, Location
 
@@ -124,7 +124,7 @@ class _BinaryParser:
 
     def _fault(self, fact: str, code: str) -> ContentError:
         message = f"at byte {self._offset:,} of {len(self._data):,}: {fact}"
-        return ContentError(self._where, code, message, fix=f"copy it again, or {EXPORT_AGAIN}")
+        return ContentError(self._where, code, message, fix=COPY_AGAIN)
 
 
 def _parse_text(text: str, file: File) -> Record:
@@ -155,6 +155,6 @@ def _parse_text(text: str, file: File) -> Record:
                 file.at(line), "syntax", f"a {word} is out of place", fix=EXPORT_AGAIN
             )
     if unfinished[1:]:
-        message, fix = "the file ends inside this record", f"copy it again, or {EXPORT_AGAIN}"
+        message, fix = "the file ends inside this record", COPY_AGAIN
         raise ContentError(unfinished[-1].where, "truncated", message, fix=fix)
     return unfinished[0]

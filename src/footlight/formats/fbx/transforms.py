@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from footlight.assets.static_models import axis_rotation
 from footlight.core.matrices import Matrix, compose, decompose, translation
 from footlight.formats.fbx.objects import FbxObject
 
@@ -62,8 +63,7 @@ def _scaling(factors: list[float]) -> Matrix:
 
 
 def _turn(node: FbxObject, name: str, order: tuple[int, ...] = ORDERS[0]) -> Matrix:
-    matrix, halves = np.identity(4), np.radians(node.vector(name, 0, 0, 0)) / 2
-    for axis in (axis for axis in order if halves[axis]):
-        rotation = *np.identity(3)[axis] * np.sin(halves[axis]), np.cos(halves[axis])
-        matrix = compose(0, rotation, (1, 1, 1)) @ matrix
+    matrix, degrees = np.identity(4), node.vector(name, 0, 0, 0)
+    for axis in (axis for axis in order if degrees[axis]):
+        matrix = axis_rotation(np.identity(3)[axis], degrees[axis]) @ matrix
     return matrix

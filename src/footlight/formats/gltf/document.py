@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from footlight.assets.files import File
-from footlight.assets.importing import EXPORT_AGAIN, in_range
+from footlight.assets.importing import COPY_AGAIN, EXPORT_AGAIN, in_range
 from footlight.assets.library import Library
 from footlight.assets.repairs import finite
 from footlight.core.diagnostics import ContentError, as_error
@@ -248,7 +248,7 @@ def _chunks(data: memoryview, file: File) -> tuple[memoryview, memoryview | None
         raise ContentError(file.at(), "unsupported", message, fix="export it as glTF 2.0")
     if len(data) < size:
         message = f"the file ends after {len(data):,} of {size:,} bytes"
-        raise ContentError(file.at(), "truncated", message, fix=f"copy it again, or {EXPORT_AGAIN}")
+        raise ContentError(file.at(), "truncated", message, fix=COPY_AGAIN)
     chunks, offset = {}, 12
     for kind in (b"JSON", b"BIN\0"):
         if bytes(data[offset + 4 : offset + 8]) == kind:

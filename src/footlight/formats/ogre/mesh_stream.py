@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from footlight.assets.importing import EXPORT_AGAIN
+from footlight.assets.importing import COPY_AGAIN, EXPORT_AGAIN
 from footlight.core.diagnostics import ContentError, Location
 
 CHUNK_HEADER = 6
@@ -68,4 +68,4 @@ class ChunkStream:
 
     def error(self, fact: str, code: str = "bad-value") -> ContentError:
         message = f"at byte {self._offset:,} of {len(self._data):,}: {fact}"
-        return ContentError(self.where, code, message, fix=f"copy it again, or {EXPORT_AGAIN}")
+        return ContentError(self.where, code, message, fix=COPY_AGAIN)

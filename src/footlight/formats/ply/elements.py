@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.files import File
-from footlight.assets.importing import EXPORT_AGAIN
+from footlight.assets.importing import COPY_AGAIN, EXPORT_AGAIN
 from footlight.assets.repairs import to_floats
 from footlight.core.diagnostics import ContentError, Location, suggest
 
@@ -165,9 +165,7 @@ class PlyFile:
 
 def _cut_short(element: Element) -> ContentError:
     message = f"the file does not hold all {element.count:,} of the element {element.name!r:.40}"
-    return ContentError(
-        element.where, "truncated", message, fix=f"copy it again, or {EXPORT_AGAIN}"
-    )
+    return ContentError(element.where, "truncated", message, fix=COPY_AGAIN)
 
 
 def _choice(word: str, choices: dict[str, str], where: Location) -> str:

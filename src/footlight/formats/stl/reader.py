@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footlight.assets.files import File
-from footlight.assets.importing import EXPORT_AGAIN, face_normals
+from footlight.assets.importing import COPY_AGAIN, EXPORT_AGAIN, face_normals
 from footlight.assets.mesh import MeshData
 from footlight.assets.model import Model, Part
 from footlight.assets.repairs import Locator, MeshRepair, to_floats
@@ -45,7 +45,7 @@ class StlReader(StaticModelReader):
             message = "this is not an STL model: it is not binary, and does not begin with solid"
             raise ContentError(file.at(1), "syntax", message, fix=EXPORT_AGAIN)
         if not re.search(r"(?i)end\s?solid", text[-4096:]):
-            where, fix = file.at(text.count("\n") + 1), f"copy it again, or {EXPORT_AGAIN}"
+            where, fix = file.at(text.count("\n") + 1), COPY_AGAIN
             self.library.report.warning(where, "truncated", "it has no endsolid", fix=fix)
 
         def locate(name: str, row: int) -> Location:
@@ -62,7 +62,7 @@ def _binary(data: bytes, where: Location) -> Arrays:
     count = int.from_bytes(data[HEADER_BYTES - 4 : HEADER_BYTES], "little")
     if len(data) < (size := HEADER_BYTES + count * FACET.itemsize):
         message = f"the file ends after {len(data):,} of {size:,} bytes"
-        raise ContentError(where, "truncated", message, fix=f"copy it again, or {EXPORT_AGAIN}")
+        raise ContentError(where, "truncated", message, fix=COPY_AGAIN)
     # Writers that stream their facets leave the count at 0.
     count = count or (len(data) - HEADER_BYTES) // FACET.itemsize
     facets = np.frombuffer(data, FACET, count, HEADER_BYTES)

@@ -9,7 +9,13 @@ from footlight.assets.files import File
 from footlight.assets.material import MaterialAsset, Pass, Surface
 from footlight.assets.model import Model, Part
 from footlight.assets.repairs import FIX, finite, to_float, to_floats
-from footlight.assets.static_models import Z_UP, Placement, StaticModelReader, placed_model
+from footlight.assets.static_models import (
+    Z_UP,
+    Placement,
+    StaticModelReader,
+    check_scene_graph,
+    placed_model,
+)
 from footlight.assets.voxel_model import (
     FILLED,
     VOXEL_SIZE,
@@ -26,7 +32,8 @@ from footlight.formats.vox.chunks import Attributes, VoxFile, VoxNode, parse_vox
 MATTE = MaterialAsset((Pass(Surface(roughness=0.9, specular_strength=0.3)),))
 MAX_CELLS = 1 << 30
 """In the boxes around the voxels of all the models."""
-MAX_VISITS = 400_000
+# Meshing visits the empty cells too, and two voxels can span 16 million.
+FREE_CELLS, CELLS_PER_VOXEL = 1 << 25, 4096
 NO_ROTATION = 0b0100
 
 
@@ -42,8 +49,9 @@ class VoxReader(StaticModelReader):
                 self.library.report.warning(where, "bad-value", message, fix=FIX)
                 vox.voxels[number] = rows[inside]
         boxes = (np.ptp(rows[:, :3], axis=0) + 1.0 for rows in vox.voxels if len(rows))
-        if sum(box.prod() for box in boxes) > MAX_CELLS:
-            message = f"its models span over {MAX_CELLS:,} cells"
+        most = min(FREE_CELLS + CELLS_PER_VOXEL * sum(map(len, vox.voxels)), MAX_CELLS)
+        if sum(box.prod() for box in boxes) > most:
+            message = f"its models span over {most:,} cells"
             raise ContentError(where, "limit", message, fix="split the file")
         if vox.animated or (not vox.nodes and len(vox.voxels) > 1):
             message, fix = "all frames but the first are ignored", "save each as a file of its own"
@@ -63,7 +71,7 @@ class VoxReader(StaticModelReader):
     def _shapes(self, vox: VoxFile, where: Location) -> Iterator[tuple[str, Matrix, int]]:
         """Yield the name, matrix and model of each visible shape of the scene graph."""
         pending: list[tuple[int, str, Matrix]] = [(0, "", np.identity(4))]
-        visits = len(vox.nodes) + sum(len(node.children) for node in vox.nodes.values())
+        check_scene_graph(0, lambda key: vox.nodes.get(key, VoxNode({})).children, lambda _: where)
         while pending:
             key, name, matrix = pending.pop()
             if (node := vox.nodes.get(key)) is None or any(
@@ -72,9 +80,6 @@ class VoxReader(StaticModelReader):
                 message = f"node {key}, or its model, is missing and is left out"
                 self.library.report.warning(where, "bad-value", message, fix=FIX)
                 continue
-            if (visits := visits - 1 - len(node.children)) < -MAX_VISITS:
-                message = "its nodes form a loop, or repeat too often"
-                raise ContentError(where, "cycle", message, fix="save it again in MagicaVoxel")
             if "1" in (
                 node.attributes.get("_hidden"),
                 vox.layers.get(node.layer, {}).get("_hidden"),

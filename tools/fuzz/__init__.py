@@ -1,0 +1,1 @@
+"""Coverage-guided fuzzing of the parsers, and of what uses their results."""

@@ -1,0 +1,186 @@
+"""Sound files to start from, made by the tests' own writers. A seed is a folder's files by name."""
+
+import importlib
+import inspect
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from footlight.app.recording import FORMAT
+from footlight.engine.engine import Engine
+
+TESTS = Path(__file__).resolve().parents[2] / "tests"
+SLOT = "slot.scene.yaml"
+Seeds = Iterator[Mapping[str, str | bytes]]
+
+MATERIAL = """\
+color: [1, 0.5, 0, 0.5]
+texture: a.png
+normal_map: a.png
+roughness: 0.4
+metallic: 1
+emissive: "#102030"
+shading: pbr
+two_sided: true
+"""
+SHADER_SYSTEM = """\
+material Metal { technique { pass {
+  diffuse 0.5 0.5 0.5 1
+  depth_bias 1 2
+  texture_unit 0 { texture a.png }
+  texture_unit Bumps {
+    texture a.png
+    rtshader_system { normal_map tangent_space }
+  }
+  rtshader_system {
+    lighting_stage metal_roughness texture a.png
+    lighting_stage per_pixel
+    lighting_stage normal_map a.png
+    fog_stage ffp per_pixel
+    triplanarTexturing 0.05 0.2 16 a.png a.png a.png
+  }
+} } }
+"""
+GAME = """\
+entities:
+  - {name: Eye, transform: {position: [0, 0, 5]}, camera: {}}
+  - {name: Ball, transform: {}, mesh: {source: builtin:sphere}, body: dynamic}
+  - {name: Game, transform: {}, scripts: [{path: game.py, class: Game}]}
+"""
+CONTROLS = """\
+import footlight as fl
+class Game(fl.Object):
+    def on_start(self):
+        self.scene.add(fl.TextInput("ab", anchor="top_left"))
+        self.scene.add(fl.Slider(anchor="bottom_left"))
+        self.every(0.1, lambda: self.scene.user_settings.get("volume"))
+"""
+
+
+def _tests(module: str) -> Any:
+    if str(TESTS) not in sys.path:
+        sys.path.append(str(TESTS))
+    return importlib.import_module(module)
+
+
+def _files(folder: Path) -> dict[str, bytes]:
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _picture() -> dict[str, bytes]:
+    return {"a.png": _tests("models.test_static_formats").RED}
+
+
+def static_models() -> Seeds:
+    tests = _tests("models.test_static_formats")
+    yield from ({name: data} for name, data in tests.FILES.items())
+    yield {"colored.stl": tests.binary_stl(b"COLOR=\0\xff\0\xff", 0x1F)}
+    yield {"cloud.ply": tests.ply("binary_big_endian", ())}
+    yield {"wide.fbx": tests.binary_fbx(tests.fbx_records(), 7500)}
+    yield {"plain.vox": tests.vox()}
+
+
+def gltf() -> Seeds:
+    support, extensions = _tests("models.support"), _tests("models.test_gltf_extensions")
+    whole = _tests("models.test_gltf").everything()
+    yield {"a.glb": whole.binary()}
+    for each in (
+        whole,
+        support.draco_gltf(support.TRIANGLE, [(0, 1, 2)]),
+        *(make() for make in (extensions.meshopt_gltf, extensions.instanced_gltf)),
+        *(make() for make in (extensions.variants_gltf, extensions.ktx2_gltf)),
+    ):
+        buffers = [{"uri": "a.bin", "byteLength": len(each.data)}]
+        yield {"a.gltf": json.dumps({"buffers": buffers, **each.json}), "a.bin": each.data}
+
+
+def ktx2() -> Seeds:
+    for basis in True, False:
+        yield {"a.ktx2": _tests("models.test_gltf_extensions").ktx((200, 100, 50, 128), basis)}
+
+
+def obj() -> Seeds:
+    yield _tests("models.test_obj").FILES
+
+
+def ogre_meshes() -> Seeds:
+    yield from _tests("models.test_ogre_meshes").FORMS.values()
+
+
+def materials() -> Seeds:
+    yield {"a.material.yaml": MATERIAL, **_picture()}
+
+
+def ogre_scripts() -> Seeds:
+    yield {"a.material": SHADER_SYSTEM, **_picture()}
+    yield from map(_files, sorted(TESTS.glob("ogre/cases/*/")))
+
+
+def stonehearth() -> Seeds:
+    for kind in "material", "state":
+        yield from map(_files, sorted(TESTS.glob(f"horde/cases/{kind}-*/")))
+
+
+def documents() -> Seeds:
+    yield {"a.scene.yaml": GAME, "game.py": CONTROLS, "a.material.yaml": MATERIAL} | {
+        "a.material": SHADER_SYSTEM,
+        **_picture(),
+    }
+    cases = "ogre/cases/compositor-basic", "horde/cases/material-rewire", "horde/cases/material-xml"
+    for case in *cases, "horde/cases/pipeline-postprocess", "horde/cases/cubemitter-channels":
+        yield _files(TESTS / case)
+    yield _files(TESTS.parent / "examples/genmesh")
+
+
+def doriax() -> Seeds:
+    """The projects that the importer's tests make, as they are when a test would play them."""
+
+    def play() -> None:
+        raise StopIteration
+
+    for module in "importer.test_imported_2d", "importer.test_imported_3d":
+        for test in vars(_tests(module)).values():
+            if inspect.isfunction(test) and [*inspect.signature(test).parameters] == [
+                "doriax",
+                "play",
+            ]:
+                with TemporaryDirectory() as folder:
+                    with suppress(StopIteration):
+                        test(project := _tests("doriax_files").DoriaxProject(Path(folder)), play)
+                    project.save()
+                    yield _files(project.root)
+
+
+def sums() -> Seeds:
+    yield {"a.txt": "-(1,5 + 2)^2 * sqrt(pi) / round(1e3 % 7) ** floor(tan(45))"}
+
+
+def recordings() -> Seeds:
+    rows = [
+        {"format": FORMAT, "seed": 1, "size": [64, 48]},
+        [0.016, ["cursor", 5, 5], ["control", "mouse_left", 1, 0], ["mouse_enter"], ["pad", 0, 1]],
+        {"user_data": {"settings.json": '{"volume": 1}'}},
+        [0.1, ["control", "mouse_left", 0, 0], ["text", "é"], ["clipboard", "b"], ["pause"]],
+        [0.02, ["control", "left", 1, 0], ["key_repeat", "left"], ["key_label", "q", "A"]],
+        [0, ["resume"], ["hold", "jump", 1, 0], ["scroll", 0, 1], ["resize", 32, 32]],
+        [0.02, ["preload", 0, 1], ["mouse_leave"]],
+    ]
+    log = "".join(f"{json.dumps(row)}\n" for row in rows)
+    yield {"run.log": log, "main.scene.yaml": GAME, "game.py": CONTROLS}
+
+
+def saved_games() -> Seeds:
+    tests = _tests("saving.test_same_game")
+    small = (code.replace("range(3000)", "range(3)") for code in tests.GAMES.values())
+    for files in *map(tests.project, small), {"main.scene.yaml": GAME, "game.py": CONTROLS}:
+        with TemporaryDirectory() as name:
+            folder = _tests("support").write(Path(name), {"footlight.toml": "", **files})
+            with Engine(folder) as game:
+                game.step(15)
+                game.scene.save(SLOT)
+            yield _files(folder)
