@@ -7,10 +7,12 @@ Each task first installs what it needs into .venv, and on Debian or Ubuntu throu
 import hashlib
 import importlib.util
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+from itertools import chain
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -90,6 +92,21 @@ def test(*options: str, **variables: str) -> None:
     module("pytest", "-q", "-n", "auto", "--dist", "loadfile", *options, **variables)
 
 
+def lowest(*options: str) -> None:
+    """Run the tests on the lowest allowed version of each library. It needs Python 3.11."""
+    install_system_packages(TEST_PACKAGES)
+    import tomllib  # Here, so that an older Python gets as far as `main`'s message.
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    wanted = chain(project["dependencies"], *project["optional-dependencies"].values())
+    bounds = filter(None, (re.match(r"([\w-]+)>=([\w.]+)", each) for each in wanted))
+    run(sys.executable, "-m", "venv", "--clear", venv := ROOT / "build/lowest")
+    (pins := venv / "pins.txt").write_text("".join(f"{it[1]}=={it[2]}\n" for it in bounds))
+    python = venv / PYTHON.relative_to(VENV)
+    run(python, "-m", "pip", "install", "-q", "-c", pins, "-e", ".[dev]")
+    run(python, "-m", "pytest", "-q", "-n", "auto", "--dist", "loadfile", *options)
+
+
 def lint() -> None:
     """Run ruff, strict mypy and import-linter."""
     install("dev", TEST_PACKAGES)
@@ -158,7 +175,8 @@ def wine(*options: str) -> None:
 
 
 TASKS = {
-    task.__name__: task for task in (demo, test, lint, api, docs, vscode, bench, sanitize, wine)
+    task.__name__: task
+    for task in (demo, test, lowest, lint, api, docs, vscode, bench, sanitize, wine)
 }
 
 
@@ -169,7 +187,7 @@ def main(words: list[str]) -> int | str:
         print(__doc__, *(f"{name:9} {task.__doc__}" for name, task in TASKS.items()), sep="\n")
         return 0 if words in ([], ["-h"], ["--help"]) else 2
     name, *options = words
-    if options and name not in ("demo", "test", "sanitize", "wine"):
+    if options and name not in ("demo", "test", "lowest", "sanitize", "wine"):
         return f"{name} takes no arguments"
     try:
         TASKS[name](*options)

@@ -8,6 +8,17 @@ from pathlib import Path
 from setuptools import Extension, setup
 from setuptools.command.build_py import build_py
 
+MSVC_FLAGS = ["/O2", "/std:c11"]
+# Clang would fuse multiplies and adds on ARM, and then `v.cross(v)` is not zero.
+GCC_FLAGS = [
+    "-O3",
+    "-std=c11",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fvisibility=hidden",
+    "-Wall",
+]
+
 
 class BuildWithTemplates(build_py):
     """Copies into the package the examples that `footlight new --template` starts from."""
@@ -32,11 +43,7 @@ setup(
             depends=sorted(glob("src/native/*.h")),
             define_macros=[("Py_LIMITED_API", "0x030B0000")],
             py_limited_api=True,
-            extra_compile_args=(
-                ["/O2", "/std:c11"]
-                if sys.platform == "win32"
-                else ["-O3", "-std=c11", "-Wall", "-fvisibility=hidden", "-fno-math-errno"]
-            ),
+            extra_compile_args=MSVC_FLAGS if sys.platform == "win32" else GCC_FLAGS,
         )
     ],
     options={"bdist_wheel": {"py_limited_api": "cp311"}},

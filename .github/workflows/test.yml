@@ -43,6 +43,16 @@ jobs:
         uses: pyvista/setup-headless-display-action@v4
       - run: python dev.py test
 
+  lowest:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python dev.py lowest
+
   wheels:
     strategy:
       fail-fast: false

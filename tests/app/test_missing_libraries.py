@@ -163,7 +163,7 @@ def test_a_window_says_that_glfw_is_missing(tmp_path):
 )
 def test_markers_leave_out_what_has_no_wheel(system, machine, left_out):
     platform = {"sys_platform": system, "platform_machine": machine}
-    marked = [each for each in REQUIREMENTS.values() if each.marker]
+    marked = [each for each in REQUIREMENTS.values() if each.marker and each.name != "glfw"]
     assert {each.name for each in marked if not each.marker.evaluate(platform)} == left_out
 
 

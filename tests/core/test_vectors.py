@@ -31,6 +31,7 @@ def test_vec3_arithmetic_takes_any_three_numbers():
         *((0.5, 1, 1.5), (-1, -2, -3)),
     )
     assert (v.dot(v), v.cross((0, 0, 1)), Vec3(3, 4, 0).length()) == (14, (2, -1, 0), 5)
+    assert Vec3(0.1, 0.7, 0.3).cross((0.1, 0.7, 0.3)).length() == 0  # No fused multiply-add.
     assert (v.lerp((3, 2, 1), 0.5), v.replace(y=9), v[1:]) == ((2, 2, 2), (1, 9, 3), (2, 3))
     assert Vec3().normalized() == (0, 0, 0)
     assert list(v + np.ones(3)) == [2, 3, 4]

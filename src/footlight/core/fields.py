@@ -25,6 +25,7 @@ from typing import (
 
 from footlight.core import kinds
 from footlight.core._native import convert, read_decimals
+from footlight.core.annotations import type_hints_of
 from footlight.core.conditions import Condition, When
 from footlight.core.data import EntityRef, Scalar, resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostics, Location, suggest
@@ -142,6 +143,8 @@ def kind_of(annotation: object) -> Kind:
         return kinds.ListOf(kind_of(arguments[0]), origin)
     if origin in (dict, Mapping) and arguments[:1] == (str,):
         return kinds.DictOf(kind_of(arguments[1]))
+    if isinstance(annotation, typing.ForwardRef):
+        raise NameError(f"a field's type, {annotation.__forward_arg__}, is not defined before it")
     if isinstance(annotation, type):
         if annotation in _SIMPLE_KINDS:
             return _SIMPLE_KINDS[annotation]
@@ -382,7 +385,7 @@ def migrate(other: Record, record: type[R]) -> R:
 
 
 def _read_schema(record: type[Record]) -> Schema:
-    hints = typing.get_type_hints(record, include_extras=True)
+    hints = type_hints_of(record)
     own = dataclasses.fields(record)[len(dataclasses.fields(Record)) :]
     defaults = (f.default_factory() if callable(f.default_factory) else f.default for f in own)
     fields = (declare(f.name, hints[f.name], d) for f, d in zip(own, defaults, strict=True))

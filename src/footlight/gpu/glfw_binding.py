@@ -18,8 +18,7 @@ try:
 except ImportError as error:
     raise GraphicsError(
         f"windows need the library GLFW, which does not load: {error}\n"
-        "  fix: run pip install glfw; on Windows ARM64 use an x64 Python, "
-        "or set PYGLFW_LIBRARY to the path of a glfw3.dll"
+        "  fix: run pip install --force-reinstall --only-binary glfw glfw"
     ) from None
 finally:
     if _unset:

@@ -1,6 +1,5 @@
 """The components that drawing needs, and the environment. Other layers bring their own."""
 
-import inspect
 from collections.abc import Mapping, MutableMapping
 from contextlib import suppress
 from copy import deepcopy
@@ -14,7 +13,6 @@ from typing import (
     cast,
     dataclass_transform,
     get_origin,
-    get_type_hints,
 )
 from weakref import WeakValueDictionary
 
@@ -26,6 +24,7 @@ from footlight.assets.pipeline import Pipeline
 from footlight.assets.prefab import Prefab
 from footlight.assets.render_texture import RENDER_TEXTURE, RenderTexture
 from footlight.assets.scene_file import MAX_ID
+from footlight.core.annotations import annotations_of, type_hints_of
 from footlight.core.conditions import Unless, When
 from footlight.core.data import Scalar, referenced_id, resolved, with_file
 from footlight.core.diagnostics import is_built_in, suggest
@@ -78,8 +77,8 @@ class Component(Record):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls.__views__, cls.__nested__ = {}, Nested(cls)
-        own = inspect.get_annotations(cls)
-        for name, hint in get_type_hints(cls, include_extras=True).items():
+        own = annotations_of(cls)
+        for name, hint in type_hints_of(cls).items():
             if name not in own or ClassVar in (hint, get_origin(hint)):
                 continue
             if hasattr(Component, name) or name in ("key", "kept", "entity", "change"):
