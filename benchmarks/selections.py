@@ -81,6 +81,11 @@ def main():
                 done, undone = cpu_seconds(work), cpu_seconds(editor.undo)
                 text = f"{name:<20}{done * 1e3:>8,.0f} ms, undo{undone * 1e3:>6,.0f} ms"
                 met.append(verdict(text, max(done, undone) < TARGET_SECONDS))
+        (Path(folder) / "use.scene.yaml").write_text("entities: [{id: 1, prefab: main.scene.yaml}]")
+        with Editor(Path(folder) / "use.scene.yaml") as editor:
+            editor.select(editor.tree.children(1))
+            done, undone = cpu_seconds(COMMANDS["move"](editor)), cpu_seconds(editor.undo)
+            print(f"{'move as overrides':<20}{done * 1e3:>8,.0f} ms, undo{undone * 1e3:>6,.0f} ms")
     return int(not all(met))
 
 

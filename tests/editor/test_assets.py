@@ -1,20 +1,18 @@
 """Creating, importing, moving and deleting files, and shared materials."""
 
 import codecs
-import io
 import json
-import random
 import struct
 from pathlib import Path
 
 import pytest
-from PIL import Image
+from editor.street import files, png
 
 import footlight as fl
 from footlight.core.data import resolved
 from footlight.core.fields import Nested
 from footlight.editor import asset_commands as assets
-from footlight.editor import asset_edits, commands, materials
+from footlight.editor import commands, journal, materials
 from footlight.editor.asset_import import import_files
 from footlight.editor.effective import own_copy
 from footlight.editor.sections import Part
@@ -23,22 +21,12 @@ from footlight.editor.tree import CommandError
 from support import write
 
 
-def png(color="red"):
-    Image.new("RGB", (2, 2), color).save(data := io.BytesIO(), "png")
-    return data.getvalue()
-
-
 def glb(uri):
     text = json.dumps({"asset": {"version": "2.0"}, "images": [{"uri": uri}]}).encode()
     text += b" " * (-len(text) % 4)
     rest = struct.pack("<I4s", 4, b"BIN\0") + b"\1\2\3\4"
     head = struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(rest), len(text), b"JSON")
     return head + text + rest
-
-
-def files(root):
-    own = (p for p in root.rglob("*") if not {".footlight", "__pycache__"} & {*p.parts})
-    return {p.relative_to(root).as_posix(): p.is_file() and p.read_bytes() for p in own}
 
 
 def text(editor, name):
@@ -228,7 +216,7 @@ def test_undoing_a_rename_keeps_what_was_saved_since(opened):
     assert not any(tab.dirty or tab.changed_on_disk for tab in editor.tabs)
 
 
-@pytest.mark.parametrize("failing", range(4))
+@pytest.mark.parametrize("failing", range(5))
 def test_a_failure_at_any_step_changes_nothing(opened, monkeypatch, failing):
     editor, calls = opened(ART), iter(range(100))
     before = files(editor.root)
@@ -241,8 +229,8 @@ def test_a_failure_at_any_step_changes_nothing(opened, monkeypatch, failing):
 
         return call
 
-    for name in "write_atomically", "_rename":
-        monkeypatch.setattr(asset_edits, name, unreliable(getattr(asset_edits, name)))
+    for name in "write_atomically", "_move":
+        monkeypatch.setattr(journal, name, unreliable(getattr(journal, name)))
     with pytest.raises(OSError, match="full"):
         assets.move(editor, "Move", assets.moves_into(editor, ["art/wood.png", "scripts"], "a/b"))
     assert files(editor.root) == before and not editor.to_undo.done
@@ -367,40 +355,3 @@ def test_editing_a_material_keeps_its_layout_and_faults_name_their_line(opened):
     write(editor.root, {"a.material.yaml": "color: blue\n"})
     editor.undo()
     assert text(editor, "a.material.yaml") == "color: blue\n"
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_random_commands_undo_and_redo_to_the_very_bytes(opened, seed):
-    editor, chance = opened(ART), random.Random(seed)
-    editor.open(Path("box.prefab.yaml"))
-    editor.open(Path("level.scene.yaml"))
-
-    def state():
-        return files(editor.root), [(t.name, t.document.text(), t.dirty) for t in editor.tabs]
-
-    states = [state()]
-    while len(states) < 14:
-        names = sorted(files(editor.root))
-        name, folder = chance.choice(names), chance.choice(["", "art", "x", "x/y"])
-        new = f"{folder}/{chance.choice(['a', 'wood'])}{assets.suffix_of(editor, name)}".lstrip("/")
-        command, *arguments = chance.choice(
-            [(assets.rename, name, new)] * 5
-            + [(assets.delete, name), (assets.create, "Material", f"m{len(states)}")]
-            + [
-                (commands.create, "It", {"sprite3d": name}),
-                (materials.change, name, "ior", 1 + len(states)),
-            ]
-        )
-        steps = len(editor.history.done), len(editor.project_history.done)
-        try:
-            command(editor, *arguments)
-        except CommandError:
-            assert state() == states[-1]
-        if steps != (len(editor.history.done), len(editor.project_history.done)):
-            states.append(state())
-    for expected in states[-2::-1]:
-        editor.undo()
-        assert state() == expected
-    for expected in states[1:]:
-        editor.redo()
-        assert state() == expected

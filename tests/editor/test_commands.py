@@ -1,43 +1,22 @@
 import difflib
-from contextlib import suppress
+import random
 
 import numpy as np
 import pytest
+from editor.random_commands import change_setting
+from editor.street import ODD
 from hypothesis import given
 from hypothesis import strategies as st
 
 from footlight.assets.model import Model
 from footlight.assets.prefab import MAX_DEPTH, Prefab
-from footlight.core.data import EntityRef, resolved
+from footlight.core.data import resolved
 from footlight.core.matrices import compose
 from footlight.core.vectors import Quat
-from footlight.editor import commands, placing, scripts, sections
-from footlight.editor.camera import ViewportCamera
-from footlight.editor.dragging import TransformDrag
+from footlight.editor import commands, sections
 from footlight.editor.outliner import Outliner
 from footlight.editor.sections import Part
-from footlight.editor.session import Editor
 from footlight.editor.tree import TOP, CommandError
-from footlight.scene import prefabs
-
-ODD = """\
-# A level.
-format: 1
-mood: [dark, 007]
-entities:
-  - name: No  # not a boolean
-    id: 20
-    transform: {position: [1.50, 0, 0], wobble: 3}
-    # From a plug-in.
-    teleporter: {to: {entity: 21}, far: {entity: 40}}
-    properties: {zzzz: {a: 1}, pick: {points: many}}
-    scripts: [gone.lua, {path: scripts/spin.py, class: Spin, properties: {old: 1}}]
-    children:
-      - {name: "#1", id: 21, transform: {scale: [-1, 2, 1]}, mesh: "builtin:sphere", light: spot}
-      - {transform: 5, scripts: 3, properties: 4}
-  - {name: Box, transform: {rotation: [0, 120, 0]}, mesh: {}}
-# The end.
-"""
 
 
 def data(editor, id):
@@ -58,127 +37,12 @@ def changed_lines(before, after):
     ]
 
 
-def pick(items, number):
-    return items[number % len(items)]
-
-
-def change_something(editor, n):
-    parts = [(s.part, each) for s in sections.sections(editor) for each in s.settings]
-    values = {
-        "boolean": n % 2 == 0,
-        "integer": n,
-        "float": n / 7,
-        "text": f"#{n}: 'x'",
-        "vector": lambda old: [n / 3, *old[1:]],
-        "color": (n / 100, 0, 1),
-        "check_color": (0, n / 100, 1),
-        "entity": EntityRef(n + 1),
-    }
-    if parts := [pair for pair in parts if pair[1].kind in values]:
-        part, setting = pick(parts, n)
-        sections.change(editor, part, setting.identifier, values[setting.kind], merge=n % 2 or None)
-
-
-def on_a_script(command):
-    def run(editor, n):
-        if places := [s.part.item for s in sections.sections(editor) if s.entry]:
-            command(editor, pick(places, n), n)
-
-    return run
-
-
-def anyone(editor, n):
-    return pick([TOP, *editor.tree.walk()], n)
-
-
-def turn(editor, n):
-    turned = compose((n, 0, 1), Quat.from_euler(n, 3 * n, 0), (1, 2, 1))
-    placed = dict.fromkeys(editor.tree.tops(editor.selection), turned)
-    commands.set_world_matrices(editor, "Move", placed, merge="drag")
-
-
-def dragged(editor, change):
-    change(drag := TransformDrag(editor))
-    drag.commit()
-
-
-COMMANDS = [
-    lambda e, n: commands.reparent(e, e.selection, TOP, anyone(e, n + 1)),
-    lambda e, n: e.select([*e.selection, anyone(e, n)]),
-    lambda e, n: commands.create_preset(e, *pick(commands.presets(e), n), anyone(e, n)),
-    lambda e, n: commands.delete(e),
-    lambda e, n: commands.duplicate(e),
-    lambda e, n: commands.paste(e, commands.copy(e)),
-    lambda e, n: commands.reparent(e, e.selection, anyone(e, n), anyone(e, n // 3)),
-    lambda e, n: e.selection and commands.rename(e, e.selection[0], f"{n}: #é", merge="name"),
-    lambda e, n: commands.make_prefab(e, f"Thing {n}"),
-    lambda e, n: sections.add_component(e, pick(sections.missing_components(e) or ["mesh"], n)),
-    lambda e, n: sections.add_property(e, "pick"),
-    lambda e, n: (shown := sections.sections(e)) and sections.remove(e, pick(shown, n).part),
-    lambda e, n: scripts.add_script(e, pick(["", "scripts/spin.py"], n)),
-    lambda e, n: scripts.new_script(e, pick(["python", "lua", "cpp"], n), f"Made{n}"),
-    on_a_script(lambda e, place, n: scripts.move(e, place, n % 2 or -1)),
-    on_a_script(lambda e, place, n: scripts.enable(e, place, n % 2 == 0)),
-    change_something,
-    change_something,
-    turn,
-    lambda e, n: dragged(e, lambda drag: drag.move((n, 0.3, 1), n % 2)),
-    lambda e, n: dragged(e, lambda drag: drag.rotate((0, 0.6, 0.8), 7 * n, n % 2 * 15)),
-    lambda e, n: dragged(e, lambda drag: drag.scale((1, n / 20, 2), n % 2)),
-    lambda e, n: placing.drop_to_floor(e),
-    lambda e, n: placing.align_to_view(e, ViewportCamera(yaw=n)),
-    lambda e, n: e.undo(),
-    lambda e, n: e.redo(),
-]
-
-
-def resolved_nodes(prefab):
-    return [(n.id, n.name, len(n.children), resolved(n.components)) for n in prefab.walk()]
-
-
-def drawn(editor):
-    """Return what the world that is drawn holds, which must follow the document."""
-    return resolved_nodes(prefabs.snapshot(editor.live.world))
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-@given(st.lists(st.tuples(st.sampled_from(COMMANDS), st.integers(0, 99)), min_size=4, max_size=16))
-def test_any_commands_undone_save_the_same_bytes_and_redone_the_same_again(project, steps):
-    (project / "main.scene.yaml").write_text(ODD, "utf-8")
-    with Editor(project) as editor:
-        editor.save()
-        files, world = contents(project), drawn(editor)
-        for command, number in steps:
-            if not editor.selection or number % 3 == 0:
-                editor.select([anyone(editor, number // 3 + 1)])
-            with suppress(CommandError):
-                command(editor, number)
-        edited, count = editor.document.text(), len(editor.history.done)
-        assert edited.startswith("# A level.\nformat: 1\n") and edited.endswith("# The end.\n")
-        assert resolved_nodes(editor.document.reread("")) == resolved_nodes(
-            editor.document.prefab()
-        )
-        assert [row[:2] for row in drawn(editor)] == [
-            (node.id, node.name) for node in editor.document.prefab().walk()
-        ]
-        for go, text in (editor.undo, None), (editor.redo, edited), (editor.undo, None):
-            for _ in range(count):
-                go()
-            assert editor.document.text() == (text or files[editor.path].decode())
-        assert not editor.dirty and drawn(editor) == world
-        editor.save()
-        assert contents(project) == files
-
-
 @given(st.sampled_from([TOP, 20, 21]), st.integers(0, 99))
 def test_one_changed_value_is_a_diff_of_one_line(opened, id, number):
     editor = opened({"main.scene.yaml": ODD.replace("mood:", "environment: {}\nmood:")})
     before = editor.document.text()
     editor.select([id])
-    change_something(editor, number)
+    change_setting(editor, random.Random(number))
     signs = [line[0] for line in changed_lines(before, editor.document.text())]
     assert sorted(signs) == (["+", "-"] if editor.dirty else [])
 

@@ -1,22 +1,19 @@
 """Parts of prefabs are edited as entities, and saved as overrides."""
 
 import json
-import os
-import random
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
+from editor.street import FILES, HOUSE, LAMP, STREET, choose, find, world
 
 import footlight as fl
 from footlight.assets.prefab import Prefab
-from footlight.core.data import EntityRef, resolved, retarget
+from footlight.core.data import EntityRef, resolved
 from footlight.core.matrices import compose
 from footlight.core.vectors import Quat
 from footlight.editor import applying, commands, overrides, scripts, sections
 from footlight.editor.applying import apply_all
-from footlight.editor.dragging import TransformDrag
 from footlight.editor.outliner import Outliner
 from footlight.editor.sections import Part
 from footlight.editor.session import Editor
@@ -25,56 +22,6 @@ from footlight.editor.unpacking import unpack
 
 from support import write
 
-SWITCH = """\
-import footlight as fl
-
-class Switch(fl.Object):
-    target: fl.Object | None = None
-    speed: float = 1.0
-"""
-LAMP = """\
-# A lamp.
-entities:
-  - name: Post
-    id: 1
-    transform: {position: [0, 1.50, 0]}
-    mesh: {source: "builtin:cylinder", color: gray}  # Iron.
-    scripts: [{path: switch.py, properties: {target: {entity: 2}}}]
-    children:
-      - {name: Bulb, id: 2, transform: {}, light: {intensity: 2, color: yellow}}
-"""
-HOUSE = """\
-entities:
-  # The walls.
-  - name: Walls
-    transform: {}
-    mesh: builtin:cube
-    children:
-      - {name: Door, id: 5, transform: {position: [1, 0, 0]}, mesh: {color: red}, properties: {pick: {points: 3}}}
-      - {name: Bell, transform: {}, enabled: false, scripts: [{path: switch.py, properties: {target: {entity: 7}}}]}
-  - name: Lamp
-    id: 6
-    transform: {position: [0, 0, 2]}
-    prefab: {source: lamp.prefab.yaml, overrides: {2: {id: 7, light: {range: 4}, children: [{entity: 8}]}}}
-    children:
-      - {name: Moth, id: 8, transform: {}}
-"""
-STREET = """\
-# A street.
-entities:
-  - {name: Switch, id: 1, transform: {}, scripts: [switch.py]}
-  - name: First
-    id: 2
-    transform: {position: [5, 0, 0]}
-    prefab: house.prefab.yaml  # As it is.
-  - {name: Second, id: 3, transform: {rotation: [0, 90, 0]}, prefab: {source: house.prefab.yaml}}
-"""
-FILES = {
-    "switch.py": SWITCH,
-    "lamp.prefab.yaml": LAMP,
-    "house.prefab.yaml": HOUSE,
-    "main.scene.yaml": STREET,
-}
 MESH, LIGHT, SCRIPT = Part("mesh"), Part("light"), Part("scripts", 0)
 
 
@@ -83,19 +30,6 @@ def street(opened):
     editor = opened(FILES)
     assert editor.diagnostics == []
     return editor
-
-
-def find(editor, path):
-    """Return the entity at the end of some names, each of which lies anywhere under the last."""
-    id = TOP
-    for name in path.split():
-        id = next(each for each in editor.tree.walk(id) if editor.tree.name(each) == name)
-    return id
-
-
-def choose(editor, *paths):
-    editor.select([find(editor, path) for path in paths])
-    return editor.selection[-1]
 
 
 def names(editor, path):
@@ -117,32 +51,6 @@ def target(editor, path):
 
 def text(editor, name):
     return (editor.root / name).read_text("utf-8")
-
-
-def world(editor):
-    """Return what is drawn, with each reference as its target's place in the tree."""
-    tree = editor.tree
-    places = {id: place for place, id in enumerate(tree.walk(), 1)}
-    assert len(places) == len(editor.live)
-    return [
-        (
-            tree.name(id),
-            places.get(tree.parent(id), 0),
-            retarget(components(editor, id), lambda id: places.get(id, 0)),
-        )
-        for id in places
-    ]
-
-
-def components(editor, id):
-    data = resolved(editor.live.components(id))
-    if "prefab" in data:
-        data["prefab"] = data["prefab"].get("source")
-    for entry in data.get("scripts", ()):
-        values = entry.get("properties", {})
-        entry["properties"] = {k: v for k, v in values.items() if v not in (None, 1.0)}
-        entry.pop("class", None)
-    return {key: item for key, item in data.items() if item not in (True, [])}
 
 
 def reopened(editor):
@@ -458,144 +366,3 @@ def test_an_imported_prefab_is_overridden_and_unpacked_but_not_changed(opened):
     editor.select([use])
     unpack(editor)
     assert reopened(editor)[1:] == before
-
-
-def change_something(editor, rng):
-    values = {
-        "boolean": rng.random() < 0.5,
-        "integer": rng.randint(1, 3),
-        "float": rng.choice([1, 2, 4]),
-        "vector": (rng.randint(0, 1), 1, 1),
-        "color": rng.choice(["red", "blue"]),
-        "entity": EntityRef(anyone(editor, rng)),
-    }
-    shown = [(s.part, each) for s in sections.sections(editor) for each in s.settings]
-    if shown := [(part, each) for part, each in shown if each.kind in values]:
-        part, setting = rng.choice([p for p in shown if p[1].kind == "entity"] * 6 + shown)
-        sections.change(editor, part, setting.identifier, values[setting.kind])
-        [section] = (each for each in sections.sections(editor) if each.part == part)
-        assert not any(s.mixed for s in section.settings if s.identifier == setting.identifier)
-
-
-def anyone(editor, rng):
-    return rng.choice([*editor.tree.walk()] or [TOP])
-
-
-def some_changes(editor, rng):
-    shown = sections.sections(editor)
-    if not shown or rng.random() < 0.3:
-        return overrides.changes_within(editor, editor.selection)
-    part, settings = (section := rng.choice(shown)).part, section.settings
-    choices = (
-        overrides.changes_of(editor, editor.selection, part, setting)
-        for setting in [None, *(each.identifier for each in settings)]
-    )
-    return rng.choice([each for each in choices if each] or [[]])
-
-
-def subtree(editor, id):
-    """Return an entity's descendants in a fixed order, and without their references."""
-    found = [[editor.tree.name(each), components(editor, each)] for each in editor.tree.walk(id)]
-    alike = json.loads(json.dumps(retarget(found, lambda _: 0), sort_keys=True), parse_int=float)
-    return sorted(alike, key=repr)
-
-
-def apply_something(editor, rng):
-    id = editor.selection[-1]
-    if uses := applying.uses_around(editor, id):
-        use, place = rng.choice(uses), editor.tree.address(uses[0]).owner
-        whole, before = rng.random() < 0.5, subtree(editor, place)
-        changes = overrides.changes_within(editor, [use]) if whole else some_changes(editor, rng)
-        applying.apply(editor, use, changes, applying.added_entities(editor, use) * whole)
-        if use == place and not editor.document.children(place):
-            assert subtree(editor, place) == before
-
-
-def remove_section(editor, rng):
-    if shown := sections.sections(editor):
-        sections.remove(editor, rng.choice(shown).part)
-
-
-def drag(editor, rng):
-    dragging = TransformDrag(editor)
-    dragging.move((rng.randint(1, 2), 0, 0))
-    dragging.commit()
-
-
-def turn(editor, rng):
-    placed = compose((rng.randint(0, 3), 0, 1), Quat.from_euler(0, 30, 0), (1, 1, 1))
-    commands.set_world_matrices(
-        editor, "Move", dict.fromkeys(editor.tree.tops(editor.selection), placed)
-    )
-
-
-def cut_and_paste(editor, rng):
-    copied = commands.copy(editor)
-    commands.delete(editor)
-    editor.select([anyone(editor, rng)])
-    commands.paste(editor, copied)
-
-
-def on_a_use(command):
-    def run(editor, rng):
-        editor.select(applying.uses_around(editor, editor.selection[-1])[:1])
-        command(editor, rng)
-
-    return run
-
-
-COMMANDS = [
-    *[change_something] * 5,
-    *[apply_something] * 3,
-    remove_section,
-    turn,
-    drag,
-    cut_and_paste,
-    lambda e, r: overrides.revert(e, some_changes(e, r)),
-    lambda e, r: overrides.revert(
-        e, [c for _, c in overrides.without_section(e, anyone(e, r))][:1]
-    ),
-    lambda e, r: commands.create(e, "New", {"scripts": ["switch.py"]}, e.selection[-1]),
-    lambda e, r: commands.place(e, Prefab, r.choice(list(FILES)[1:]), e.selection[-1]),
-    lambda e, r: commands.rename(e, e.selection[-1], r.choice(["Door", "7", "a/b #", ""])),
-    lambda e, r: commands.enable(e, r.random() < 0.5),
-    lambda e, r: commands.delete(e),
-    lambda e, r: commands.duplicate(e),
-    lambda e, r: commands.reparent(e, [r.choice([*e.document.walk()])], e.selection[-1]),
-    lambda e, r: commands.reparent(e, e.selection, anyone(e, r), anyone(e, r)),
-    lambda e, r: sections.add_component(e, r.choice(["mesh", "light"])),
-    lambda e, r: scripts.add_script(e, "switch.py"),
-    on_a_use(lambda e, r: commands.make_prefab(e, f"Made {r.randrange(10**6)}")),
-    on_a_use(lambda e, r: unpack(e, completely=r.random() < 0.3)),
-    lambda e, r: sections.change(e, Part("prefab"), "source", r.choice(list(FILES)[1:3])),
-    lambda e, r: e.undo(),
-    lambda e, r: e.redo(),
-]
-
-
-def scene_files(folder):
-    return {
-        path.relative_to(folder): path.read_bytes() for path in folder.rglob("[!.]*/*.yaml")
-    } | {path.relative_to(folder): path.read_bytes() for path in folder.glob("*.yaml")}
-
-
-@pytest.mark.parametrize("seed", range(int(os.environ.get("PREFAB_SEEDS", 25))))
-def test_any_commands_reopen_as_the_same_world_and_undo_to_the_same_bytes(street, seed):
-    editor, rng = street, random.Random(seed)
-    files, first = scene_files(editor.root), world(editor)
-    for _ in range(25):
-        if not editor.selection or rng.random() < 0.6:
-            editor.select([anyone(editor, rng) for _ in range(rng.choice([1, 1, 2]))])
-        with suppress(CommandError):
-            editor.selection and rng.choice(COMMANDS)(editor, rng)
-    edited, count = world(editor), len(editor.history.done)
-    write(editor.root, {"copy.scene.yaml": (saved := editor.document.text())})
-    with Editor(editor.root / "copy.scene.yaml") as again:
-        assert world(again) == edited
-        assert not {fault.code for fault in again.diagnostics} - {"missing-entity"}
-    (editor.root / "copy.scene.yaml").unlink()
-    for go, scene, drawing in (editor.undo, STREET, first), (editor.redo, saved, edited):
-        for _ in range(count):
-            go()
-        assert editor.document.text() == scene and world(editor) == drawing
-        assert go == editor.redo or scene_files(editor.root) == files

@@ -25,6 +25,7 @@ from footlight.core.diagnostics import ContentError, Diagnostics, Location, Revi
 
 FORMAT = 1
 MAX_ID = 2**31 - 1
+LONG_LINE = 1000
 STATE = "state"
 """The top-level key under which a saved game has all that is not in its components."""
 _TREE_KEYS = "entities", "children"
@@ -261,7 +262,10 @@ def _scene_lines(prefab: Prefab) -> Iterator[str]:
 
 
 def block_lines(key: str, value: object, indent: str, levels: int) -> Iterator[str]:
-    """Yield an entry of a mapping, with a line for each item down to so many levels."""
+    """Yield an entry of a mapping, with a line for each item down to so many levels.
+
+    So has whatever would make a `LONG_LINE`, as a terrain's patches would.
+    """
     head = f"{indent}{inline_yaml(key)}:"
     if levels and value and isinstance(value, Mapping):
         yield head
@@ -270,8 +274,15 @@ def block_lines(key: str, value: object, indent: str, levels: int) -> Iterator[s
     elif levels and value and isinstance(value, list) and all(isinstance(i, dict) for i in value):
         yield head
         yield from (f"{indent}  - {inline_yaml(item)}" for item in value)
+    elif len(line := f"{head} {inline_yaml(value)}") <= LONG_LINE:
+        yield line
+    elif value and isinstance(value, Mapping):
+        yield from block_lines(key, value, indent, 1)
+    elif isinstance(value, list) and value and all(isinstance(i, str) and " " in i for i in value):
+        yield head
+        yield from (f"{indent}  - {inline_yaml(item)}" for item in value)
     else:
-        yield f"{head} {inline_yaml(value)}"
+        yield line
 
 
 def _node_text(node: Node, depth: int) -> str:
@@ -285,10 +296,13 @@ def _node_text(node: Node, depth: int) -> str:
         try:
             if key == "prefab" and overrides_of(node.components):
                 lines += block_lines(key, value, indent, 2)
-            elif isinstance(value, list):
+            elif (
+                isinstance(value, list)
+                or len(line := f"{indent}{inline_yaml(key)}: {inline_yaml(value)}") > LONG_LINE
+            ):
                 lines += block_lines(key, value, indent, 1)
             else:
-                lines.append(f"{indent}{inline_yaml(key)}: {inline_yaml(value)}")
+                lines.append(line)
         except TypeError as error:
             raise TypeError(f"{key} of entity {node.name or node.id!r}: {error}") from None
     if node.children:

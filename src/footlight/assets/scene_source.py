@@ -6,7 +6,7 @@ entry's text begins at the end of the one before, so it has the comments and bla
 
 import codecs
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
@@ -18,7 +18,14 @@ from footlight.assets.folding import Folding
 from footlight.assets.matching import TOP, FlatTree
 from footlight.assets.prefab import Node, Prefab, mentioned_ids, overrides_of
 from footlight.assets.scene_diff import Indices
-from footlight.assets.scene_file import FORMAT, STATE, block_lines, parse_scene, scene_text
+from footlight.assets.scene_file import (
+    FORMAT,
+    LONG_LINE,
+    STATE,
+    block_lines,
+    parse_scene,
+    scene_text,
+)
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
 from footlight.core.data import resolved
 from footlight.core.diagnostics import ContentError
@@ -78,7 +85,7 @@ class SceneText:
 
     def __init__(self, read: Prefab, ids: Sequence[int]) -> None:
         self.read, self._ids = read, ids
-        self._last: tuple[Prefab, str] | None = None
+        self._last: tuple[object, str] | None = None
         self._usual: bool | None = None
 
     def as_usual(self, prefab: Prefab) -> str | None:
@@ -89,24 +96,25 @@ class SceneText:
         self._usual = text is not None
         return text
 
-    def rewritten(self, prefab: Prefab, *, same_ids: bool = False) -> str:
+    def rewritten(
+        self, prefab: Prefab, *, same_ids: bool = False, named: Iterable[int] = ()
+    ) -> str:
         """Return the text, changed so that it reads as this scene.
 
-        An id that it leaves out is written only if something refers to it or, with `same_ids`,
-        if loading would give another.
+        An id that it leaves out is written only if it is `named`, if something refers to it or,
+        with `same_ids`, if loading would give another.
         """
-        last = self._last and self._last[0]
-        if not last or (prefab.entities, prefab.settings) != (last.entities, last.settings):
-            self._last = prefab, self._written(prefab, same_ids)
-        assert self._last is not None
+        asked = prefab.entities, prefab.settings, set(named)
+        if self._last is None or self._last[0] != asked:
+            self._last = asked, self._written(prefab, same_ids, asked[2])
         return self._last[1]
 
-    def _written(self, prefab: Prefab, same_ids: bool) -> str:
+    def _written(self, prefab: Prefab, same_ids: bool, named: set[int]) -> str:
         read, olds = self.read, list(self.read.walk())
         omitted = {id for id, node in zip(self._ids, olds, strict=True) if node.id is None}
         if not omitted and (text := self.as_usual(prefab)) is not None:
             return text
-        unwritten = _still_omitted(prefab, omitted, same_ids) if omitted else omitted
+        unwritten = _still_omitted(prefab, omitted - named, same_ids) if omitted else omitted
 
         def same(number: int, node: Node) -> bool:
             old = olds[number]
@@ -253,10 +261,12 @@ class _Patcher:
             head = text[entry.after : entries[0].start]
             # The first entry may have begun on the line of a dash.
             return head + (body if text[entries[0].start] == "\n" else body.lstrip())
-        if span.block or _counts(old) != _counts(new) or _overrides(new) > _overrides(old):
-            first, line, rest = self._fresh(new, entry.column).partition("\n")
-            return first + tail * (not span.block) + line + rest
-        return (text[entry.after : span.start] or " ") + self._flow(span, old, new) + tail
+        if not (span.block or _counts(old) != _counts(new) or _overrides(new) > _overrides(old)):
+            flow = self._flow(span, old, new)
+            if not span.end - span.start <= LONG_LINE < len(flow):
+                return (text[entry.after : span.start] or " ") + flow + tail
+        first, line, rest = self._fresh(new, entry.column).partition("\n")
+        return first + tail * (not span.block) + line + rest
 
     def _entry(self, entry: _Entry, old: Any, new: Any, column: int) -> str:
         text = self._text[entry.start : entry.after] + self._value(entry, old, new)
@@ -267,8 +277,17 @@ class _Patcher:
 
     def _mapping(self, entries: Sequence[_Entry], old: Any, new: Any) -> str:
         column, lines = entries[0].column, {}
+        # An override that has come to name its part by an id keeps its comments.
+        pairs = zip(old, new, strict=True) if len(old) == len(new) else ()
+        ids = {
+            was: id for was, id in pairs if was not in new and id not in old and str(id).isdigit()
+        }
         for entry in entries:
-            if (key := entry.key) in new:
+            if (key := entry.key) in ids:
+                above = self._text[entry.start : entry.after].rpartition("\n")[0]
+                value = self._value(entry, old[key], new[ids[key]])
+                lines[ids[key]] = f"{above}\n{' ' * column}{ids[key]}:{value}"
+            elif key in new:
                 lines[key] = self._entry(entry, old.get(key), new[key], column)
             elif key not in old and not (self._expanding and key == "<<"):
                 lines[key] = self._entry(entry, None, None, column)
@@ -286,9 +305,16 @@ class _Patcher:
     def _list(self, entries: Sequence[_Entry], old: Any, new: Any) -> str:
         column, unused = entries[0].column, list(zip(entries, old, strict=True))
         lines = []
+        # A tile map's rows are too many to search for each.
+        rows = {item: entry for entry, item in unused if isinstance(item, str) and " " in item}
         for number, item in enumerate(new):
             if isinstance(item, _Entity):
                 lines.append(self._item(item, column))
+            elif isinstance(item, str) and " " in item and (item in rows or len(old) != len(new)):
+                kept = rows.pop(item, None)
+                lines.append(
+                    self._entry(kept, item, item, column) if kept else self._item(item, column)
+                )
             elif pair := next((pair for pair in unused if _same(pair[1], item)), None):
                 unused.remove(pair)
                 lines.append(self._entry(*pair, item, column))
@@ -336,10 +362,8 @@ class _Patcher:
             return " " + "".join(self._fresh_entry(*p, column + 2) for p in value.items()).lstrip()
         if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
             return "".join(self._item(item, column + 2) for item in value)
-        if _overrides(value):
-            _, *lines = block_lines("prefab", value, " " * column, 2)
-            return "".join(f"\n{line}" for line in lines)
-        return f" {inline_yaml(value)}"
+        lines = block_lines("key", value, " " * column, 2 * _overrides(value))
+        return "\n".join(lines).partition(":")[2]
 
 
 def _data(prefab: Prefab, unwritten: Container[int | None]) -> dict[str, Any]:

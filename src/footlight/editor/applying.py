@@ -12,16 +12,17 @@ from footlight.assets.scene_file import SceneReader
 from footlight.assets.scene_source import spelled_like
 from footlight.core.data import Scalar, references
 from footlight.editor.document import SceneDocument
-from footlight.editor.edits import Edit, Remove, ReplaceFile, SetComponents
+from footlight.editor.edits import Edit, Remove, SetComponents
 from footlight.editor.expanded import ExpandedTree
+from footlight.editor.file_edits import WriteFile
 from footlight.editor.nesting import check_nesting, sources_in
 from footlight.editor.override_data import (
     Override,
-    all_overrides,
     override_at,
     with_override,
 )
 from footlight.editor.overrides import Change, changes_within, edits_without, expanded
+from footlight.editor.part_keys import PrefabUsers, overridden_ids
 from footlight.editor.references import (
     ids_in,
     renumbered,
@@ -97,7 +98,6 @@ def apply(editor: Editor, use: int, changes: Sequence[Change], added: Sequence[i
         file.change(change)
     edits = [file.edit(applied), *map(Remove, moving), *file.scene_edits(applied, moving)]
     editor.do("Apply to Prefab", edits)
-    editor.reload()
     whole = applied == changes and len(moving) == len(added)
     kept = "" if whole else "; what refers to entities outside it stays in this scene"
     editor.notice = f"Applied to {file.name}{kept}"
@@ -110,7 +110,11 @@ class _PrefabFile:
         self._editor, self._tree, self._use, self._path = editor, expanded(editor), use, path
         self.name, self._bytes = path.relative_to(editor.root).as_posix(), path.read_bytes()
         self.address = self._tree.address(use)
-        self._file = SceneDocument(decode_text(self._bytes, self.name, strict=True), self.name)
+        self._users = PrefabUsers(editor.library, path)
+        text = decode_text(self._bytes, self.name, strict=True)
+        self._file = SceneDocument(
+            text, self.name, overridden_ids(editor.library, editor.tabs, path)
+        )
         if (instance := self._tree.instance(use)) is None:
             raise CommandError(f"{self.name} cannot be read: see the Console")
         self._parts, self._types = instance.parts, instance.types
@@ -198,7 +202,7 @@ class _PrefabFile:
         """Return the edit that writes the file."""
         check_nesting(self._editor.library, self._path, self._sources)
         self._check_paths(applied)
-        return ReplaceFile(self._path, self._bytes, spelled_like(self._bytes, self._file.text()))
+        return WriteFile(self._path, self._bytes, spelled_like(self._bytes, self._file.text()))
 
     def scene_edits(self, applied: Sequence[Change], moved: Sequence[int]) -> list[SetComponents]:
         """Return the edits that drop what was applied, and keep references to what has moved."""
@@ -238,18 +242,11 @@ class _PrefabFile:
             if not key.isdigit()
         }
         for name, entities in self._scenes(applied) if lost else ():
-            for components in entities:
-                for keys, _ in all_overrides(components):
-                    if keys[-1] in lost and self._may_be_use(components, keys):
-                        raise CommandError(
-                            f"{name} overrides the part {str(keys[-1])!r} by its path, which this "
-                            f"would change: give it an id in {self.name}, and name it by that"
-                        )
-
-    def _may_be_use(self, components: Override, keys: Sequence[str]) -> bool:
-        source = source_of(components)
-        file = self._editor.library.find(source) if isinstance(source, str) else None
-        return len(keys) > 1 or (file is not None and file.path == self._path)
+            if paths := lost & self._users.keys(entities):
+                raise CommandError(
+                    f"{name} overrides the part {str(min(paths))!r} by its path, which this would "
+                    f"change: make that change in {self.name}'s own tab"
+                )
 
     def _scenes(self, applied: Sequence[Change]) -> Iterator[tuple[str, Iterable[Override]]]:
         """Yield the project's scenes with their entities, as they will be after applying."""
@@ -259,11 +256,9 @@ class _PrefabFile:
             changed = after if tab is editor.tab else {}
             document = tab.document
             yield tab.title, [changed.get(id, document.components(id)) for id in document.walk()]
-        for file in editor.library.listing(*SceneReader.suffixes):
-            if editor.find_tab(file.path) is None and (
-                read := editor.library.peek(Prefab, file.name)
-            ):
-                yield file.name, (node.components for node in read.walk())
+        for file, scene in self._users.files():
+            if editor.find_tab(file.path) is None:
+                yield file.name, (node.components for node in scene.walk())
 
 
 def _ordered(old: Any, new: Any) -> Any:

@@ -10,12 +10,12 @@ from footlight.assets.files import SKIPPED_FOLDERS, escapes, normalise
 from footlight.assets.project import PROJECT_FILE
 from footlight.core.atomic_files import case_variants
 from footlight.editor.asset_edits import MoveFiles, tab_texts, trash_folder
+from footlight.editor.journal import Moves
 from footlight.editor.session import Editor
 from footlight.editor.tree import CommandError
 from footlight.engine.references import Outcome, Renaming
 from footlight.scripting import templates
 
-Moves = Mapping[Path, Path]
 MAX_NAME_BYTES = 200
 # What some system forbids, and `#`, which starts the name of a part of a file.
 _FORBIDDEN = re.compile(r'[<>:"|?*#\x00-\x1f]')
@@ -122,6 +122,7 @@ def add_files(editor: Editor, step: str, files: Mapping[Path, bytes | Path | Non
             if not any(folder in files for folder in path.parents):
                 moves[staged] = path
         editor.do_in_project(step, [MoveFiles(editor, moves, creates=True)])
+        editor.reload()
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 
@@ -169,6 +170,7 @@ def move(editor: Editor, step: str, moves: Moves) -> None:
     _check_stopped(editor)
     if moves:
         editor.do_in_project(step, [MoveFiles(editor, moves)])
+        editor.reload()
 
 
 def rename(editor: Editor, name: str, new_name: str) -> None:

@@ -52,6 +52,10 @@ class Autosaver:
             self._drop(tab)
         self.holds_recovered &= bool(work)
 
+    @property
+    def paths(self) -> list[Path]:
+        return [self._files[tab].file for tab in self._written]
+
     def clear(self) -> None:
         for tab in list(self._files):
             self._drop(tab)

@@ -13,9 +13,9 @@ from footlight.assets.prefab import Node, Prefab, part_ids
 from footlight.assets.scene_file import parse_scene, scene_text
 from footlight.core.data import references, resolved
 from footlight.core.diagnostics import ContentError
+from footlight.editor.files import digest_of
 from footlight.editor.references import ids_in
 from footlight.editor.session import Editor
-from footlight.editor.texts import digest_of
 from footlight.editor.tree import TOP, CommandError
 
 _ORIGIN = "# Copied from: "

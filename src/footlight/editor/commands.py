@@ -23,7 +23,6 @@ from footlight.core.matrices import Matrix, affine_inverse
 from footlight.core.vectors import Numbers, Vec3
 from footlight.editor.clipboard import Clipboard, clipboard_text
 from footlight.editor.edits import (
-    CreateFile,
     Edit,
     Insert,
     Move,
@@ -33,6 +32,7 @@ from footlight.editor.edits import (
     SetToken,
 )
 from footlight.editor.main_camera import deactivations
+from footlight.editor.file_edits import CreateFile
 from footlight.editor.override_data import Override, all_overrides, own_changes, put, with_override
 from footlight.editor.references import ids_in, pruned, renumbered, without_children
 from footlight.editor.sections import Part, change, replicated, title_of
@@ -254,7 +254,6 @@ def make_prefab(editor: Editor, name: str) -> str:
     written = CreateFile(editor.root / file, scene_text(Prefab((saved,))).encode())
     edits = [written, Remove(id), Insert(instance, *tree.place(id)), SetToken(new_token())]
     editor.do("Make Prefab", edits, [instance.id or TOP])
-    editor.editing.reload()
     return file
 
 

@@ -16,7 +16,7 @@ from footlight.editor.tree import TOP, Components, EntityTree
 class SceneDocument(EntityTree):
     """Raises `ContentError` if the text cannot be read whole. Entities without an id get one."""
 
-    def __init__(self, text: str, file: str) -> None:
+    def __init__(self, text: str, file: str, reserved: Iterable[int] = ()) -> None:
         prefab = parse_scene(text, file)
         self.file = file
         """The name that the locations of its data have."""
@@ -26,12 +26,14 @@ class SceneDocument(EntityTree):
         """The drawn world, to which every change is forwarded."""
         self.shorthand_uses: set[int] = set()
         """The entities whose `prefab` was only a name, before they were given overrides."""
+        self.written_ids: set[int] = set()
+        """Those that other files name, and that are written even if its own left them out."""
         self._names = {TOP: ""}
         self._components = {TOP: prefab.settings}
         self._parents: dict[int, int] = {}
         self._children: dict[int, list[int]] = {TOP: []}
         self._structure = self._last_index = 0
-        self.reserved_ids = {node.id for node in prefab.walk() if node.id}
+        self.reserved_ids = {*reserved, *(node.id for node in prefab.walk() if node.id)}
         # Reserve the ids of dangling references, or a new entity would become their target.
         for node in prefab.walk() if "entity" in text else ():
             self.reserved_ids.update(references(dict(node.components)))
@@ -50,7 +52,7 @@ class SceneDocument(EntityTree):
 
     def text(self) -> str:
         """Return what saving writes."""
-        return self.source.rewritten(self.prefab())
+        return self.source.rewritten(self.prefab(), named=self.written_ids)
 
     def reread(self, file: str) -> Prefab:
         """Return a copy with the source locations of `text()`, and an id on every node."""

@@ -4,17 +4,14 @@ During Play a script may destroy an entity at any time, so an edit of one that i
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
-from footlight.assets.prefab import Node
+from footlight.assets.prefab import Node, Prefab
 from footlight.assets.scene_source import SceneText
-from footlight.core.atomic_files import case_variants, check_writable, write_atomically
 from footlight.editor.document import SceneDocument
 from footlight.editor.poses import Poses
-from footlight.editor.tree import CommandError, Components, EntityTree
+from footlight.editor.tree import Components, EntityTree
 
 
 class Edit(ABC):
@@ -132,56 +129,10 @@ class SetSource(Edit):
         return inverse
 
 
-@dataclass(frozen=True)
-class CreateFile(Edit):
-    """Never replaces a file. Raises `CommandError` if one has the name, unless `kept`."""
-
-    path: Path
-    data: bytes
-    kept: bool = False
-    """Whether an undo left the file in place, as it had been edited."""
-
-    def apply(self, tree: EntityTree) -> Edit:
-        if not case_variants(self.path):
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self.path, self.data)
-            return DeleteFile(self.path, self.data)
-        if not (self.kept or _holds(self.path, self.data)):
-            raise CommandError(f"Another {self.path.name} exists now: move it out of the way")
-        return DeleteFile(self.path, self.data, created=False)
-
-
-@dataclass(frozen=True)
-class DeleteFile(Edit):
-    """Leaves a file that is read-only, or no longer holds exactly these bytes."""
-
-    path: Path
-    data: bytes
-    created: bool = True
-    """False if the file was there already, and so stays."""
-
-    def apply(self, tree: EntityTree) -> Edit:
-        if self.created and _holds(self.path, self.data):
-            with suppress(PermissionError):
-                check_writable(self.path)
-                self.path.unlink()
-        return CreateFile(self.path, self.data, kept=self.path.exists())
-
-
-@dataclass(frozen=True)
-class ReplaceFile(Edit):
-    """Raises `CommandError` if the file holds neither `old` nor `new`, so no one's work is lost."""
-
-    path: Path
-    old: bytes
-    new: bytes
-
-    def apply(self, tree: EntityTree) -> Edit:
-        if not self.path.is_file() or self.path.read_bytes() not in (self.old, self.new):
-            raise CommandError(f"{self.path.name} has changed since: undo that change first")
-        write_atomically(self.path, self.new)
-        return ReplaceFile(self.path, self.new, self.old)
-
-
-def _holds(path: Path, data: bytes) -> bool:
-    return path.is_file() and not path.is_symlink() and path.read_bytes() == data
+def written_components(edits: Iterable[Edit]) -> Iterator[Components]:
+    """Yield the components of each entity that edits set or insert."""
+    for edit in edits:
+        if isinstance(edit, SetComponents):
+            yield edit.components
+        elif isinstance(edit, Insert):
+            yield from (node.components for node in Prefab((edit.node,)).walk())

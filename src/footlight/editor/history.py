@@ -3,8 +3,10 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 
-from footlight.editor.edits import DeleteFile, Edit, SetComponents
+from footlight.editor.edits import Edit, SetComponents
+from footlight.editor.file_edits import DeleteFile
 from footlight.editor.tree import EntityTree
 
 
@@ -20,6 +22,13 @@ class UndoStep:
     """Orders the steps of different histories."""
 
 
+class Turn(NamedTuple):
+    """A step, and the direction in which it is taken."""
+
+    number: int
+    undoing: bool
+
+
 class History:
     def __init__(self, tree: EntityTree) -> None:
         self.tree = tree
@@ -27,8 +36,8 @@ class History:
         self.undone: list[UndoStep] = []
         self.revision = 0
         """Grows with every change, undoing too."""
-        self.number = 0
-        """That of the step that is being applied, or was last."""
+        self.turn = Turn(0, False)
+        """The step that is being applied, or was last."""
         self._open: Hashable = None
 
     @property
@@ -38,7 +47,7 @@ class History:
 
     def record(self, step: UndoStep, merge: Hashable = None) -> None:
         """Apply a step atomically. Steps with equal `merge` keys combine until `end_merge`."""
-        self.number = step.number
+        self.turn = Turn(step.number, False)
         step.edits = self._apply(step.edits)
         self.undone.clear()
         if merge is None or merge != self._open:
@@ -51,6 +60,15 @@ class History:
             )
             last.after = step.after
         self._open = merge
+
+    def follow(self, turn: Turn, step: UndoStep) -> None:
+        """Apply the step that goes with another history's, in place of an earlier version of it."""
+        self.end_merge()
+        source, target = (self.done, self.undone) if turn.undoing else (self.undone, self.done)
+        step.edits, step.number = self._apply(step.edits), turn.number
+        if source and source[-1].number == turn.number:
+            source.pop()
+        target.append(step)
 
     def end_merge(self) -> None:
         """End a drag: the next change is a step of its own."""
@@ -77,7 +95,7 @@ class History:
         self.end_merge()
         if not source:
             return None
-        self.number = source[-1].number
+        self.turn = Turn(source[-1].number, source is self.done)
         source[-1].edits = self._apply(reversed(source[-1].edits))
         target.append(source.pop())
         return target[-1]

@@ -7,9 +7,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
-from footlight.assets.prefab import Node, Prefab, mentioned_ids
+from footlight.assets.prefab import Node, mentioned_ids
 from footlight.assets.scene_file import MAX_ID
-from footlight.editor.edits import Edit, Insert, Move, Remove, Rename, SetComponents, SetTransforms
+from footlight.editor.edits import (
+    Edit,
+    Insert,
+    Move,
+    Remove,
+    Rename,
+    SetComponents,
+    SetTransforms,
+    written_components,
+)
 from footlight.editor.expanded import Address, ExpandedTree
 from footlight.editor.override_data import Differ, Override, override_at, put, with_override
 from footlight.editor.references import pruned, renumbered, without_children
@@ -142,7 +151,7 @@ class Lowering:
         tree = self._tree
         wanted = {
             id: None
-            for components in _written_components(self.edits)
+            for components in written_components(self.edits)
             for id in mentioned_ids(components)
             if id > MAX_ID
         }
@@ -176,12 +185,3 @@ class Lowering:
         if isinstance(edit, SetComponents):
             return SetComponents(edit.id, node(Node("", edit.components)).components)
         return replace(edit, node=node(edit.node)) if isinstance(edit, Insert) else edit
-
-
-def _written_components(edits: Iterable[Edit]) -> Iterable[Components]:
-    """Yield the components of each entity that edits set or insert."""
-    for edit in edits:
-        if isinstance(edit, SetComponents):
-            yield edit.components
-        elif isinstance(edit, Insert):
-            yield from (node.components for node in Prefab((edit.node,)).walk())

@@ -1,6 +1,7 @@
 """Commands on shared materials, which are `.material.yaml` files."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,8 @@ from footlight.core.fields import schema_of
 from footlight.core.settings import Form
 from footlight.editor import sections
 from footlight.editor.asset_commands import new_path
-from footlight.editor.asset_edits import WriteFile
-from footlight.editor.edits import CreateFile
 from footlight.editor.effective import IN_EFFECT, neutral_value
+from footlight.editor.file_edits import CreateFile, WriteFile
 from footlight.editor.session import Editor
 from footlight.editor.tree import CommandError
 
@@ -43,7 +43,6 @@ def share(editor: Editor, part: sections.Part, identifier: str, name: str) -> st
     name, step = path.relative_to(editor.root).as_posix(), object()
     text = patched_yaml("", {}, data)
     editor.do("Share Material", [CreateFile(path, text.encode())], merge=step)
-    editor.editing.reload()
     sections.change(editor, part, identifier, name, merge=step)
     return name
 
@@ -74,10 +73,13 @@ def change(editor: Editor, name: str, identifier: str, value: Any, merge: Hashab
         raise CommandError(str(error)) from None
     if data is not written:
         step = f"Change {sections.title_of(identifier)} of {path.name.removesuffix(SUFFIX)}"
-        editor.do_in_project(step, [WriteFile(editor, path, old, changed)], merge and (path, merge))
+        editor.do_in_project(
+            step, [WriteFile(path, old, changed, optional=True)], merge and (path, merge)
+        )
         # Of a drag, only the first version is needed.
         edits: list[Any] = editor.project_history.done[-1].edits
-        edits[:] = [WriteFile(editor, path, changed, edits[0].data)]
+        edits[:] = [replace(edits[0], old=changed)]
+        editor.reload_assets()
 
 
 def _path(editor: Editor, name: str) -> Path:

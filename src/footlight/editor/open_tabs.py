@@ -29,7 +29,7 @@ def reopen_tabs(editor: Editor, *, keep_current: bool) -> None:
         try:
             if not (editor.root / name).is_file():
                 continue
-            tab = editor.find_tab(Path(name)) or Tab(editor.root, Path(name))
+            tab = editor.find_tab(Path(name)) or editor.read_tab(Path(name))
         except (CommandError, ContentError, OSError) as error:
             editor.notice = str(error).partition("\n")[0]
             continue

@@ -14,7 +14,8 @@ from footlight.assets.project import MAX_CHARACTERS, PROJECT_FILE, ProjectSettin
 from footlight.assets.scene_source import spelled_like
 from footlight.core.fields import schema_of
 from footlight.core.settings import Form, Setting
-from footlight.editor.edits import CreateFile, Edit, ReplaceFile
+from footlight.editor.edits import Edit
+from footlight.editor.file_edits import CreateFile, WriteFile
 from footlight.editor.session import Editor
 from footlight.editor.tree import CommandError
 from footlight.scene.input import DEFAULT_ACTIONS, Action, Input
@@ -86,7 +87,7 @@ class SettingsDraft(Form):
             raise CommandError(f"{PROJECT_FILE} may have {MAX_CHARACTERS:,} characters at most")
         if not self._path.is_file():
             return CreateFile(self._path, text.encode())
-        return ReplaceFile(self._path, data, spelled_like(data, text))
+        return WriteFile(self._path, data, spelled_like(data, text))
 
     def _read(self) -> tuple[bytes, str]:
         data = self._path.read_bytes() if self._path.is_file() else b""

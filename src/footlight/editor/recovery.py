@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import BinaryIO
 
 from footlight.assets.scene_source import spelled_like
 from footlight.core.atomic_files import write_atomically
-from footlight.editor.private_files import FOLDER, private_folder
+from footlight.editor.private_files import FOLDER, acquire, private_folder, release
 
 _HEADER = "# Unsaved work: "
 
@@ -44,22 +43,22 @@ class Recovery:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._file = root / FOLDER / f"recovery-{secrets.token_hex(4)}.yaml"
+        self.file = root / FOLDER / f"recovery-{secrets.token_hex(4)}.yaml"
         self._lock: BinaryIO | None = None
 
     def write(self, scene: str, text: str, digest: str, drafts: Drafts) -> None:
         private_folder(self._root)
-        self._lock = self._lock or _lock(self._file)
+        self._lock = self._lock or acquire(self.file)
         header = json.dumps({"scene": scene, "digest": digest, "drafts": drafts})
-        write_atomically(self._file, f"{_HEADER}{header}\n{text}".encode())
+        write_atomically(self.file, f"{_HEADER}{header}\n{text}".encode())
 
     def clear(self) -> None:
-        self._file.unlink(missing_ok=True)
+        self.file.unlink(missing_ok=True)
         self.release()
 
     def release(self) -> None:
         """Leave the file, if there is one, to the next editor."""
-        _unlock(self._lock)
+        release(self._lock)
         self._lock = None
 
 
@@ -68,7 +67,7 @@ def leftovers(root: Path) -> list[RecoveryFile]:
     found = []
     for file in (root / FOLDER).glob("recovery-*.yaml"):
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            _unlock(_lock(file))
+            release(acquire(file))
             line, _, text = file.read_text("utf-8").partition("\n")
             header = json.loads(line.removeprefix(_HEADER))
             drafts = {name: (str(a), str(b)) for name, (a, b) in header["drafts"].items()}
@@ -93,30 +92,3 @@ def newest_of_each(recoveries: Iterable[RecoveryFile]) -> list[RecoveryFile]:
 def _is_saved(path: Path, text: str) -> bool:
     """An editor may be killed between saving a file and deleting its recovery file."""
     return path.is_file() and (data := path.read_bytes()) == spelled_like(data, text)
-
-
-def _lock(file: Path) -> BinaryIO:
-    """Return the open lock of a recovery file, or raise `OSError` if an editor holds it."""
-    lock = file.with_suffix(".lock").open("wb")
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        lock.close()
-        raise
-    except OSError:
-        # Some network drives have no locks. Autosave there anyway.
-        pass
-    return lock
-
-
-def _unlock(lock: BinaryIO | None) -> None:
-    if lock is not None:
-        lock.close()
-        Path(lock.name).unlink(missing_ok=True)

@@ -8,14 +8,8 @@ from footlight.assets.project import PROJECT_FILE
 from footlight.core.diagnostics import NOWHERE, Diagnostic, Diagnostics
 from footlight.editor import gizmos
 from footlight.editor.document import SceneDocument
-from footlight.editor.edits import (
-    CreateFile,
-    DeleteFile,
-    Edit,
-    ReplaceFile,
-    SetComponents,
-    SetSource,
-)
+from footlight.editor.edits import Edit, SetComponents
+from footlight.editor.files import read_if_present
 from footlight.editor.history import History, UndoStep
 from footlight.editor.live import LiveTree
 from footlight.editor.lowering import Lowering
@@ -23,7 +17,7 @@ from footlight.editor.mirror import Mirror
 from footlight.editor.nesting import check_edits
 from footlight.editor.override_data import Differ
 from footlight.editor.playing import Game, Output
-from footlight.editor.tab import EMPTY, Tab, read_if_present
+from footlight.editor.tab import Tab
 from footlight.editor.texts import TextFiles
 from footlight.editor.tree import TOP, CommandError, TreeView
 from footlight.editor.watchdog import StallHandler, Watchdog
@@ -58,8 +52,6 @@ class SceneEditor:
         """What was last done, for the status bar."""
         self.drag_step = 0
         """Counts a `TransformDrag`'s changes, which only `live` has so far. It is 0 otherwise."""
-        self.project_history = History(SceneDocument(EMPTY, ""))
-        """The changes to files, which belong to no tab and outlast them all."""
         self._faults: tuple[list[Diagnostic], list[Diagnostic]] = [], []
         self._collected: Hashable = None
 
@@ -194,39 +186,6 @@ class SceneEditor:
             step = UndoStep(name, real, self.selection, after)
             self.history.record(step, None if merge is None else (merge, self.selection))
             self.select(step.after)
-            if self.game is None:
-                self.project_history.end_merge()
-                self.project_history.undone.clear()
-
-    def do_in_project(self, name: str, edits: Iterable[Edit], merge: Hashable = None) -> None:
-        """Apply edits of files as one undo step."""
-        self.tab.history.end_merge()
-        self.project_history.record(UndoStep(name, list(edits), (), ()), merge)
-        self.tab.history.undone.clear()
-
-    @property
-    def to_undo(self) -> History:
-        """The history with the latest step: the tab's, or the project's."""
-        own, project = self.history, self.project_history
-        if self.game or not project.done:
-            return own
-        return own if own.done and own.done[-1].number > project.done[-1].number else project
-
-    @property
-    def to_redo(self) -> History:
-        """The history whose step was undone last."""
-        own, project = self.history, self.project_history
-        if self.game or not project.undone:
-            return own
-        return own if own.undone and own.undone[-1].number < project.undone[-1].number else project
-
-    def undo(self) -> None:
-        if step := self.to_undo.undo():
-            self._after_history(step, step.before, "Undid")
-
-    def redo(self) -> None:
-        if step := self.to_redo.redo():
-            self._after_history(step, step.after, "Redid")
 
     def play(self, *, audible: bool = False) -> None:
         """Start the game, or go on with it after a pause."""
@@ -290,15 +249,6 @@ class SceneEditor:
         self.output.close()
         self._watchdog.close()
 
-    def _after_history(self, step: UndoStep, selection: Sequence[int], verb: str) -> None:
-        self.notice = f"{verb} {step.name}"
-        if any(isinstance(edit, CreateFile | DeleteFile | ReplaceFile) for edit in step.edits):
-            self._reload_assets()
-        if any(isinstance(edit, SetSource) for edit in step.edits):
-            self.tab.compare_with_disk()
-        of_files = step in (*self.project_history.done[-1:], *self.project_history.undone[-1:])
-        self.select(self.selection if of_files else selection)
-
     def _start_engine(self) -> None:
         self._settings_bytes = read_if_present(self.root / PROJECT_FILE)
         self._settings_changed = False
@@ -345,7 +295,7 @@ class SceneEditor:
         self._mirror.read_scripts()
         self.property_types()
 
-    def _reload_assets(self) -> None:
+    def _reload_library(self) -> None:
         self._settings_changed = self._settings_bytes != read_if_present(self.root / PROJECT_FILE)
         self._apply_settings()
         self.editing.reload()

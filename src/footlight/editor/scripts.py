@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from footlight.core.atomic_files import case_variants
 from footlight.core.settings import Form
-from footlight.editor.edits import CreateFile, Edit, SetComponents
+from footlight.editor.edits import Edit, SetComponents
+from footlight.editor.file_edits import CreateFile
 from footlight.editor.sections import script_entries, with_scripts
 from footlight.editor.session import Editor
 from footlight.editor.tree import CommandError
@@ -51,7 +52,6 @@ def new_script(editor: Editor, language: str, name: str, *, subclass: bool = Tru
     files = [CreateFile(editor.root / file, text.encode()) for file, text in script.files.items()]
     step = object()
     editor.do("New Script", [*files, *_edits(editor, lambda e: e.append(script.entry))], merge=step)
-    editor.editing.reload()
     # Only now that the files exist can their properties be read.
     filled = _edits(editor, lambda entries: entries.append(_declared(editor, entries.pop())))
     editor.do("New Script", filled, merge=step)

@@ -11,10 +11,10 @@ from footlight.core.atomic_files import write_atomically
 from footlight.editor.camera import ViewportCamera
 from footlight.editor.document import SceneDocument
 from footlight.editor.edits import Edit, SetSource, SetToken
-from footlight.editor.file_edits import file_edits, whole_file_edits
-from footlight.editor.history import History, UndoStep
+from footlight.editor.files import digest_of, read_if_present
+from footlight.editor.history import History, Turn, UndoStep
 from footlight.editor.part_ids import PartIds
-from footlight.editor.texts import digest_of
+from footlight.editor.text_edits import file_edits, whole_file_edits
 from footlight.editor.tree import ChangedOnDisk, CommandError, new_token
 
 EMPTY = "format: 1\nentities: []\n"
@@ -31,7 +31,7 @@ def scene_path(root: Path, path: Path) -> Path:
     return path
 
 
-class Checkpoint(NamedTuple):
+class _Checkpoint(NamedTuple):
     """A tab's place in its history, and what it knows of its file."""
 
     state: UndoStep | None
@@ -45,14 +45,17 @@ class Tab:
 
     _saved: UndoStep | None
     _file_bytes: bytes | None
+    """The file as it was last read or written, for its line endings."""
 
-    def __init__(self, root: Path, path: Path | None = None, text: str = EMPTY) -> None:
+    def __init__(
+        self, root: Path, path: Path | None = None, text: str = EMPTY, reserved: Iterable[int] = ()
+    ) -> None:
         self._root = root
         self.path = path and scene_path(root, path)
         data = read_if_present(self.path)
         if self.path is not None and data is not None:
             text = decode_text(data, self.path.name, strict=True)
-        self.document = SceneDocument(text, self.name)
+        self.document = SceneDocument(text, self.name, reserved)
         self.history = History(self.document)
         self.part_ids = PartIds()
         self.selection: tuple[int, ...] = ()
@@ -60,7 +63,11 @@ class Tab:
         """None until a viewport has shown it."""
         self.relocations = 0
         """Grows whenever the lines or the file name that its data was read from go out of date."""
-        self._mark_saved(data)
+        self.saved_ids: dict[str, list[int]] = {}
+        """By the digest of a version of its file, the document's id for each entity there."""
+        self._followed: dict[int, tuple[_Checkpoint, _Checkpoint]] = {}
+        """By the number of another history's step, the tab as that last left it, and as before."""
+        self.mark_saved(data)
 
     @property
     def name(self) -> str:
@@ -88,7 +95,7 @@ class Tab:
     def do(self, name: str, edits: Iterable[Edit]) -> None:
         """Apply edits to its document as one step of its own history, also during Play."""
         self.history.record(UndoStep(name, list(edits), self.selection, self.selection))
-        self.selection = tuple(id for id in self.selection if id in self.document)
+        self._drop_lost_selection()
 
     def retarget(self, path: Path) -> None:
         """Follow its file, which has been renamed or moved. Nothing is written."""
@@ -96,8 +103,8 @@ class Tab:
         self.relocations += 1
         self.compare_with_disk()
 
-    def save(self, path: Path | None = None, *, overwrite: bool = False) -> None:
-        """Write the file, or raise `ChangedOnDisk` if that would replace someone else's work."""
+    def saving_to(self, path: Path | None, overwrite: bool) -> Path:
+        """Return the file to `write`, or raise `ChangedOnDisk` if it has someone else's work."""
         target = self.path if path is None else scene_path(self._root, path)
         if target is None:
             raise CommandError("This scene has no file yet: use Save As")
@@ -105,12 +112,34 @@ class Tab:
         if not overwrite and digest_of(read_if_present(target)) not in ("", ancestor):
             problem = "has changed on disk" if target == self.path else "exists already"
             raise ChangedOnDisk(f"{target.name} {problem}")
-        text = self.document.text()
+        return target
+
+    def encoded(self) -> bytes:
+        """Return what saving writes."""
+        return spelled_like(self._file_bytes or b"", self.document.text())
+
+    def write(self, target: Path) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(target, data := spelled_like(self._file_bytes or b"", text))
+        write_atomically(target, data := self.encoded())
         self.path = target
-        self._mark_saved(data)
+        self.mark_saved(data)
         self.relocations += 1
+
+    def mark_saved(self, data: bytes | None) -> None:
+        """Note that its file has these bytes, which say what the document does."""
+        self.history.end_merge()
+        self._saved, self._file_bytes = self.history.state, data
+        self.document.digest, self.changed_on_disk = digest_of(data), False
+        self.saved_ids[self.document.digest] = [*self.document.walk()]
+
+    def file_rewritten(self, old: bytes, new: bytes) -> bool:
+        """Take another version of its file as the one it derives from, if it did from the old."""
+        if digest_of(old) != self.document.digest:
+            return False
+        self._file_bytes, self.document.digest = new, digest_of(new)
+        if ids := self.saved_ids.get(digest_of(old)):
+            self.saved_ids[self.document.digest] = ids
+        return True
 
     def compare_with_disk(self) -> None:
         """Bring `changed_on_disk` up to date."""
@@ -125,12 +154,13 @@ class Tab:
             raise CommandError("This scene has no file")
         text = decode_text(data, self.path.name, strict=True)
         self.replace("Reload from Disk", text, digest_of(data))
-        self._mark_saved(data)
+        self.mark_saved(data)
 
     def keep_mine(self) -> None:
         """Let the next save replace what is on disk now."""
-        self._mark_saved(read_if_present(self.path))
+        self.mark_saved(read_if_present(self.path))
         self._saved = _NEVER
+        del self.saved_ids[self.document.digest]
 
     def replace(self, name: str, text: str, digest: str) -> None:
         """Take another text as one step. `digest` is of the file version that it derives from."""
@@ -141,37 +171,57 @@ class Tab:
             held = decode_text(self._file_bytes, self.name)
             edits, source = file_edits(document, held, text, self.name)
             self.relocations += 1
+        self.saved_ids.clear()
         edits.append(SetSource(source, None if digest == document.digest else digest))
         self.do(name, [*edits, SetToken(new_token())])
         self.compare_with_disk()
 
     def follow(
-        self, name: str, number: int, text: str | None, file: tuple[bytes, bytes] | None
+        self, name: str, turn: Turn, text: str | None, file: tuple[bytes, bytes] | None
     ) -> None:
-        """Take a change that was made alike to its text and to its file, from and to these bytes.
+        """Take a change that another history's step made alike to its text and to its file.
 
-        Unsaved work stays unsaved. None stands for no change. The step takes the `number` of the
-        project's step that it is undone with.
+        The file went from and to these bytes; None stands for no change. Unsaved work stays
+        unsaved. The change is undone and redone with that step, unless the tab has later ones.
         """
+        history, before = self.history, self._checkpoint()
+        in_order = not history.done or history.done[-1].number <= turn.number
+        if not turn.undoing and history.undone and history.undone[-1].number < turn.number:
+            history.undone.clear()
+        left, earlier = self._followed.get(turn.number, (None, None))
+        if not (in_order and earlier and left == before and self._return_to(earlier)):
+            self._take(name, turn if in_order else None, text, file)
+        self._followed[turn.number] = self._checkpoint(), before
+
+    def _take(
+        self, name: str, turn: Turn | None, text: str | None, file: tuple[bytes, bytes] | None
+    ) -> None:
         document, dirty = self.document, self.dirty
-        digest = digest_of(file[1]) if file and digest_of(file[0]) == document.digest else None
-        if file and digest and not dirty:
+        if file and self.file_rewritten(*file) and not dirty:
             text = decode_text(file[1], self.name)
-        if text is not None:
-            edits, source = file_edits(document, document.text(), text, self.name)
-            self.do(name, [*edits, SetSource(source, None), SetToken(new_token())])
-            self.history.done[-1].number = number
-            self.relocations += 1
-        if file and digest:
-            self._file_bytes, document.digest = file[1], digest
-        if text is not None and not dirty:
-            self._saved = self.history.state
+        if text is None:
+            return
+        edits, source = file_edits(document, document.text(), text, self.name)
+        edits += SetSource(source, None), SetToken(new_token())
+        if turn is None:
+            self.do(name, edits)
+        else:
+            self.history.follow(turn, UndoStep(name, edits, self.selection, self.selection))
+            self._drop_lost_selection()
+        self.relocations += 1
+        if not dirty:
+            self.mark_saved(self._file_bytes)
+        elif file or self._saved is self.history.state:
+            self._saved = _NEVER
 
-    def checkpoint(self) -> Checkpoint:
+    def _drop_lost_selection(self) -> None:
+        self.selection = tuple(id for id in self.selection if id in self.document)
+
+    def _checkpoint(self) -> _Checkpoint:
         self.history.end_merge()
-        return Checkpoint(self.history.state, self._saved, self._file_bytes, self.document.digest)
+        return _Checkpoint(self.history.state, self._saved, self._file_bytes, self.document.digest)
 
-    def return_to(self, checkpoint: Checkpoint) -> bool:
+    def _return_to(self, checkpoint: _Checkpoint) -> bool:
         """Go to a checkpoint that is at most a step away, if its file is as it was then."""
         history = self.history
         if (
@@ -186,17 +236,6 @@ class Tab:
         elif history.state is not checkpoint.state:
             return False
         _, self._saved, self._file_bytes, self.document.digest = checkpoint
-        self.selection = tuple(id for id in self.selection if id in self.document)
+        self._drop_lost_selection()
         self.relocations += 1
         return True
-
-    def _mark_saved(self, data: bytes | None) -> None:
-        self.history.end_merge()
-        self._file_bytes = data
-        """The file as it was last read or written, for its line endings."""
-        self._saved = self.history.state
-        self.document.digest, self.changed_on_disk = digest_of(data), False
-
-
-def read_if_present(path: Path | None) -> bytes | None:
-    return path.read_bytes() if path is not None and path.is_file() else None

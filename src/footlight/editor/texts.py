@@ -1,6 +1,5 @@
 """Files that are open for editing as text, here or in the user's own editor."""
 
-import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 from footlight.assets.scene_source import spelled_like
 from footlight.core.atomic_files import write_atomically
 from footlight.core.command_lines import launch, split_command
+from footlight.editor.files import digest_of
 from footlight.editor.recovery import Drafts
 from footlight.editor.tree import ChangedOnDisk, CommandError
 from footlight.engine.engine import Engine
@@ -117,8 +117,3 @@ class TextFiles:
                 path = path if path.is_relative_to(root) else root / path.name
             file = self.files[path] = TextFile(path, name)
             file.digest, file.text = digest, text
-
-
-def digest_of(data: bytes | None) -> str:
-    """Return a file's SHA-256, or an empty string for no file."""
-    return "" if data is None else hashlib.sha256(data).hexdigest()
