@@ -5,6 +5,7 @@ import io
 from PIL import Image
 
 from footlight.core.data import resolved, retarget
+from footlight.editor.session import Editor
 from footlight.editor.tree import TOP
 
 SWITCH = """\
@@ -75,6 +76,40 @@ entities:
   - {name: Box, transform: {rotation: [0, 120, 0]}, mesh: {}}
 # The end.
 """
+
+
+FENCES = {
+    "fence.prefab.yaml": """\
+entities:
+  - name: Fence
+    children:
+      - {mesh: "builtin:cube"}
+      - {mesh: "builtin:sphere"}
+      - {mesh: "builtin:cone"}
+""",
+    "yard.prefab.yaml": "entities: [{name: Edge, prefab: fence.prefab.yaml}]\n",
+    "main.scene.yaml": """\
+entities:
+  - id: 1
+    prefab:
+      source: fence.prefab.yaml
+      overrides:
+        # The ball.
+        Fence/#2: {mesh: {color: red}}  # Bright.
+  - id: 2
+    prefab:
+      source: yard.prefab.yaml
+      overrides:
+        Edge: {prefab: {overrides: {Fence/#2: {mesh: {color: red}}}}}
+""",
+}
+
+
+def painted(root):
+    """Return the shapes of the red meshes in a project's saved scene."""
+    with Editor(root) as editor:
+        meshes = [components(editor, id).get("mesh", {}) for id in editor.tree.walk()]
+    return [mesh.get("source") for mesh in meshes if mesh.get("color") == [1, 0, 0]]
 
 
 def png(color="red"):

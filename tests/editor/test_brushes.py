@@ -8,6 +8,7 @@ from pytest import approx
 
 from footlight import Vec3
 from footlight.assets.prefab import Prefab
+from footlight.assets.scene_file import scene_text
 from footlight.editor import commands, sections
 from footlight.editor.brushes.scatter import ScatterBrush, ScatterStroke, ground_of
 from footlight.editor.brushes.terrain import EditedTerrain, TerrainBrush, TerrainStroke, terrains
@@ -275,3 +276,20 @@ def test_a_stroke_in_play_moves_the_games_ground_until_stop(flat):
     assert flat.engine.scene.raycast((0, 50, 0), (0, -1, 0)).point.y == approx(4.2, abs=0.02)
     flat.stop()
     assert not flat.dirty and not thing(flat).get_heights().any()
+
+
+@pytest.mark.parametrize("usual", [False, True])
+def test_each_patch_has_a_line_so_a_small_stroke_is_a_small_diff(hills, usual):
+    def lines():
+        return set(
+            (scene_text(hills.document.prefab()) if usual else hills.document.text()).split("\n")
+        )
+
+    sweep(TerrainStroke(hills, 1, TerrainBrush("raise", 30)), (-90, 0, -90), (90, 0, 90))
+    hills.save()
+    hills.revert()
+    before, patches = lines(), hills.tree.components(1)["terrain"]["sculpted"]
+    hold(hills, (20, 0, 20), radius=2)
+    assert (
+        len(before) > len(patches) > 4 and 1 <= len(lines() - before) == len(before - lines()) <= 2
+    )

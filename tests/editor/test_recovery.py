@@ -10,15 +10,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
+from editor import street
+from editor.street import choose, find
 
-from footlight.editor import commands
+from footlight.editor import applying, commands, materials, sections
+from footlight.editor import asset_commands as assets
+from footlight.editor.project_settings import SettingsDraft
 from footlight.editor.recovery import newest_of_each
 from footlight.editor.session import Editor
 
 from support import write
 
 FILES = "a.scene.yaml", "b.prefab.yaml"
-DISK_CALLS = {"open", "write", "flush", "fsync", "replace", "unlink", "chmod", "mkdir", "__exit__"}
+DISK_CALLS = {"open", "write", "flush", "fsync", "__exit__"}
+DISK_CALLS |= {"replace", "rename", "unlink", "chmod", "mkdir", "rmdir"}
 
 
 def scene(version):
@@ -78,19 +83,125 @@ def before_each_disk_call(action):
         sys.setprofile(None)
 
 
-def test_a_kill_at_every_step_of_saving_and_autosaving(tmp_path):
-    folder, saved, secured, moments = start(tmp_path / "game"), {}, {}, {}
+def left_by_kills(folder, work, promised=tuple):
+    """Yield a copy of a project as it is before each disk call, and what was promised by then."""
+    moments = {}
 
     def snapshot():
-        paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
-        files = {str(path.relative_to(folder)): path.read_bytes() for path in paths}
-        moments[frozenset(files.items())] = dict(saved), dict(secured)
+        paths = (p for p in folder.rglob("*") if p.is_file() and p.suffix != ".lock")
+        held = {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+        moments[frozenset(held.items())] = promised()
 
-    with Editor(folder) as editor, before_each_disk_call(snapshot):
-        work(editor, saved, secured)
+    with before_each_disk_call(snapshot):
+        work()
+    snapshot()
+    for number, (held, promise) in enumerate(moments.items()):
+        yield write(folder.with_name(str(number)), dict(held)), promise
+
+
+def test_a_kill_at_every_step_of_saving_and_autosaving(tmp_path):
+    folder, saved, secured = start(tmp_path / "game"), {}, {}
+    with Editor(folder) as editor:
+        moments = [
+            *left_by_kills(
+                folder, lambda: work(editor, saved, secured), lambda: (dict(saved), dict(secured))
+            )
+        ]
     assert len(moments) > 30
-    for number, (files, promised) in enumerate(moments.items()):
-        check(write(tmp_path / str(number), dict(files)), *promised)
+    for copy, promised in moments:
+        check(copy, *promised)
+
+
+def apply_a_color(editor):
+    choose(editor, "Door")
+    sections.change(editor, sections.Part("mesh"), "color", "blue")
+    return lambda: applying.apply_all(editor, 2)
+
+
+def change_settings(editor):
+    (draft := SettingsDraft(editor.root)).bind("jump", "k")
+    return lambda: draft.save(editor)
+
+
+def undo_a_move(editor):
+    assets.rename(editor, "lamp.prefab.yaml", "a/light.prefab.yaml")
+    return editor.undo
+
+
+def save_a_reordered_prefab(editor):
+    editor.open(Path("house.prefab.yaml"))
+    commands.rename(editor, find(editor, "Walls"), "Sides")
+    return editor.save
+
+
+def command(function, *arguments):
+    return lambda editor: lambda: function(editor, *arguments)
+
+
+def move_several(editor):
+    names = "main.scene.yaml", "switch.py", "art"
+    return lambda: assets.move(editor, "Move", assets.moves_into(editor, names, "a/b"))
+
+
+CHANGES = {
+    "move": move_several,
+    "undo": undo_a_move,
+    "delete": command(assets.delete, "art", "lamp.prefab.yaml"),
+    "new": command(assets.create, "C++ Script", "code/Door"),
+    "apply": apply_a_color,
+    "material": command(materials.change, "art/oak.material.yaml", "roughness", 0.25),
+    "settings": change_settings,
+    "prefab": save_a_reordered_prefab,
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_kill_leaves_all_of_a_change_or_none_and_the_unsaved_work_to_match(opened, change):
+    use = "{source: house.prefab.yaml, overrides: {Walls/Bell: {name: Gong}}}"
+    editor = opened(
+        street.FILES
+        | {
+            "main.scene.yaml": f"{street.STREET}  - {{prefab: {use}, sprite3d: art/wood.png}}\n",
+            "art/wood.png": street.png(),
+            "art/oak.material.yaml": "texture: art/wood.png\n",
+        }
+    )
+    commands.rename(editor, 1, "Unsaved")
+    action = CHANGES[change](editor)
+    editor.autosave()
+
+    def saved(root):
+        found = street.files(root).items()
+        return {name: data for name, data in found if data and not name.endswith(".tmp")}
+
+    before, name, text = saved(editor.root), editor.tabs[0].name, editor.tabs[0].document.text()
+    copies = [copy for copy, _ in left_by_kills(editor.root, action)]
+    after, ends = saved(editor.root), set()
+    assert after != before
+    for copy in copies:
+        with Editor(copy) as again:
+            found = saved(copy)
+            assert found in (before, after)
+            ends.add(found == after)
+            for recovery in newest_of_each(again.leftovers):
+                again.restore(recovery)
+            tab = again.find_tab(Path(editor.tabs[0].name if found == after else name))
+            # An override that was being applied may stay, with the value that the prefab has.
+            texts = [editor.tabs[0].document.text()] if found == after else [text]
+            assert tab.document.text() in texts + [text] * (change == "apply")
+            assert not any(each.changed_on_disk for each in again.tabs)
+    assert ends == {False, True}
+
+
+def test_mending_a_killed_move_spares_a_file_that_was_edited_since(opened):
+    editor = opened(street.FILES)
+    kills = left_by_kills(editor.root, lambda: assets.rename(editor, "switch.py", "lever.py"))
+    copy = next(copy for copy, _ in kills if (copy / "lever.py").exists())
+    write(copy, {"lamp.prefab.yaml": "entities: []"})
+    with Editor(copy) as again:
+        assert "taken back" in again.notice and (copy / "switch.py").exists()
+    assert (copy / "lamp.prefab.yaml").read_text() == "entities: []"
+    assert (copy / "main.scene.yaml").read_text() == street.STREET
 
 
 @pytest.mark.parametrize("call", ["fsync", "replace"])
@@ -134,8 +245,8 @@ sys.stdin.read()
 
 @pytest.mark.parametrize("lines", random.Random(1).sample(range(3, 40), 2))
 def test_a_real_kill(tmp_path, lines):
-    command = [sys.executable, "-c", WORKER, start(tmp_path)]
-    with subprocess.Popen(command, stdin=-1, stdout=-1, text=True) as worker:
+    arguments = [sys.executable, "-c", WORKER, start(tmp_path)]
+    with subprocess.Popen(arguments, stdin=-1, stdout=-1, text=True) as worker:
         said = [worker.stdout.readline() for _ in range(lines)]
         worker.kill()
         said += worker.stdout.readlines()

@@ -40,6 +40,14 @@ class _Checkpoint(NamedTuple):
     digest: str
 
 
+class _Following(NamedTuple):
+    """How a tab last took a change that a step of another history made to the files."""
+
+    before: _Checkpoint
+    step: UndoStep | None
+    after: _Checkpoint
+
+
 class Tab:
     """Holds the file at `path`, or `text` if there is none. It works whether it is shown or not."""
 
@@ -65,8 +73,8 @@ class Tab:
         """Grows whenever the lines or the file name that its data was read from go out of date."""
         self.saved_ids: dict[str, list[int]] = {}
         """By the digest of a version of its file, the document's id for each entity there."""
-        self._followed: dict[int, tuple[_Checkpoint, _Checkpoint]] = {}
-        """By the number of another history's step, the tab as that last left it, and as before."""
+        self._followed: dict[int, _Following] = {}
+        """By the number of another history's step."""
         self.mark_saved(data)
 
     @property
@@ -188,10 +196,12 @@ class Tab:
         in_order = not history.done or history.done[-1].number <= turn.number
         if not turn.undoing and history.undone and history.undone[-1].number < turn.number:
             history.undone.clear()
-        left, earlier = self._followed.get(turn.number, (None, None))
-        if not (in_order and earlier and left == before and self._return_to(earlier)):
+        last, revision = self._followed.get(turn.number), history.revision
+        if not (in_order and last and self._retrace(turn, last)):
             self._take(name, turn if in_order else None, text, file)
-        self._followed[turn.number] = self._checkpoint(), before
+        steps = history.undone if turn.undoing and in_order else history.done
+        step = None if history.revision == revision else steps[-1]
+        self._followed[turn.number] = _Following(before, step, self._checkpoint())
 
     def _take(
         self, name: str, turn: Turn | None, text: str | None, file: tuple[bytes, bytes] | None
@@ -221,21 +231,20 @@ class Tab:
         self.history.end_merge()
         return _Checkpoint(self.history.state, self._saved, self._file_bytes, self.document.digest)
 
-    def _return_to(self, checkpoint: _Checkpoint) -> bool:
-        """Go to a checkpoint that is at most a step away, if its file is as it was then."""
-        history = self.history
+    def _retrace(self, turn: Turn, last: _Following) -> bool:
+        """Go back exactly, unless the tab or its file has changed since it last followed."""
+        history, (_, saved, data, digest) = self.history, last.before
+        steps = history.done if turn.undoing else history.undone
         if (
-            checkpoint.digest != self.document.digest
-            and read_if_present(self.path) != checkpoint.file_bytes
+            last.after != self._checkpoint()
+            or (last.step and steps[-1:] != [last.step])
+            or (digest != self.document.digest and read_if_present(self.path) != data)
         ):
             return False
-        if history.undone and history.undone[-1] is checkpoint.state:
-            history.redo()
-        elif history.done and [None, *history.done][-2] is checkpoint.state:
-            history.undo()
-        elif history.state is not checkpoint.state:
-            return False
-        _, self._saved, self._file_bytes, self.document.digest = checkpoint
+        if last.step:
+            history.undo() if turn.undoing else history.redo()
+        self._saved = history.state if saved is last.before.state else saved
+        self._file_bytes, self.document.digest = data, digest
         self._drop_lost_selection()
         self.relocations += 1
         return True
