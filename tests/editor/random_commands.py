@@ -28,6 +28,7 @@ from footlight.editor.brushes.tiles import PencilStroke, TileLayer, stamp_of, ti
 from footlight.editor.camera import ViewportCamera
 from footlight.editor.dragging import TransformDrag
 from footlight.editor.effective import IN_EFFECT
+from footlight.editor.grouping import group
 from footlight.editor.project_settings import SettingsDraft
 from footlight.editor.sections import Part
 from footlight.editor.tree import TOP, CommandError
@@ -96,9 +97,7 @@ def change_setting(editor, rng):
 
 def switch_on(editor, rng):
     section = a_section(editor, rng)
-    setting = one_of(
-        rng, (s for s in section.settings if s.kind == "optional" and s.value is None)
-    )
+    setting = one_of(rng, (s for s in section.settings if s.kind == "optional" and s.value is None))
     sections.change(editor, section.part, setting.identifier, IN_EFFECT)
 
 
@@ -274,6 +273,7 @@ ENTITIES = [
     lambda e, r: commands.duplicate(e),
     lambda e, r: commands.paste(e, commands.copy(e)),
     cut_and_paste,
+    lambda e, r: group(e),
     lambda e, r: commands.reparent(e, e.selection, TOP, anyone(e, r)),
     lambda e, r: commands.reparent(e, e.selection, anyone(e, r), anyone(e, r)),
     lambda e, r: commands.reparent(e, [one_of(r, e.document.walk())], leader(e)),

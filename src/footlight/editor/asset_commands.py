@@ -12,6 +12,7 @@ from footlight.core.atomic_files import case_variants
 from footlight.editor.asset_edits import MoveFiles, tab_texts, trash_folder
 from footlight.editor.journal import Moves
 from footlight.editor.session import Editor
+from footlight.editor.starting import NEW_SCENE
 from footlight.editor.tree import CommandError
 from footlight.engine.references import Outcome, Renaming
 from footlight.scripting import templates
@@ -20,18 +21,6 @@ MAX_NAME_BYTES = 200
 # What some system forbids, and `#`, which starts the name of a part of a file.
 _FORBIDDEN = re.compile(r'[<>:"|?*#\x00-\x1f]')
 _RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
-_SCENE = """\
-format: 1
-entities:
-  - name: Camera
-    id: 1
-    transform: {position: [0, 3, 8]}
-    camera: {target: [0, 0, 0]}
-  - name: Sun
-    id: 2
-    transform: {position: [0, 5, 0]}
-    light: {type: directional, direction: [-1, -2, -1]}
-"""
 _SHADER = """\
 // A material's hook. Each uniform is set by the material's or the mesh's inputs.
 uniform float ripple;
@@ -45,7 +34,7 @@ void fragment(inout Fragment f) {
 }
 """
 TEMPLATES = {
-    "Scene": (".scene.yaml", _SCENE),
+    "Scene": (".scene.yaml", NEW_SCENE),
     "Prefab": (".prefab.yaml", "format: 1\nentities:\n  - name: Root\n    id: 1\n"),
     "Material": (".material.yaml", "color: white\n"),
     "Shader": (".glsl", _SHADER),

@@ -3,10 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import count
-from pathlib import PurePosixPath
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +14,6 @@ from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, renumber
 from footlight.assets.render_texture import private_outputs, with_private_outputs
 from footlight.assets.scene_file import scene_text
 from footlight.core.atomic_files import case_variants
-from footlight.core.data import Scalar, references
 from footlight.core.fields import schema_of
 from footlight.core.garbage import collection_paused
 from footlight.core.matrices import Matrix, affine_inverse
@@ -31,10 +28,10 @@ from footlight.editor.edits import (
     SetComponents,
     SetToken,
 )
-from footlight.editor.main_camera import deactivations
 from footlight.editor.file_edits import CreateFile
-from footlight.editor.override_data import Override, all_overrides, own_changes, put, with_override
-from footlight.editor.references import ids_in, pruned, renumbered, without_children
+from footlight.editor.main_camera import deactivations
+from footlight.editor.packing import divided
+from footlight.editor.references import ids_in, name_for, pruned, renumbered
 from footlight.editor.sections import Part, change, replicated, title_of
 from footlight.editor.session import Editor
 from footlight.editor.transforms import local_matrix_edits, rounded, world_matrix_edits
@@ -128,9 +125,8 @@ def place(
     model = editor.library.handle(Model, name).value if on_ground and kind is Model else None
     if model is not None and (box := model.bounds()) is not None:
         at = Vec3(*at) - Vec3(0, box[0][1], 0)
-    stem = PurePosixPath(name.removeprefix("builtin:")).name.partition(".")[0]
     field = editor.live.world.component_types[key].shorthand
-    return create(editor, stem[:1].upper() + stem[1:], {key: {field: name}}, parent, at)
+    return create(editor, name_for(name), {key: {field: name}}, parent, at)
 
 
 def apply_material(
@@ -250,57 +246,11 @@ def make_prefab(editor: Editor, name: str) -> str:
         raise CommandError(f"{file} exists already: choose another name")
     if tree.is_part(id := tops[0]):
         raise CommandError(f"{tree.label(id)} is a part of a prefab: use Open Prefab, or Unpack")
-    saved, instance = _divided(editor, tree.node(id), file)
+    saved, instance = divided(editor, tree.node(id), file)
     written = CreateFile(editor.root / file, scene_text(Prefab((saved,))).encode())
     edits = [written, Remove(id), Insert(instance, *tree.place(id)), SetToken(new_token())]
     editor.do("Make Prefab", edits, [instance.id or TOP])
     return file
-
-
-def _divided(editor: Editor, node: Node, file: str) -> tuple[Node, Node]:
-    """Return a tree as a prefab holds it, and the use that stands for it with the same references.
-
-    One from outside still means the same entity, now a part, which an override gives its id.
-    One to the outside is cleared in the prefab, and set again by an override.
-    """
-    document, inside = editor.document, set(ids_in([node]))
-    holders = (id for id in (TOP, *document.walk()) if id not in inside)
-    named = {
-        id
-        for holder in holders
-        for id in references(dict(without_children(document.components(holder), inside)))
-    }
-    # References to the scene would mean whatever has their id in the scenes that use the prefab.
-    saved = pruned(node, inside.__contains__)
-    kept = pruned(node, lambda id: id in editor.tree)
-    overrides: dict[int, Override] = {}
-    for base, part in zip(*(Prefab((each,)).walk() for each in (saved, kept)), strict=True):
-        if base.components != part.components:
-            change = editor.differ.override({}, base.components, part.components)
-            change = put(change, "prefab", _outward(part.components, inside))
-            overrides[base.id or TOP] = change
-    for id in sorted(inside & named.union(references([*overrides.values()]))):
-        overrides[id] = {"id": id, **overrides.get(id, {})}
-    use = put({"source": file}, "overrides", {Scalar(id): o for id, o in overrides.items() if o})
-    own = {"transform": node.components["transform"]} if "transform" in node.components else {}
-    kept_size: dict[str, object] = {}
-    if isinstance(pose := own.get("transform"), Mapping) and "scale" in pose:
-        # A wall made of a cube must be a wall wherever it is used.
-        own["transform"] = {key: value for key, value in pose.items() if key != "scale"}
-        kept_size["scale"] = pose["scale"]
-    saved = replace(saved, components={**saved.components, **dict.fromkeys(own, kept_size)})
-    use_id = editor.tree.new_id() if "id" in overrides.get(node.id or TOP, ()) else node.id
-    return saved, Node(node.name, {**own, "prefab": use}, (), use_id)
-
-
-def _outward(components: Components, inside: set[int]) -> Override:
-    """Return those of a use's overrides that refer to entities outside a tree, by component."""
-    found: Override = {}
-    for keys, override in all_overrides(components):
-        changes = own_changes(override).items()
-        outward = {key: data for key, data in changes if set(references(data)) - inside}
-        found = with_override(found, keys, outward)
-    return cast("Override", found.get("prefab", {}))
 
 
 def _copies(editor: Editor, nodes: Sequence[Node], cut: Collection[int] = ()) -> list[Node]:

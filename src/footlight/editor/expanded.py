@@ -3,16 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from footlight.assets.prefab import Node, Prefab, overrides_of
 from footlight.assets.scene_file import scene_text
-from footlight.core.diagnostics import NOWHERE, Diagnostics
-from footlight.core.kinds import ReadContext, ValidationError
+from footlight.core.kinds import ValidationError
+from footlight.editor.component_data import silent_context
 from footlight.editor.document import SceneDocument
 from footlight.editor.live import LiveTree
-from footlight.editor.references import source_of
+from footlight.editor.references import source_of, stem_of
 from footlight.editor.tree import CommandError, Components, TreeView
 from footlight.scene.components import Enabled, MeshComponent, PrefabComponent, Transform
 from footlight.scene.instances import PrefabInstance
@@ -86,7 +85,7 @@ class ExpandedTree(TreeView):
         components = self.components(id)
         mesh = fields_of(MeshComponent, components.get(MeshComponent.key)) or {}
         if isinstance(source := source_of(components) or mesh.get("source"), str):
-            return PurePosixPath(source.removeprefix("builtin:")).name.partition(".")[0] or source
+            return stem_of(source) or source
         keys = (str(key) for key in components if key not in (Transform.key, Enabled.key))
         return next(keys, "part") if self.is_part(id) else super().label(id)
 
@@ -193,7 +192,7 @@ class ExpandedTree(TreeView):
         """An importer gives vectors and records, where a scene file has plain data."""
         if link.instance.parts.prefab.text:
             return node.components
-        data, reading = dict(node.components), ReadContext(NOWHERE, Diagnostics())
+        data, reading = dict(node.components), silent_context()
         for key in data.keys() & self.world.component_types.keys() - {PrefabComponent.key}:
             kind = self.world.component_types[key].kind()
             with suppress(ValidationError):

@@ -6,8 +6,9 @@ from typing import cast
 from footlight.api.gizmos import Drag, Handle, Values
 from footlight.core.fields import schema_of
 from footlight.core.settings import clamped
+from footlight.editor.component_data import respelled, silent_context
 from footlight.editor.edits import SetComponents
-from footlight.editor.sections import respelled, silent_context, title_of
+from footlight.editor.sections import title_of
 from footlight.editor.session import Editor
 from footlight.editor.tree import CommandError
 

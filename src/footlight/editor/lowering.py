@@ -20,7 +20,7 @@ from footlight.editor.edits import (
     written_components,
 )
 from footlight.editor.expanded import Address, ExpandedTree
-from footlight.editor.override_data import Differ, Override, override_at, put, with_override
+from footlight.editor.override_data import Differ, Override, OverrideChange, put, with_overrides
 from footlight.editor.references import pruned, renumbered, without_children
 from footlight.editor.tree import CommandError, Components
 
@@ -33,7 +33,7 @@ class Lowering:
         self.new_ids: dict[int, int] = {}
         """For the parts that something now refers to, and which so need an id in the file."""
         self._tree, self._document, self._differ = tree, tree.document, differ
-        self._changes: dict[int, list[tuple[tuple[str, ...], Callable[[Override], Override]]]] = {}
+        self._changes: dict[int, list[OverrideChange]] = {}
         """What to do to the overrides of each use. One edit does it all, so it is filled once."""
         self._shown: dict[int, list[int]] = {}
         """The document's entities directly under a use or a part, after the edits so far."""
@@ -139,10 +139,8 @@ class Lowering:
             elif isinstance(edit, SetTransforms):
                 latest |= edit.components
         for owner, changes in self._changes.items():
-            new = old = latest.get(owner, self._document.components(owner))
-            for keys, change in changes:
-                new = with_override(new, keys, change(override_at(new, keys)))
-            if new != old:
+            old = latest.get(owner, self._document.components(owner))
+            if (new := with_overrides(old, changes)) != old:
                 self.edits.append(SetComponents(owner, new))
         self._changes.clear()
 

@@ -13,6 +13,7 @@ from footlight.core.fields import schema_of
 from footlight.core.settings import Form
 from footlight.editor import sections
 from footlight.editor.asset_commands import new_path
+from footlight.editor.component_data import respelled
 from footlight.editor.effective import IN_EFFECT, neutral_value
 from footlight.editor.file_edits import CreateFile, WriteFile
 from footlight.editor.session import Editor
@@ -67,7 +68,7 @@ def change(editor: Editor, name: str, identifier: str, value: Any, merge: Hashab
         new = neutral_value(schema.fields[identifier].kind)
     try:
         fields.set_setting(identifier, new)
-        data: Any = sections.respelled(written, before, fields.pack())
+        data: Any = respelled(written, before, fields.pack())
         changed = spelled_like(old, patched_yaml(text, written, data))
     except (ValueError, TypeError) as error:
         raise CommandError(str(error)) from None

@@ -1,14 +1,15 @@
 """Overrides as plain data: the one that makes a part what it should be, and where it is written."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from footlight.assets.prefab import Node, overrides_of
 from footlight.core.data import resolved
-from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Nested, Schema, schema_of
-from footlight.core.kinds import ReadContext, ValidationError
+from footlight.core.kinds import ValidationError
 from footlight.core.settings import Form
+from footlight.editor.component_data import silent_context
 from footlight.editor.references import source_of
 from footlight.editor.tree import CommandError, Components
 from footlight.scene.components import Component, Enabled, PrefabComponent
@@ -30,6 +31,8 @@ from footlight.scene.world import World
 from footlight.scripting.catalog import Catalog
 
 Override = Mapping[str, Any]
+OverrideChange = tuple[Sequence[str], Callable[[Override], Override]]
+"""The keys that lead to an override, and what makes the new one of the old."""
 PREFAB = PrefabComponent.key
 
 
@@ -45,14 +48,29 @@ def override_at(components: Components, keys: Sequence[str]) -> Override:
 
 def with_override(components: Components, keys: Sequence[str], override: Override) -> Components:
     """Return a use's components with one override replaced. What that leaves empty is dropped."""
-    if not keys:
-        return override
-    use = fields_of(PrefabComponent, components.get(PREFAB)) or {}
-    old = override_at(components, keys[:1])
-    if (new := with_override(old, keys[1:], override)) == old:
-        return components
-    overrides = use["overrides"] if isinstance(use.get("overrides"), Mapping) else {}
-    return put(components, PREFAB, put(use, "overrides", put(overrides, keys[0], new)))
+    return with_overrides(components, [(keys, lambda _: override)])
+
+
+def with_overrides(components: Components, changes: Iterable[OverrideChange]) -> Components:
+    """Like `with_override` for many, in turn. A run of them copies each mapping only once."""
+    for own, run in groupby(changes, lambda change: not change[0]):
+        if own:
+            for _, change in run:
+                components = change(components)
+            continue
+        by_key: dict[str, list[OverrideChange]] = {}
+        for keys, change in run:
+            by_key.setdefault(keys[0], []).append((keys[1:], change))
+        changed = {}
+        for key, inner in by_key.items():
+            if (new := with_overrides(old := override_at(components, [key]), inner)) != old:
+                changed[key] = new
+        if changed:
+            use = fields_of(PrefabComponent, components.get(PREFAB)) or {}
+            written = use["overrides"] if isinstance(use.get("overrides"), Mapping) else {}
+            kept = {k: v for k, v in {**written, **changed}.items() if changed.get(k, True)}
+            components = put(components, PREFAB, put(use, "overrides", kept))
+    return components
 
 
 def put(data: Override, key: str, value: object) -> dict[str, Any]:
@@ -83,7 +101,7 @@ class Differ:
 
     def __init__(self, world: World, catalog: Catalog) -> None:
         self._world, self._catalog = world, catalog
-        self._reading = ReadContext(NOWHERE, Diagnostics())
+        self._reading = silent_context()
 
     def override(self, written: Override, base: Components, new: Components) -> Override:
         """Return `written`, changed so that it turns a prefab's components into these."""

@@ -2,23 +2,26 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from footlight.assets.prefab import overrides_of
 from footlight.core.data import resolved
 from footlight.core.fields import Schema, schema_of
+from footlight.editor.component_data import PROPERTIES, SCRIPTS
 from footlight.editor.edits import SetComponents
 from footlight.editor.expanded import Address, ExpandedTree
 from footlight.editor.override_data import (
     PREFAB,
     Override,
+    OverrideChange,
     all_overrides,
     override_at,
     own_changes,
     put,
-    with_override,
+    with_overrides,
 )
-from footlight.editor.sections import PROPERTIES, SCRIPTS, Part, title_of
+from footlight.editor.sections import Part, title_of
 from footlight.editor.session import Editor
 from footlight.editor.tree import CommandError, Components
 from footlight.scene.components import Enabled
@@ -153,12 +156,12 @@ def revert(editor: Editor, changes: Sequence[Change]) -> None:
 
 def edits_without(editor: Editor, changes: Iterable[Change]) -> Iterator[SetComponents]:
     """Yield the edits that take changes out of the scene's overrides."""
-    uses: dict[int, Components] = {}
+    uses: dict[int, list[OverrideChange]] = {}
     for change in changes:
         owner, keys = change.address
-        old = uses.get(owner, editor.document.components(owner))
-        uses[owner] = with_override(old, keys, _without(override_at(old, keys), change))
-    return (SetComponents(*pair) for pair in uses.items())
+        uses.setdefault(owner, []).append((keys, partial(_without, change=change)))
+    for owner, dropped in uses.items():
+        yield SetComponents(owner, with_overrides(editor.document.components(owner), dropped))
 
 
 def _without(override: Override, change: Change) -> Override:

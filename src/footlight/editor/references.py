@@ -1,7 +1,8 @@
-"""Finding and clearing entity references in plain data."""
+"""What plain data refers to: finding and clearing references to entities, and naming assets."""
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Any
 
 from footlight.assets.prefab import Node, Prefab, mentioned_ids, overrides_of, part_ids, renumber
@@ -24,6 +25,16 @@ def ids_in(nodes: Iterable[Node]) -> Iterator[int]:
 def source_of(components: Components) -> object:
     """Return the prefab that an entity names, or None."""
     return (fields_of(PrefabComponent, components.get("prefab")) or {}).get("source")
+
+
+def stem_of(source: str) -> str:
+    """Return an asset's name without its folder and suffixes."""
+    return PurePosixPath(source.removeprefix("builtin:")).name.partition(".")[0]
+
+
+def name_for(source: str) -> str:
+    """Return the name of a new entity that shows an asset."""
+    return (stem := stem_of(source))[:1].upper() + stem[1:]
 
 
 def renumbered(node: Node, ids: Mapping[int, int]) -> Node:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from footlight.core.atomic_files import case_variants
 from footlight.core.settings import Form
+from footlight.editor.component_data import script_entries, with_scripts
 from footlight.editor.edits import Edit, SetComponents
 from footlight.editor.file_edits import CreateFile
-from footlight.editor.sections import script_entries, with_scripts
 from footlight.editor.session import Editor
 from footlight.editor.tree import CommandError
 from footlight.physics.components import Body, Body2D

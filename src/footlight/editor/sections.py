@@ -4,26 +4,38 @@ import re
 import secrets
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from footlight.core.data import resolved
-from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Nested, Record, Schema, schema_of
-from footlight.core.kinds import Kind, ReadContext, ValidationError
+from footlight.core.kinds import Kind, ValidationError
 from footlight.core.settings import Form, Setting, merged, shown
+from footlight.editor.component_data import (
+    PROPERTIES,
+    SCRIPTS,
+    properties_of,
+    respelled,
+    script_entries,
+    silent_context,
+    with_scripts,
+)
 from footlight.editor.edits import SetComponents
 from footlight.editor.effective import IN_EFFECT, value_in_effect
-from footlight.editor.poses import Poses, column, keys_of
+from footlight.editor.mixed_values import (
+    Editable,
+    distinct,
+    distinct_transforms,
+    representatives,
+    values_of,
+)
 from footlight.editor.session import Editor
 from footlight.editor.tree import TOP, CommandError, Components
 from footlight.scene.components import Enabled, Environment, Transform
 from footlight.scene.properties import fill, packed
 from footlight.scene.property import SHARED, Property
-from footlight.scene.scripts import ScriptEntry, Scripts
+from footlight.scene.scripts import ScriptEntry
 
-PROPERTIES, SCRIPTS, ENVIRONMENT = "properties", "scripts", "environment"
+ENVIRONMENT = "environment"
 
 
 class Part(NamedTuple):
@@ -31,16 +43,6 @@ class Part(NamedTuple):
 
     key: str
     item: str | int | None = None
-
-
-class Editable(Protocol):
-    """One entity's values for a section."""
-
-    kept: dict[str, object]
-
-    def settings(self) -> Sequence[Setting]: ...
-    def set_setting(self, identifier: str, value: Any) -> None: ...
-    def pack(self) -> dict[str, object]: ...
 
 
 @dataclass
@@ -62,46 +64,6 @@ def title_of(key: str) -> str:
     return re.sub(r"(?<=\w)([23])d$", r" \1D", str(key).replace("_", " ").capitalize())
 
 
-def silent_context() -> ReadContext:
-    """Return a context that discards diagnostics, since the drawn world reports them."""
-    return ReadContext(NOWHERE, Diagnostics())
-
-
-def respelled(written: object, before: object, after: object) -> object:
-    """Return `after`, keeping the `written` form of every value unchanged since `before`."""
-    if before == after:
-        return written
-    if not (isinstance(written, Mapping) and isinstance(before, dict) and isinstance(after, dict)):
-        return after
-    result = dict(after)
-    for key, value in written.items():
-        if (key in before) == (key in after):
-            result[key] = respelled(value, before.get(key), after.get(key))
-    return result
-
-
-def script_entries(components: Components) -> list[ScriptEntry] | None:
-    """Return an entity's scripts, or None if what it has under that key is not a list of them."""
-    try:
-        return list(Scripts.kind().convert(components.get(SCRIPTS), silent_context()).entries)
-    except ValidationError:
-        return None
-
-
-def with_scripts(components: Components, entries: Sequence[ScriptEntry]) -> Components:
-    """Return the components with these scripts. Entries that stay keep their spelling."""
-    written, old = components.get(SCRIPTS), script_entries(components) or []
-    spelled = list(zip(old, written, strict=True)) if isinstance(written, list) else []
-    encode = Nested(ScriptEntry).encode
-    data = [next((d for e, d in spelled if e == entry), None) or encode(entry) for entry in entries]
-    return {**components, SCRIPTS: data}
-
-
-def properties_of(components: Components) -> Mapping[str, object]:
-    data = components.get(PROPERTIES)
-    return data if isinstance(data, Mapping) else {}
-
-
 def targets(editor: Editor) -> Sequence[int]:
     """Return what the panel edits: the selection, or else the scene's own settings."""
     return editor.selection or (TOP,)
@@ -116,8 +78,8 @@ def sections(editor: Editor) -> list[Section]:
         if all(_has(components, part, entities[0]) for components in entities[1:]):
             # Most of a large selection are alike in all but their transforms.
             placed = part.key == Transform.key and editor.selection
-            distinct = _distinct_transforms(editor) if placed else _distinct(entities, part.key)
-            found.append(reader.section(part, distinct))
+            few = distinct_transforms(editor) if placed else distinct(entities, part.key)
+            found.append(reader.section(part, few))
     return found
 
 
@@ -128,7 +90,7 @@ def change(editor: Editor, part: Part, identifier: str, value: Any, merge: Hasha
     """
 
     def edit(editable: Editable, id: int) -> None:
-        if identifier not in (old := _values(editable)):
+        if identifier not in (old := values_of(editable)):
             raise CommandError(f"There is no setting {identifier!r} here")
         if (new := value(old[identifier]) if callable(value) else value) is IN_EFFECT:
             setting = next(each for each in editable.settings() if each.identifier == identifier)
@@ -216,52 +178,6 @@ def replicated(editor: Editor, components: Components) -> Components:
     if copies == properties_of(components):
         return components
     return {k: v for k, v in {**components, PROPERTIES: copies}.items() if v or k != PROPERTIES}
-
-
-def _values(editable: Editable) -> Mapping[str, Any]:
-    """Return the value of each setting. A form has them without making its settings."""
-    if isinstance(editable, Form):
-        return editable.values
-    return {setting.identifier: setting.value for setting in editable.settings()}
-
-
-def _unused(editable: Editable) -> set[str]:
-    if isinstance(editable, Form):
-        return set(editable.unused())
-    return {setting.identifier for setting in editable.settings() if setting.unused}
-
-
-def _representatives(editables: list[Any]) -> list[Any]:
-    """Return the first, and enough of the others to show which settings are mixed, or apply."""
-    chosen, first = editables[:1], _values(editables[0])
-    alike, unused = list(first), _unused(editables[0])
-    for editable in editables[1:]:
-        values = _values(editable)
-        still = [name for name in alike if name in values and values[name] == first[name]]
-        applying = unused and unused - _unused(editable)
-        if len(still) < len(alike) or values.keys() != first.keys() or applying:
-            chosen.append(editable)
-            unused = unused - applying
-            alike = [name for name in alike if name in still or name not in values]
-    return chosen
-
-
-def _distinct(entities: list[Components], key: str) -> list[Components]:
-    if len(entities) == 1:
-        return entities
-    return list({repr(components.get(key)): components for components in entities}.values())
-
-
-def _distinct_transforms(editor: Editor) -> list[Components]:
-    """Return the last selected entity, and enough others to show which numbers are mixed."""
-    live, store, last = editor.live, editor.live.world.store, editor.selection[-1]
-    rows = [live.row(last), *filter(store.placed, map(live.row, editor.selection))]
-    keys = keys_of(store, rows)
-    values = np.hstack([*Poses.read(store, keys), column(store, "visible", keys, 1)])
-    numbers = sorted({0, *(values != values[0]).argmax(axis=0).tolist()})
-    # During a drag, only the drawn world has the new values.
-    read = live.components if editor.drag_step else editor.tree.components
-    return [read(live.world.ids[rows[number]]) for number in numbers]
 
 
 def _valid(editor: Editor, kind: type[Property]) -> bool:
@@ -352,7 +268,7 @@ class _Reader:
             return section
         known: list[Any] = [editable for editable in editables if editable is not None]
         try:
-            section.settings = shown(merged(_representatives(known)))
+            section.settings = shown(merged(representatives(known)))
             section.kept = editables[0].kept
         except Exception as error:
             self._editor.report_hook(error)
@@ -364,7 +280,7 @@ class _Reader:
         for setting in section.settings:
             if setting.mixed and setting.kind == "vector":
                 name = setting.identifier
-                values = (each[name] for each in map(_values, known) if name in each)
+                values = (each[name] for each in map(values_of, known) if name in each)
                 section.mixed_parts[name] = [len(set(p)) > 1 for p in zip(*values, strict=True)]
         section.known = entry is None or self._schema(entry) is not None
         return section

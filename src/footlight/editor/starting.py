@@ -19,9 +19,11 @@ NEW_SCENE = """\
 format: 1
 entities:
   - name: Camera
+    id: 1
     transform: {position: [0, 3, 8]}
     camera: {target: [0, 0.5, 0]}
   - name: Sun
+    id: 2
     transform: {position: [2, 4, 2]}
     light: {type: directional, direction: [-1, -2, -1]}
 """

@@ -14,7 +14,7 @@ from footlight.editor.edits import Edit, SetSource, SetToken
 from footlight.editor.files import digest_of, read_if_present
 from footlight.editor.history import History, Turn, UndoStep
 from footlight.editor.part_ids import PartIds
-from footlight.editor.text_edits import file_edits, whole_file_edits
+from footlight.editor.text_edits import replacing_edits, updating_edits
 from footlight.editor.tree import ChangedOnDisk, CommandError, new_token
 
 EMPTY = "format: 1\nentities: []\n"
@@ -174,10 +174,10 @@ class Tab:
         """Take another text as one step. `digest` is of the file version that it derives from."""
         document = self.document
         if self.dirty or self._file_bytes is None:
-            edits, source = whole_file_edits(document, text, self.name)
+            edits, source = replacing_edits(document, text, self.name)
         else:
             held = decode_text(self._file_bytes, self.name)
-            edits, source = file_edits(document, held, text, self.name)
+            edits, source = updating_edits(document, held, text, self.name)
             self.relocations += 1
         self.saved_ids.clear()
         edits.append(SetSource(source, None if digest == document.digest else digest))
@@ -211,7 +211,7 @@ class Tab:
             text = decode_text(file[1], self.name)
         if text is None:
             return
-        edits, source = file_edits(document, document.text(), text, self.name)
+        edits, source = updating_edits(document, document.text(), text, self.name)
         edits += SetSource(source, None), SetToken(new_token())
         if turn is None:
             self.do(name, edits)

@@ -14,7 +14,7 @@ from footlight.editor.edits import Edit, Insert, Remove, Rename, SetComponents
 from footlight.editor.tree import TOP
 
 
-def whole_file_edits(document: SceneDocument, text: str, file: str) -> tuple[list[Edit], SceneText]:
+def replacing_edits(document: SceneDocument, text: str, file: str) -> tuple[list[Edit], SceneText]:
     """Return the edits that replace all that a document holds with a text, and its new source."""
     other = SceneDocument(text, file)
     prefab = other.prefab()
@@ -24,15 +24,15 @@ def whole_file_edits(document: SceneDocument, text: str, file: str) -> tuple[lis
     return [*edits, SetComponents(TOP, prefab.settings)], other.source
 
 
-def file_edits(
+def updating_edits(
     document: SceneDocument, held: str, text: str, file: str
 ) -> tuple[list[Edit], SceneText]:
-    """Like `whole_file_edits`, but only for what differs from `held`, which the document holds."""
+    """Like `replacing_edits`, but only for what differs from `held`, which the document holds."""
     old = document.source.read
     old = old if old.text == held else parse_scene(held, file, old)
     new = parse_scene(text, file, old)
     if not isinstance(new, SceneFile):
-        return whole_file_edits(document, text, file)
+        return replacing_edits(document, text, file)
     diff, old_ids = compare(old, new), [*document.walk()]
     ids = np.array([*old_ids, 0], np.int64)[diff.sources]
     changed = [diff.pairs[number] for number in diff.changed]
@@ -42,7 +42,7 @@ def file_edits(
     if np.isin(named, ids[new.ids == 0]).any() or any(
         node.id != was.id if was else node.id and node.id in document for was, node in changed
     ):
-        return whole_file_edits(document, text, file)
+        return replacing_edits(document, text, file)
     document.reserved_ids.update(named, (node.id for _, node in changed if node.id))
     for number in np.flatnonzero(diff.sources == NEW).tolist():
         ids[number] = new.ids[number] or document.new_id()

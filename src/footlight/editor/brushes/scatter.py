@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
-from pathlib import PurePosixPath
 from random import Random
 
 import numpy as np
@@ -14,8 +13,9 @@ from footlight.assets.prefab import Node, Prefab
 from footlight.core.vectors import Numbers, Quat, Vec3
 from footlight.editor.brushes.stroke import DabSpacing
 from footlight.editor.edits import Edit, Insert, Remove
+from footlight.editor.references import name_for
 from footlight.editor.session import Editor
-from footlight.editor.surfaces import Surfaces
+from footlight.editor.surfaces import UP, Surfaces
 from footlight.editor.tree import TOP, CommandError
 from footlight.scene.components import MeshComponent, PrefabComponent
 
@@ -24,7 +24,6 @@ GROUP = "Scattered "
 SPACING = 0.25
 """Between dabs, in radii."""
 MAX_PER_DAB = 2000
-UP = Vec3(0, 1, 0)
 Cell = tuple[int, int]
 
 
@@ -83,8 +82,7 @@ class ScatterStroke:
             raise CommandError("A scene cannot contain itself")
         self._editor, self._brush, self._surfaces = editor, brush, ground_of(editor)
         self._spacing, self._side = DabSpacing(brush.radius * SPACING), brush.density**-0.5
-        stem = PurePosixPath(brush.source.removeprefix("builtin:")).name.partition(".")[0]
-        self._name = stem[:1].upper() + stem[1:]
+        self._name = name_for(brush.source)
         self._component = PrefabComponent if brush.kind is Prefab else MeshComponent
         self._lift = 0.0 if brush.erase else self._underside()
         self._copies = dict(self._existing())
