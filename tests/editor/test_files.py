@@ -124,6 +124,7 @@ def test_redo_does_not_put_another_file_in_place_of_a_prefab(editor):
     editor.select([5])
     file = editor.root / commands.make_prefab(editor, "Coins")
     editor.undo()
+    file.parent.mkdir()
     file.write_text(CASTLE, "utf-8")
     with pytest.raises(CommandError, match="exists now"):
         editor.redo()
