@@ -45,9 +45,10 @@ nav:
       - recipes.md
       - editor.md
       - editor-viewport.md
+      - editor-tools.md
       - editor-prefabs.md
       - editor-assets.md
-      - editor-tools.md
+      - editor-commands.md
       - testing.md
       - notebooks.md
       - profiling.md

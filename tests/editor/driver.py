@@ -94,9 +94,10 @@ class Driver:
         return (left + right) / 2, (top + bottom) / 2
 
     def handle(self, field):
-        """Return where the selection's handle for a field is drawn; of several, the rightmost."""
+        """Return where the selection's handle for a field is drawn; of several, furthest in X."""
         dots = self.app.workspace.viewport.handles.dots
-        return max((dot.real, dot.imag) for handle, dot in dots.items() if handle.field == field)
+        dot = dots[max((h for h in dots if h.field == field), key=lambda h: h.position.x)]
+        return dot.real, dot.imag
 
     def tab(self, name):
         box = imgui.internal.find_window_by_name(f"###{name}").dc.dock_tab_item_rect

@@ -111,7 +111,7 @@ with driving(sys.argv[1], (1280, 720)) as user:
     user.slide(user.handle("anchor"), door.position, door.position - (1.5, 0, 0))
     assert abs(door.joint.anchor.x + 0.5) < 0.05 and abs(door.x) < 0.2, door.joint.anchor
     user.key("7")
-    wheel(user.seen(door.position), 14)
+    wheel(user.seen(door.position), 11)
 
     porch = create((0, 0, 6), "Physics", "Trigger", name="Porch")
     user.slide(user.handle("size"), (1, 0, 6), (5, 0, 6))
@@ -123,7 +123,7 @@ with driving(sys.argv[1], (1280, 720)) as user:
 
     create((4, 0, 11), "Spot Light", name="Lamp")
     create((0, 0, 13), "First Person", name="Player")
-    wheel(user.seen((0, 0, 9)), 4)
+    wheel(user.seen((0, 0, 9)), 7)
     create((0, 0, -6), "Navigation", "Navigation Agent", name="Enemy")
     user.drag(user.row("Player"), user.find("target/", "###value"))
     user.shot("enemy")
@@ -134,6 +134,8 @@ with driving(sys.argv[1], (1280, 720)) as user:
     user.key("ctrl+w", "ctrl+o")
     user.enter("level")
     assert editor.document.text() == built and not editor.dirty
+    assert viewport.camera.distance < 150, "it shows the whole terrain, and the level as a speck"
+    user.shot("reopened")
 
     # Each of the game's frames is as long as on a quick machine.
     advance = editor.advance

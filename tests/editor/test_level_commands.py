@@ -2,11 +2,15 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from footlight import Vec3
 from footlight.editor import commands, scripts
+from footlight.editor.camera import ViewportCamera
+from footlight.editor.grid import Grid
 from footlight.editor.grouping import group
 from footlight.editor.project_settings import could_start, set_start_scene
 from footlight.editor.tree import CommandError
 from footlight.scene.cameras import main_camera
+from footlight.scene.framing import all_layers
 
 SCENE = """\
 entities:
@@ -81,6 +85,17 @@ def test_another_scene_becomes_the_start(opened):
     assert could_start(editor)
     set_start_scene(editor)
     assert editor.editing.settings.scene == "cave.scene.yaml" and not could_start(editor)
+
+
+def test_the_grid_shows_while_the_view_orbits_the_origin(opened):
+    editor = opened({"main.scene.yaml": "entities: []"})
+    engine, world, camera = editor.engine, editor.live.world, ViewportCamera(pivot=Vec3())
+    pictures = []
+    for shown in False, True:
+        Grid().show(world, shown)
+        engine.submit(camera.view((64, 64), None, all_layers(world)))
+        pictures.append(engine.renderer.read())
+    assert (pictures[0] != pictures[1]).any(axis=2).mean() > 0.1
 
 
 def test_a_preview_sun_outlasts_a_lamp(opened):

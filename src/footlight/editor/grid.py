@@ -47,7 +47,7 @@ class Grid:
             world.renderables.release(world.render.instance_batches.pop(self).renderable)
 
     def _instance(self, view: View) -> Floats:
-        target = view.camera.target or view.eye
+        target = view.eye if view.camera.target is None else view.camera.target
         distance = max(view.camera.size or view.eye.distance(target), 0.1)
         cell = 10.0 ** math.floor(math.log10(distance / 4))
         normal = grid_normal(view)

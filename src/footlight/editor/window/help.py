@@ -7,7 +7,7 @@ from imgui_bundle import imgui
 from footlight.editor.window import dialogs, gui, theme
 from footlight.editor.window.shell import Dialog, Shell
 
-WIDTH_EM, KEYS_EM = 66, 7.4
+WIDTH_EM, KEYS_EM = 66, 8
 Rows = tuple[str | tuple[str, str], ...]
 """Each is a gesture and what it does, or the name of a menu item, whose keys are looked up."""
 COLUMNS: tuple[dict[str, Rows], ...] = (

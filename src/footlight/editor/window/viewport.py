@@ -1,6 +1,6 @@
 """The Viewport panel: the scene's picture, with a toolbar above and tools' overlays on it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from imgui_bundle import icons_fontawesome_6 as fa
@@ -77,7 +77,11 @@ class Viewport:
     def begin(self) -> None:
         """Show a scene that was just opened: whole, or near its camera if it is 2D or foggy."""
         self.camera, world = ViewportCamera(), self._editor.live.world
-        self.frame([TOP])
+        tree = self._editor.tree
+        # Seen whole, a terrain would leave what stands on it too small to make out.
+        tops = [id for id in tree.children(TOP) if "terrain" not in tree.components(id)]
+        apart = len(tops) < len(tree.children(TOP)) and self._bounds(tops) is not None
+        self.frame(tops if apart else [TOP])
         if (view := self._editor.engine.view(*self._editor.engine.scene.size)).flat:
             self.camera.match(view)
         elif (fog := world.environment.fog) is not None:
@@ -89,18 +93,20 @@ class Viewport:
                 if scene_camera := main_camera(world):
                     self.camera.pivot = Vec3(*world.matrix(scene_camera)[:3, 3])
 
-    def frame(self, ids: Iterable[int]) -> None:
+    def frame(self, ids: Sequence[int]) -> None:
         """Bring entities into view."""
         live, world = self._editor.live, self._editor.live.world
-        tops = [live.row(id) for id in ids]
-        box = bounds(
-            world, {row for top in tops for row in (top, *world.store.descendants(top))} - {0}
-        )
+        tops, box = [live.row(id) for id in ids], self._bounds(ids)
         if box is None and tops and TOP not in tops:
             points = np.array([world.matrix(row)[:3, 3] for row in tops])
             box = Vec3(*points.min(axis=0) - 1), Vec3(*points.max(axis=0) + 1)
         if box is not None:
             self.camera.frame(*box, self.picture.size[0] / self.picture.size[1])
+
+    def _bounds(self, ids: Sequence[int]) -> tuple[Vec3, Vec3] | None:
+        world, tops = self._editor.live.world, map(self._editor.live.row, ids)
+        rows = {row for top in tops for row in (top, *world.store.descendants(top))}
+        return bounds(world, rows - {0})
 
     def ground(self, x: float | None = None, y: float | None = None) -> Vec3:
         """Return where to place an entity dropped at a pixel, by default the centre."""

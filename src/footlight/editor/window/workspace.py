@@ -280,7 +280,8 @@ class Workspace:
                 f"{MARKS[kind][0]} {count}" for kind, count in counts.items() if count
             )
             frame = f"frame {editor.engine.runtime.frame:,}    " if editor.game else ""
-            text = f"{frame}{len(editor.tree):,} entities    "
+            count = len(editor.tree)
+            text = f"{frame}{count:,} {'entity' if count == 1 else 'entities'}    "
             gui.right_aligned(imgui.calc_text_size(text + marks).x + gui.em(0.5))
             gui.write(text, theme.FAINT)
             imgui.same_line()
