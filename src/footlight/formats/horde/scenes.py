@@ -237,8 +237,6 @@ def _report_ignored(paths: Paths, node: SceneNode) -> None:
     ]
     if node.kind in _UNDRAWN_NODES:
         ignored.append(f"<{node.kind}>")
-    if node.kind == "Light" and node.values["shadowMapCount"] and node.values["fov"] >= 180:
-        ignored.append("in a light loop, the shadow of a light with a fov of 180 or more")
     for what in ignored:
         paths.report.warning(node.where, "ignored", f"{what} is not drawn", fix="remove it")
 

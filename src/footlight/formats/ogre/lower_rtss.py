@@ -53,11 +53,11 @@ def report_programmed(definition: PassDefinition, library: Library) -> None:
 def _report(
     definition: PassDefinition, words: tuple[str, ...], reason: str, library: Library
 ) -> None:
-    for owner in (definition, *definition.texture_units):
-        if block := owner.rtshader_system:
-            block.report_ignored(library.report)
-            for word in filter(block.written.__contains__, words):
-                ignored(library.report, block.at(word), word, reason)
+    of_units = (unit.rtshader_system for unit in definition.texture_units)
+    for block in filter(None, (definition.rtshader_system, *of_units)):
+        block.report_ignored(library.report)
+        for word in filter(block.written.__contains__, words):
+            ignored(library.report, block.at(word), word, reason)
 
 
 def _normals(unit: TextureUnit) -> UnitShading | None:
@@ -83,8 +83,10 @@ def _metal_roughness(
     reason = "with metal_roughness, ambient light is reflected by the diffuse colour"
     if definition.ambient[:3] != definition.diffuse[:3]:
         definition.report_ignored(library.report, {"ambient": reason})
-    packed = shading.metal_roughness_map and lower_texture(shading.metal_roughness_map, library)
-    cube = shading.image_based_lighting and lower_texture(shading.image_based_lighting, library)
+    packed, cube = (
+        lower_texture(unit, library) if unit else None
+        for unit in (shading.metal_roughness_map, shading.image_based_lighting)
+    )
     roughness, metallic = (1.0, 1.0) if packed else definition.specular[:2]
     return replace(
         surface,

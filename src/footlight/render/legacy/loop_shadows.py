@@ -174,7 +174,8 @@ def _draw_tile(
     frame.draw(casters, view=view, skip_near_plane=sun)
     to_tile = np.diag([side / whole, side / whole, 1.0, 1.0])
     to_tile[:2, 3] = x / whole, y / whole
-    return to_tile @ _TO_TEXTURE @ view.view_projection
+    matrix: Matrix = to_tile @ _TO_TEXTURE @ view.view_projection
+    return matrix
 
 
 def _blank_maps(frame: Frame) -> dict[str, tuple[GpuTexture, Sampler]]:
