@@ -355,3 +355,41 @@ def test_editing_a_material_keeps_its_layout_and_faults_name_their_line(opened):
     write(editor.root, {"a.material.yaml": "color: blue\n"})
     editor.undo()
     assert text(editor, "a.material.yaml") == "color: blue\n"
+
+
+def test_a_deleted_prefab_is_no_longer_drawn(opened):
+    editor = opened(ART)
+    use = commands.create(editor, "Box", {"prefab": "box.prefab.yaml"})
+    assets.delete(editor, "box.prefab.yaml")
+    assert not editor.tree.children(use)
+    editor.undo()
+    assert editor.tree.children(use) and editor.diagnostics == []
+
+
+def test_a_tab_that_is_opened_after_a_move_follows_its_undo_and_redo(opened):
+    editor = opened(ART)
+    assets.rename(editor, "art/wood.png", "art/oak.png")
+    renamed = (tab := editor.open(Path("level.scene.yaml"))).document.text()
+    for go, wanted in (editor.undo, LEVEL), (editor.undo, LEVEL), (editor.redo, renamed):
+        go()
+        assert tab.document.text() == wanted and not tab.dirty
+
+
+def test_no_tab_can_redo_the_references_of_a_move_that_cannot_be_redone(opened):
+    editor = opened(ART)
+    main, level = editor.tab, editor.open(Path("level.scene.yaml"))
+    assets.rename(editor, "art/wood.png", "art/oak.png")
+    editor.undo()
+    editor.switch(main)
+    commands.create(editor, "Other", {})
+    editor.switch(level)
+    editor.redo()
+    assert level.document.text() == LEVEL
+
+
+def test_a_sprites_fault_goes_once_with_its_cause(opened):
+    editor = opened(ART)
+    commands.create(editor, "Sign", {"sprite3d": {"source": "art/wood.png", "columns": 3}})
+    assert [fault.code for fault in editor.diagnostics] == ["bad-value"]
+    editor.undo()
+    assert editor.diagnostics == []

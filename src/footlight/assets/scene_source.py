@@ -104,9 +104,11 @@ class SceneText:
         An id that it leaves out is written only if it is `named`, if something refers to it or,
         with `same_ids`, if loading would give another.
         """
-        asked = prefab.entities, prefab.settings, set(named)
+        # Equal data may have its keys in another order, and so another text.
+        data = [id(prefab.settings), *(id(node.components) for node in prefab.walk())]
+        asked = data, prefab.entities, prefab.settings, set(named)
         if self._last is None or self._last[0] != asked:
-            self._last = asked, self._written(prefab, same_ids, asked[2])
+            self._last = asked, self._written(prefab, same_ids, asked[-1])
         return self._last[1]
 
     def _written(self, prefab: Prefab, same_ids: bool, named: set[int]) -> str:

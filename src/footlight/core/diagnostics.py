@@ -204,6 +204,11 @@ class Diagnostics:
             captures[-1].append(diagnostic)
         self.announce()
 
+    def add_uncaptured(self, diagnostic: Diagnostic) -> None:
+        """Report a fault that the caller will retract, so that no capture around it does too."""
+        with self.capture():
+            self.add(diagnostic)
+
     def add_once(self, diagnostic: Diagnostic) -> None:
         """Report a fault whose one cause shows in many places, unless it is listed at any."""
         if all(listed.message != diagnostic.message for listed in self):

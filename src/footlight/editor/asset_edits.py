@@ -113,7 +113,12 @@ class MoveFiles(FileEdit):
 
     def _follow(self, renaming: Renaming, files: Rewrites, texts: Mapping[Tab, str]) -> None:
         editor = self.editor
-        editor.editing.reload()
+        # A file that was deleted on purpose must not go on showing as it last was.
+        editor.library.keep_good = False
+        try:
+            editor.editing.reload()
+        finally:
+            editor.library.keep_good = True
         for tab in editor.tabs:
             rewritten = files.get(tab.path) if tab.path else None
             if tab.path and (path := _kept(editor, tab.path, renaming)) != tab.path:

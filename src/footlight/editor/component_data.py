@@ -22,7 +22,7 @@ def respelled(written: object, before: object, after: object) -> object:
         return written
     if not (isinstance(written, Mapping) and isinstance(before, dict) and isinstance(after, dict)):
         return after
-    result = dict(after)
+    result = {key: after[key] for key in written} if written.keys() == after.keys() else dict(after)
     for key, value in written.items():
         if (key in before) == (key in after):
             result[key] = respelled(value, before.get(key), after.get(key))

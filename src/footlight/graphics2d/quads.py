@@ -129,7 +129,7 @@ class FlatSystem(System):
         old = self._faults.pop(row, ())
         for fault in faults:
             self._faults.setdefault(row, []).append(fault)
-            self.library.report.add(fault)
+            self.library.report.add_uncaptured(fault)
         self.library.report.retract(old)
 
     def prepare(self) -> None:

@@ -17,7 +17,7 @@ class StandingFaults:
             del self.by_key[key]
         else:
             self.by_key[key] = fault
-            self._report.add(fault)
+            self._report.add_uncaptured(fault)
         if old is not None:
             self._report.retract([old])
 

@@ -114,7 +114,7 @@ class _RunningTerrain:
         self._library.report.retract(self._faults)
         self._faults = list(faults(terrain))
         for fault in self._faults:
-            self._library.report.add(fault)
+            self._library.report.add_uncaptured(fault)
 
     def _rows(self, terrain: TerrainComponent, number: int, scatter: Scatter) -> ScatteredRows:
         renderables = self._world.renderables
