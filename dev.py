@@ -58,6 +58,11 @@ def install_system_packages(wanted: str) -> None:
         run(*apt, "install", "-y", "--no-install-recommends", *missing)
 
 
+def make_venv() -> None:
+    if not (PYTHON.exists() and output(PYTHON, "-m", "pip", "--version")):
+        run(sys.executable, "-m", "venv", "--clear", VENV)
+
+
 def install(extra: str = "", packages: str = "") -> None:
     """Install Footlight with an extra, unless that was done since the build's inputs changed."""
     install_system_packages(packages)
@@ -68,8 +73,7 @@ def install(extra: str = "", packages: str = "") -> None:
         return
     target = f".[{extra}]" if extra else "."
     print(f"Installing {target} into {VENV}", flush=True)
-    if not (PYTHON.exists() and output(PYTHON, "-m", "pip", "--version")):
-        run(sys.executable, "-m", "venv", "--clear", VENV)
+    make_venv()
     module("pip", "install", "-q", "-e", target)
     stamp.write_bytes(digest)
 
@@ -170,7 +174,10 @@ def sanitize(*options: str) -> None:
 
 def wine(*options: str) -> None:
     """Run the tests as a Windows program, on Debian 12. It needs micromamba."""
-    install(packages=WINE_PACKAGES)
+    if sys.platform != "linux":
+        sys.exit("wine needs Debian; on Windows, run `py dev.py test`")
+    install_system_packages(WINE_PACKAGES)
+    make_venv()
     run("xvfb-run", "-a", "-s", "-screen 0 1400x900x24", "bash", "tools/wine.sh", PYTHON, *options)
 
 
