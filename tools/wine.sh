@@ -66,7 +66,7 @@ install_python() {
 
 install_wheels() {
     # pip reads markers for this system, so what only Windows needs is named.
-    "$HOST_PYTHON" -m pip install -q --upgrade --target "$SITE" --only-binary :all: \
+    "$HOST_PYTHON" -m pip install -q --upgrade --target "$SITE" --no-compile --only-binary :all: \
         --platform win_amd64 --python-version 3.11 -r <(echo "$requirements") \
         colorama pefile pywin32-ctypes
 }
