@@ -125,7 +125,10 @@ class Machine:
             assert tab.document.text() == text
 
     def lasting(self, action):
-        self.round_trip()
+        try:
+            self.round_trip()
+        except CommandError as error:
+            raise AssertionError(f"Undo or Redo was refused: {error}") from error
         try:
             action()
         finally:

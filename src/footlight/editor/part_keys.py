@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
+from itertools import chain
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from footlight.assets.files import File
@@ -17,11 +18,12 @@ from footlight.assets.prefab import Node, Prefab, overrides_of
 from footlight.assets.scene_diff import NEW
 from footlight.assets.scene_file import SceneReader, compare, parse_scene
 from footlight.assets.scene_source import spelled_like
+from footlight.core.atomic_files import folded_name
 from footlight.core.data import Scalar
 from footlight.core.diagnostics import ContentError
 from footlight.editor.document import SceneDocument
 from footlight.editor.edits import Edit, Insert, SetComponents, SetTransforms, written_components
-from footlight.editor.files import digest_of, read_if_present
+from footlight.editor.files import read_if_present
 from footlight.editor.journal import Rewrites
 from footlight.editor.references import source_of
 from footlight.editor.tab import Tab
@@ -37,11 +39,23 @@ class PrefabUsers:
         self._parts: dict[str, PrefabParts] = {}
 
     def files(self) -> Iterator[tuple[File, Prefab]]:
-        """Yield the other scene files that have overrides of any prefab."""
+        """Yield the other scene files that may have some. No other is parsed."""
+        texts = {}
         for file in self._library.listing(*SceneReader.suffixes):
             with suppress(ContentError):
-                if file.path != self._path and b"overrides" in (data := file.read_untracked()):
-                    yield file, parse_scene(decode_text(data, file.name, strict=True), file.name)
+                if file.path != self._path:
+                    texts[file] = decode_text(file.read_untracked(), file.name, strict=True)
+        waiting = {file: folded_name(text) for file, text in texts.items() if "prefab" in text}
+        names = [self._path.name]
+        for name in map(folded_name, names):
+            # A name may be written with escapes.
+            for file in [
+                f for f, text in waiting.items() if name in text or "\\" in text or "'" in name
+            ]:
+                names.append(PurePosixPath(file.name).name)
+                with suppress(ContentError):
+                    if "overrides" in waiting.pop(file):
+                        yield file, parse_scene(texts[file], file.name)
 
     def keys(self, entities: Iterable[Components]) -> set[str]:
         """Return what these entities' overrides call the prefab's parts."""
@@ -87,8 +101,8 @@ class PrefabUsers:
 def overridden_ids(library: Library, tabs: Iterable[Tab], path: Path) -> set[int]:
     """Return the ids by which overrides name a file's parts, whether it still has those or not."""
     users = PrefabUsers(library, path)
-    scenes = [*(prefab for _, prefab in users.files()), *(tab.document.prefab() for tab in tabs)]
-    keys = users.keys(node.components for scene in scenes for node in scene.walk())
+    saved = (node.components for _, scene in users.files() for node in scene.walk())
+    keys = users.keys(chain(saved, *map(_held, tabs)))
     return {int(key) for key in map(str, keys) if key.isdecimal()}
 
 
@@ -125,7 +139,7 @@ class Rekeying:
             for step in *tab.history.done, *tab.history.undone:
                 step.edits = list(map(self._rekeyed_edit, step.edits))
             tab.history.revision += 1
-            if tab.path in rewrites:
+            if tab.path and tab.path in rewrites:
                 tab.file_rewritten(*rewrites[tab.path])
 
     @cached_property
@@ -137,7 +151,7 @@ class Rekeying:
         except ContentError:
             return {}
         new = PrefabParts(document.reread(tab.name))
-        if (ids := tab.saved_ids.get(digest_of(self._old))) is None:
+        if (ids := tab.ids_in_file(self._old)) is None:
             # After a recovery, or over another's version, parts can be told only by their looks.
             sources = compare(old, parse_scene(document.text(), tab.name)).sources.tolist()
             kept = {n: id for n, id in zip(sources, document.walk(), strict=True) if n != NEW}

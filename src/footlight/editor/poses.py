@@ -57,4 +57,4 @@ def nearest_angles(rotations: Matrix, near: Matrix) -> Matrix:
     both = np.stack([angles, angles * (1, -1, 1) + 180])
     both -= 360 * np.round((both - near) / 360)
     first, second = abs(both - near) @ np.ones(3)
-    return np.where((first <= second + 1e-6)[:, None], *both)
+    return np.asarray(np.where((first <= second + 1e-6)[:, None], *both))

@@ -54,6 +54,7 @@ class Tab:
     _saved: UndoStep | None
     _file_bytes: bytes | None
     """The file as it was last read or written, for its line endings."""
+    _file_ids: list[int] | None
 
     def __init__(
         self, root: Path, path: Path | None = None, text: str = EMPTY, reserved: Iterable[int] = ()
@@ -71,8 +72,6 @@ class Tab:
         """None until a viewport has shown it."""
         self.relocations = 0
         """Grows whenever the lines or the file name that its data was read from go out of date."""
-        self.saved_ids: dict[str, list[int]] = {}
-        """By the digest of a version of its file, the document's id for each entity there."""
         self._followed: dict[int, _Following] = {}
         """By the number of another history's step."""
         self.mark_saved(data)
@@ -138,15 +137,17 @@ class Tab:
         self.history.end_merge()
         self._saved, self._file_bytes = self.history.state, data
         self.document.digest, self.changed_on_disk = digest_of(data), False
-        self.saved_ids[self.document.digest] = [*self.document.walk()]
+        self._file_ids = [*self.document.walk()]
+
+    def ids_in_file(self, data: bytes) -> list[int] | None:
+        """Return the document's id for each entity of its file, depth first, if that is known."""
+        return self._file_ids if data == self._file_bytes else None
 
     def file_rewritten(self, old: bytes, new: bytes) -> bool:
         """Take another version of its file as the one it derives from, if it did from the old."""
         if digest_of(old) != self.document.digest:
             return False
         self._file_bytes, self.document.digest = new, digest_of(new)
-        if ids := self.saved_ids.get(digest_of(old)):
-            self.saved_ids[self.document.digest] = ids
         return True
 
     def compare_with_disk(self) -> None:
@@ -167,8 +168,7 @@ class Tab:
     def keep_mine(self) -> None:
         """Let the next save replace what is on disk now."""
         self.mark_saved(read_if_present(self.path))
-        self._saved = _NEVER
-        del self.saved_ids[self.document.digest]
+        self._saved, self._file_ids = _NEVER, None
 
     def replace(self, name: str, text: str, digest: str) -> None:
         """Take another text as one step. `digest` is of the file version that it derives from."""
@@ -179,7 +179,7 @@ class Tab:
             held = decode_text(self._file_bytes, self.name)
             edits, source = updating_edits(document, held, text, self.name)
             self.relocations += 1
-        self.saved_ids.clear()
+        self._file_ids = None
         edits.append(SetSource(source, None if digest == document.digest else digest))
         self.do(name, [*edits, SetToken(new_token())])
         self.compare_with_disk()
@@ -245,6 +245,8 @@ class Tab:
             history.undo() if turn.undoing else history.redo()
         self._saved = history.state if saved is last.before.state else saved
         self._file_bytes, self.document.digest = data, digest
+        if not self.dirty:
+            self.mark_saved(data)
         self._drop_lost_selection()
         self.relocations += 1
         return True

@@ -9,8 +9,8 @@ from imgui_bundle import icons_fontawesome_6 as fa
 from imgui_bundle import imgui
 
 from footlight.editor import asset_commands, materials
-from footlight.editor.asset_commands import Moves
 from footlight.editor.asset_import import import_files
+from footlight.editor.journal import Moves
 from footlight.editor.sections import Part
 from footlight.editor.tree import CommandError
 from footlight.editor.window import dialogs, gui, theme
