@@ -80,6 +80,7 @@ def assert_stopped_at_the_loop(editor, name):
         *((place, "bare excepts") for place in [*PLACES][1:]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:'continue' in a 'finally' block")  # From Python 3.14.
 def test_python_is_stopped_and_plays_again_once_mended(watched, place, loop):
     editor = watched({"scripts/spin.py": source(place, LOOPS[loop])})
     commands.rename(editor, 3, "Floor")
