@@ -250,8 +250,11 @@ def test_an_exported_game_runs_with_no_python_compiler_or_project(tmp_path):
 
 
 PROGRAM = """
+import argparse
 import footlight as fl
 from words import GREETING
+
+argparse.ArgumentParser().parse_args()
 
 class Talker(fl.Mesh):
     def on_update(self, dt):

@@ -46,4 +46,5 @@ def game(
     vars(footlight)["run"] = run
     program = home / PROJECT_FOLDER / (home / PROGRAM_NAME_FILE).read_text("utf-8")
     sys.path.insert(0, str(program.parent))
+    del sys.argv[1:]  # They are not for a parser of its own.
     runpy.run_path(str(program), run_name="__main__")
