@@ -17,7 +17,9 @@ from footlight.editor.session import Editor
 
 from support import faults, write
 
-PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))[
+    "project"
+]
 REQUIREMENTS = {each.name: each for each in map(Requirement, PROJECT["dependencies"])}
 GAME = {
     "main.scene.yaml": """

@@ -39,11 +39,11 @@ def fence(opened):
 
 @pytest.mark.parametrize("edit", [reorder, rename_parent, delete_first])
 def test_overrides_stay_on_their_parts_at_any_depth(fence, edit):
-    before = (fence.root / "main.scene.yaml").read_text()
+    before = (fence.root / "main.scene.yaml").read_text("utf-8")
     edit(fence)
     fence.save()
     assert painted(fence.root) == ["builtin:sphere"] * 2
-    after = (fence.root / "main.scene.yaml").read_text()
+    after = (fence.root / "main.scene.yaml").read_text("utf-8")
     assert after == before.replace("Fence/#2", "3") == fence.tabs[0].document.text()
     assert not any(tab.dirty or tab.changed_on_disk for tab in fence.tabs)
     fence.undo()
@@ -54,7 +54,7 @@ def test_overrides_stay_on_their_parts_at_any_depth(fence, edit):
 def test_a_save_that_changes_no_named_path_writes_no_other_file(fence):
     commands.create(fence, "Gate", {}, 1)
     fence.save()
-    assert (fence.root / "main.scene.yaml").read_text() == FENCES["main.scene.yaml"]
+    assert (fence.root / "main.scene.yaml").read_text("utf-8") == FENCES["main.scene.yaml"]
 
 
 def test_the_override_of_a_deleted_part_never_gets_another(fence):

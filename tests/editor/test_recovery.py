@@ -200,8 +200,8 @@ def test_mending_a_killed_move_spares_a_file_that_was_edited_since(opened):
     write(copy, {"lamp.prefab.yaml": "entities: []"})
     with Editor(copy) as again:
         assert "taken back" in again.notice and (copy / "switch.py").exists()
-    assert (copy / "lamp.prefab.yaml").read_text() == "entities: []"
-    assert (copy / "main.scene.yaml").read_text() == street.STREET
+    assert (copy / "lamp.prefab.yaml").read_text("utf-8") == "entities: []"
+    assert (copy / "main.scene.yaml").read_text("utf-8") == street.STREET
 
 
 @pytest.mark.parametrize("call", ["fsync", "replace"])

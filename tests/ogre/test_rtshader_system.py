@@ -39,7 +39,7 @@ def draw(tmp_path_factory):
     def render(body, *, light=None, pipeline="classic", ambient="black", **mesh):
         if isinstance(body, str):
             script = f"material M {{ technique {{ pass {{\n{body}\n}} }} }}"
-            (folder / "a.material").write_text(script)
+            (folder / "a.material").write_text(script, "utf-8")
             engine.reload()
         scene = fl.Scene(background="black", ambient=ambient)
         scene.add(fl.Camera(z=1000, size=1, far=2000, pipeline=pipeline))

@@ -19,6 +19,7 @@ from footlight.core.data import resolved
 from footlight.editor import commands, sections
 from footlight.editor.asset_index import AssetIndex
 from footlight.editor.session import Editor
+from footlight.export.layout import Layout
 
 from support import FLOCKING, bare_environment, install_flocking, virtual_display, write
 
@@ -214,7 +215,7 @@ def test_an_export_holds_its_plug_in(flock, tmp_path):
     result = subprocess.run(command, capture_output=True, text=True, timeout=900)
     assert (result.returncode, result.stderr) == (0, "")
     shutil.rmtree(tmp_path / "site")
-    command = [tmp_path / "dist/Flock", "--headless", "--frames", "2"]
+    command = [tmp_path / "dist" / Layout("Flock").program, "--headless", "--frames", "2"]
     run = subprocess.run(
         command, env=bare_environment(), capture_output=True, text=True, timeout=120
     )

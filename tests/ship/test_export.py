@@ -15,8 +15,10 @@ from models.support import TRIANGLE, draco_gltf
 import footlight as fl
 from footlight.cli.exporting import program_name
 from footlight.export import freezing
+from footlight.export.layout import Layout
+from footlight.scripting.cpp.build import find_compiler
 
-from support import virtual_display, write
+from support import bare_environment, desktop, write
 
 SMALL = {"footlight.toml": 'name = "Small"', "main.scene.yaml": "entities: [{mesh: {}}]"}
 
@@ -209,6 +211,7 @@ GREETER = {
 }
 
 
+@pytest.mark.skipif(not find_compiler(), reason="no C++ compiler")
 def test_an_exported_game_runs_with_no_python_compiler_or_project(tmp_path):
     project, site = write(tmp_path / "project", GAME), write(tmp_path / "site", GREETER)
     search = os.pathsep.join([str(site), str(freezing.PACKAGE.parent)])
@@ -221,12 +224,16 @@ def test_an_exported_game_runs_with_no_python_compiler_or_project(tmp_path):
         shutil.rmtree(gone)
 
     def play(*words, **environment):
-        command = [folder / "Été game", *words]
+        command = [folder / Layout("Été game").program, *words]
         environment |= {"PATH": "/nonexistent", "FOOTLIGHT_LOG": str(tmp_path / "game.log")}
-        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+        environment |= bare_environment()
+        return subprocess.run(
+            command, env=environment, capture_output=True, encoding="utf-8", timeout=120
+        )
 
     wanted = ["c++ 42", "fell True", "lua", "python olé 1/2"]
-    with virtual_display() as display:
+    with desktop() as variables:
+        display = variables.get("DISPLAY", "")
         runs = play("--headless", "--frames", "9"), play("--frames", "9", DISPLAY=display)
     for run in runs:
         assert (run.returncode, sorted(run.stdout.splitlines())) == (0, wanted), run.stderr

@@ -206,7 +206,7 @@ sys.exit(launcher.launch({settings}, lambda: exec({code!r})))"""
         variables = os.environ | {"FOOTLIGHT_LOG": str(tmp_path / "logs" / "a.log")}
         command = sys.executable, "-c", script, *words
         done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True)
-        done.box = json.loads(box.read_text())
+        done.box = json.loads(box.read_text("utf-8"))
         done.log = (tmp_path / "logs/a.log").read_text("utf-8")
         return done
 
