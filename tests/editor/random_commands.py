@@ -191,6 +191,8 @@ def subtree(editor, id):
     """Return an entity's descendants in a fixed order, and without their references."""
     found = [[editor.tree.name(each), components(editor, each)] for each in editor.tree.walk(id)]
     alike = json.loads(json.dumps(retarget(found, lambda _: 0), sort_keys=True), parse_int=float)
+    for _, data in alike:  # An applied script goes before those that stay overrides.
+        data.get("scripts", []).sort(key=repr)
     return sorted(alike, key=repr)
 
 

@@ -28,7 +28,7 @@ LAND = """\
   - {name: Crate, transform: {}, mesh: {material: 'art/oak.material.yaml'}, body: static}
 """
 PROJECT = FILES | {
-    "main.scene.yaml": STREET + LAND,
+    "land.prefab.yaml": f"entities:\n{LAND}",
     "odd.scene.yaml": ("\ufeff" + ODD.replace("\n", "\r\n")).encode(),
     "art/wood.png": png(),
     "art/oak.material.yaml": "texture: ART/Wood.png  # Grain.\n",
@@ -232,7 +232,8 @@ class Machine:
 
 @pytest.mark.parametrize("seed", range(*map(int, os.environ.get("UNDO_SEEDS", "6").split(":"))))
 def test_any_commands_undo_and_redo_to_the_very_bytes(opened, seed):
-    editor, rng = opened(PROJECT), random.Random(seed)
+    land = "  - {name: Park, prefab: land.prefab.yaml}\n" if seed % 2 else LAND
+    editor, rng = opened(PROJECT | {"main.scene.yaml": STREET + land}), random.Random(seed)
     editor.open(Path(rng.choice(["odd.scene.yaml", "house.prefab.yaml"])))
     editor.switch(editor.tabs[seed % 4 == 3])
     # A sequence that keeps to fewer kinds of command gets further with them.
