@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from doriax_files import RED, box2d, entity, layout, quad, script, submesh, texture
 
 from footlight.cli import footlight
+from footlight.core import command_lines
 from footlight.core.diagnostics import ContentError
 
 from support import needs_symlinks
@@ -177,3 +178,10 @@ def test_damaged_files_give_located_faults_and_a_readable_project(doriax):
             found = json.loads(run("check", "--json", doriax.output).stdout)
             errors = [f for f in found["diagnostics"] if f["severity"] == "error"]
             assert not {"internal", "syntax", "bad-value"} & {f["code"] for f in errors}
+
+
+def test_the_next_commands_are_quoted_for_cmd_on_windows(doriax, tmp_path, monkeypatch):
+    sampler(doriax)
+    monkeypatch.setattr(command_lines, "WINDOWS", True)
+    output = tmp_path / "my game"
+    assert f'footlight run "{output}"' in run("import", doriax.root, "-o", output).stdout

@@ -1,13 +1,13 @@
 """`import`."""
 
 import json
-import shlex
 import sys
 from pathlib import Path
 
 import click
 
 from footlight.cli.excerpts import printable
+from footlight.core.command_lines import quoted
 from footlight.core.diagnostics import Diagnostics
 
 
@@ -39,7 +39,7 @@ def import_project(project: Path, output: Path, as_json: bool) -> None:
         for fault in () if as_json else faults:
             click.echo(printable(str(fault)), err=True)
     made.output.write(output.resolve())
-    errors, place = len(report.errors), shlex.quote(str(output))
+    errors, place = len(report.errors), quoted(output)
     if as_json:
         listed = [fault.to_json() for fault in faults]
         click.echo(json.dumps({"files": sorted(made.output.files), "diagnostics": listed}))
