@@ -51,9 +51,8 @@ nav:
       - editor-commands.md
       - testing.md
       - notebooks.md
-      - profiling.md
-  - Look: [materials.md, lights.md, sky.md, realistic.md, meshes.md, pipelines.md, particles.md, effects.md, 2d.md, terrain.md, ui.md]
-  - Behave: [scripting.md, properties.md, plugins.md, physics.md, navigation.md, animation.md, sound.md, cameras.md]
+  - Look: [materials.md, lights.md, sky.md, realistic.md, cameras.md, meshes.md, pipelines.md, particles.md, effects.md, 2d.md, terrain.md, ui.md]
+  - Behave: [scripting.md, properties.md, plugins.md, physics.md, navigation.md, animation.md, sound.md]
   - Formats: [models.md, ogre.md, stonehearth.md, genmesh.md, importing.md]
   - Reference:
       - Index: reference.md
@@ -64,4 +63,4 @@ nav:
       - Values and fields: reference-values.md
       - Genmesh: reference-genmesh.md
       - scripting-api.md
-  - Know: [diagnostics.md, limits.md, performance.md, architecture.md, CHANGELOG.md]
+  - Know: [diagnostics.md, limits.md, performance.md, profiling.md, architecture.md, CHANGELOG.md]
