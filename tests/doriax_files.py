@@ -54,6 +54,15 @@ def script(path, kind="lua", **properties):
     return {"scripts": [{"type": kind, "path": path, "className": name, "properties": listed}]}
 
 
+def lua(doriax, lines, **properties):
+    """A script whose `init` has these lines."""
+    declared = ", ".join(f'{{name="{name}", type="entity"}}' for name in properties)
+    doriax.write(
+        "S.lua", f"return {{ properties = {{{declared}}}, init = function(self)\n{lines}\nend }}"
+    )
+    return script("S.lua", **properties)
+
+
 def box2d(left, bottom, right, top, **more):
     corners = [[left, bottom], [right, bottom], [right, top], [left, top]]
     return {"type": "polygon", "vertices": corners, **more}

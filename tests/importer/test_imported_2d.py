@@ -1,5 +1,17 @@
 import pytest
-from doriax_files import BLUE, GREEN, RED, WHITE, box2d, entity, layout, script, submesh, texture
+from doriax_files import (
+    BLUE,
+    GREEN,
+    RED,
+    WHITE,
+    box2d,
+    entity,
+    layout,
+    lua,
+    script,
+    submesh,
+    texture,
+)
 
 import footlight as fl
 from footlight.scripting.cpp.build import find_compiler
@@ -14,14 +26,6 @@ def hero(doriax, at=(40, 20, 3), **components):
     mesh = {"submeshes": [submesh("hero.png", textureRect=[0, 0, 1, 0.5])], "receiveLights": False}
     sprite = {"width": 40, "height": 30, "framesRect": FRAMES}
     return entity(1, "Hero", at, mesh=mesh, sprite=sprite, **components)
-
-
-def lua(doriax, lines, **properties):
-    declared = ", ".join(f'{{name="{name}", type="entity"}}' for name in properties)
-    doriax.write(
-        "S.lua", f"return {{ properties = {{{declared}}}, init = function(self)\n{lines}\nend }}"
-    )
-    return script("S.lua", **properties)
 
 
 def colors(game, *points):
@@ -119,14 +123,19 @@ def test_child_scenes_are_referred_to_shown_and_hidden(doriax, play):
     assert colors(game, (40, 90)) == [RED] and not game.scene.find("HUD").enabled
 
 
-def test_scripts_keep_the_canvass_pixels_in_a_larger_window(doriax, capfd):
+@pytest.mark.parametrize("kind", ["scene_2d", "scene_3d"])
+@pytest.mark.parametrize(("mode", "zoom"), [("fitwidth", 2.5), ("fitheight", 2), ("letterbox", 2)])
+def test_scripts_keep_the_canvass_pixels_in_a_larger_window(doriax, capfd, kind, mode, zoom):
     lines = "Engine.onMouseDown = function(_, x, y) print(Engine.canvasWidth, x, y) end"
-    doriax.scene(entity(1, "Game", script=lua(doriax, lines)), kind="scene_2d")
+    doriax.settings["scalingMode"] = mode
+    dot = entity(2, "Dot", uilayout=layout(8, 4, (1, 1)), image={})
+    doriax.scene(entity(1, "Game", script=lua(doriax, lines)), dot, kind=kind)
     assert doriax.convert() == []
     with fl.Engine(doriax.output, size=(400, 240)) as game:
         game.input.click(100, 60)
         game.step()
-    assert capfd.readouterr().out.split() == ["200", "50.0", "30.0"]
+        assert game.scene.find("Dot").rect.width == 8 * zoom
+    assert list(map(float, capfd.readouterr().out.split())) == [400 / zoom, 100 / zoom, 60 / zoom]
 
 
 CPP = """
@@ -163,12 +172,14 @@ public:
 
 
 @pytest.mark.skipif(not find_compiler(), reason="no C++ compiler")
-def test_cpp_reads_frames_shapes_and_categories(doriax, play, capfd):
+def test_cpp_reads_frames_shapes_and_categories(doriax, capfd):
     doriax.write("scripts/Probe.cpp", CPP)
     shapes = [box2d(-9, 90, 9, 99), box2d(-9, 0, 9, 20, categoryBits=64)]
     probe = hero(doriax, script=script("scripts/Probe.cpp", "cpp", pop=(9, 3)))
     pop = entity(3, "Pop", None, action={"state": "Stopped"}, animation={"duration": 1})
     doriax.scene(probe, entity(2, "Ground", body2d={"shapes": shapes}), pop, kind="scene_2d")
-    (game := play()).step()
-    assert game.scene.find("Pop").get(fl.Action).playing
+    assert ["touches" in fault.message for fault in doriax.convert()] == [True]
+    with fl.Engine(doriax.output) as game:
+        game.step()
+        assert game.scene.find("Pop").get(fl.Action).playing and not game.diagnostics
     assert capfd.readouterr().out == "0.5 64 20 1 20 5 0.5 1 0\n"

@@ -121,21 +121,22 @@ class Actions(System):
         world.table(Action).changed.add(self._changed)
 
     def update(self, dt: float) -> None:
-        world = self.world
-        for row, action in list(world.enabled_rows(Action).items()):
-            if not action.playing:
-                continue
-            if row not in self.played:
-                chance = world.runtime.random.random() if action.random_offset else 0
-                self.played[row] = action.offset + chance * _length(action)
-            before = self.played[row]
-            self.played[row] = now = before + dt * action.speed
-            if not action.loop and now + _EPSILON >= _length(action):
-                del self.played[row]
-                world.set(row, action.changed(playing=False))
-            self._apply(action, row, before, now)
-            if action.steps:
-                self._play_steps(action, before, now)
+        for row, action in list(self.world.enabled_rows(Action).items()):
+            if action.playing:
+                self.advance(row, action, dt)
+
+    def advance(self, row: int, action: Action, dt: float) -> None:
+        if row not in self.played:
+            chance = self.world.runtime.random.random() if action.random_offset else 0
+            self.played[row] = action.offset + chance * _length(action)
+        before = self.played[row]
+        self.played[row] = now = before + dt * action.speed
+        if not action.loop and now + _EPSILON >= _length(action):
+            del self.played[row]
+            self.world.set(row, action.changed(playing=False))
+        self._apply(action, row, before, now)
+        if action.steps:
+            self._play_steps(action, before, now)
 
     def save_state(self) -> Mapping[int, ActionState]:
         return {row: ActionState(played) for row, played in self.played.items()}

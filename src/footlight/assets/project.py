@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from footlight.assets.files import Root
 from footlight.assets.library import Library
@@ -29,6 +29,27 @@ class InputBinding(Record):
 
 
 @dataclass(frozen=True)
+class DoriaxSettings(Record):
+    """Those of an imported project. With them, Lua and C++ scripts get Doriax's units."""
+
+    canvas_width: Annotated[int, Range(1, 16384)] = 1280
+    canvas_height: Annotated[int, Range(1, 16384)] = 720
+    scaling: Literal["fitwidth", "fitheight", "letterbox", "native"] = "fitwidth"
+    """Which sides of the canvas keep their length in a window of another size."""
+    loading_scene: str = ""
+    """Shown over a scene while `SceneManager.loadScene` reads the next."""
+    loading_delay: Annotated[float, Range(0)] = 0.0
+    """The least seconds for which it is shown."""
+
+    @property
+    def least_canvas(self) -> tuple[int, int] | None:
+        """The size that always fits in the window, with 1 for a free side; None if unscaled."""
+        width = 1 if self.scaling == "fitheight" else self.canvas_width
+        height = 1 if self.scaling == "fitwidth" else self.canvas_height
+        return None if self.scaling == "native" else (width, height)
+
+
+@dataclass(frozen=True)
 class ProjectSettings(Record):
     key = PROJECT_FILE
     name: str = ""
@@ -47,6 +68,7 @@ class ProjectSettings(Record):
     plugins: tuple[str, ...] = ()
     """Installed packages, by the names of their entry points."""
     lua_root: str = ""
+    doriax: DoriaxSettings | None = None
     input: Mapping[str, InputBinding] = field(default_factory=dict, hash=False)
 
 

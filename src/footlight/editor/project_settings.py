@@ -44,7 +44,7 @@ class SettingsDraft(Form):
         return (self.values, self.bindings) != (self._values_before, self._bindings_before)
 
     def settings(self) -> list[Setting]:
-        fields = (field for field in self._schema if field.name != INPUT)
+        fields = (field for field in self._schema if field.name not in (INPUT, "doriax"))
         return [Setting(f.name, f.label, f.kind, self.values[f.name]) for f in fields]
 
     def add_action(self, name: str) -> None:

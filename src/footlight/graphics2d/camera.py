@@ -56,6 +56,13 @@ class Camera2D(Component):
     """The point of the view at its position, from the bottom left (0, 0) to (1, 1)."""
     behind: Annotated[float, Range(0)] = 0.0
     """How far behind its position the view starts."""
+    width: Annotated[int, Range(1, 16384)] = 1
+    """How many of the art's pixels it shows from left to right, at least."""
+
+    def zoom(self, size: tuple[float, float]) -> float:
+        """Return the pixels of a view of that size for each of the art's."""
+        zoom = min(size[0] / self.width, size[1] / self.height)
+        return math.floor(zoom) if self.whole_scale and zoom >= 1 else zoom
 
 
 @dataclass(frozen=True)
@@ -120,10 +127,7 @@ class Camera2DSystem(System):
 
     def _view(self, row: int, view: View) -> View:
         world, camera, state = self.world, self._table.rows[row], self._states.get(row)
-        zoom = view.size[1] / camera.height
-        scale = (
-            math.floor(zoom) if camera.whole_scale and zoom >= 1 else zoom
-        ) * camera.pixels_per_unit
+        scale = camera.zoom(view.size) * camera.pixels_per_unit
         eye, bounds = [view.eye.x, view.eye.y], _bounds(world, camera)
         target = (
             world.store.matrix(found)[3:8:4] if (found := _row_of(world, camera.target)) else None

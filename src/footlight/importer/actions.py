@@ -121,18 +121,20 @@ def action(document: Document, entity: Entity, fields: Fields) -> None:
     if (made := _own(entity) if timeline is None else _timeline(document, timeline)) is None:
         fields.lose("state", "this kind of action is not imported", "use tweens in a script")
         return
-    target = target and (target.absorbed_by or target)
-    if (
-        target
-        and made.get("animates") == "position"
-        and not made.get("relative")
-        and (layout := target.parts.get("uilayout"))
-        and layout.flag("usingAnchors")
-    ):
-        message = "on an element with anchors, positions are added to its place"
-        fields.lose("target", message, "make the action's `values` offsets")
+    if target and (layout := target.parts.get("uilayout")):
+        animates = made.get("animates")
+        if animates == "position" and not made.get("relative") and layout.flag("usingAnchors"):
+            message = "on an element with anchors, positions are added to its place"
+            fields.lose("target", message, "make the action's `values` offsets")
+        if animates in ("scale", "rotation", "spin") and layout.vector("pivot", 0, 0) != [0.5, 0.5]:
+            message = "an element scales and turns about its centre, and not about its pivot"
+            fields.lose("target", message, "add an action that moves it to match")
+    reference = document.reference(id := fields.whole("target"))
+    if id and reference is None:
+        message = f"the target of {entity.name!r} is entity {id}, which this file does not hold"
+        fields.lose("target", message, "set it again")
     entity.made["action"] = {
-        "target": {"entity": target.id} if target else None,
+        "target": reference,
         **made,
         "playing": fields.text("state").lower() == "running",
         "speed": fields.number("speed", 1),

@@ -1,12 +1,12 @@
-"""Bodies in 3D and 2D, and joints."""
+"""Bodies in 3D and 2D."""
 
 import math
 
 from footlight.importer.document import Fields
 from footlight.importer.model import Data, Document, Entity, Project
 from footlight.scripting.doriax.filters import layer_of
+from footlight.scripting.doriax.units import DENSITY_2D
 
-PIXELS_PER_METRE = 64
 _TYPES = ("static", "kinematic", "dynamic")
 _FITTED = {"convex_hull": "hull", "mesh": "mesh", "heightfield": "mesh"}
 _SOLIDS = ("sphere", "box", "capsule", "tapered_capsule", "cylinder", *_FITTED)
@@ -119,8 +119,7 @@ def body2d(document: Document, entity: Entity, fields: Fields) -> None:
             made |= {"friction": shape.number("friction", 0.6), "layer": layer_of(category)}
             made["bounce"] = shape.number("restitution")
             if made["type"] == "dynamic":
-                # With this mass, a script's newtons give the same motion in pixels.
-                made["density"] = max(shape.number("density", 1) / PIXELS_PER_METRE**3, 1e-6)
+                made["density"] = max(shape.number("density", 1) / DENSITY_2D, 1e-6)
                 made["angular_damping"] = 0
             if shape.whole("groupIndex"):
                 shape.lose("groupIndex", "groupIndex is not imported", "use `layer` and `ignores`")

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from footlight.core.data import resolved
 from footlight.importer import (
     actions,
     bodies,
     interface,
+    joints,
     meshes,
     particles,
+    primitives,
     scenery,
     scripts,
+    sky,
     sprites,
 )
 from footlight.importer.document import Fields
@@ -22,7 +24,7 @@ from footlight.importer.sprites import billboard
 CONVERTERS: dict[str, Callable[[Document, Entity, Fields], None]] = {
     "camera": scenery.camera,
     "light": scenery.light,
-    "sky": scenery.sky,
+    "sky": sky.sky,
     "fog": scenery.fog,
     "terrain": scenery.terrain,
     "sound": scenery.sound,
@@ -31,29 +33,26 @@ CONVERTERS: dict[str, Callable[[Document, Entity, Fields], None]] = {
     "uilayout": interface.element,
     "body3d": bodies.body3d,
     "body2d": bodies.body2d,
+    "joint3d": joints.joint3d,
+    "joint2d": joints.joint2d,
+    "lines": primitives.lines,
+    "points": primitives.points,
+    "meshpolygon": primitives.polygon_mesh,
     "action": actions.action,
     "particles": particles.emitter,
     "script": scripts.script,
+    "button": interface.hover_scale,
 }
 CARRIED = {
     *CONVERTERS,
-    *("transform", "mesh", "model", "instancedmesh", "bundle", "bone", "points", "animation"),
-    *("ui", "text", "image", "button", "uicontainer", "spriteanimation", "timedaction"),
+    *("transform", "mesh", "model", "instancedmesh", "bundle", "bone", "animation"),
+    *("ui", "text", "image", "uicontainer", "spriteanimation", "timedaction"),
+    *("polygon", "panel", *interface.CONTROLS),
     *actions.TIMED,
     *actions.TRACKS,
     "keyframetracks",
 }
 """Doriax's components that some converter reads or reports."""
-_INSTEAD = {
-    "joint3d": "add a `joint`",
-    "joint2d": "add a `joint`",
-    "lines": "draw them from a script, with Lines",
-    "polygon": "use a `picture` or a `panel`",
-    "scrollbar": "use a `slider`",
-    "progressbar": "use a `progress_bar`",
-    "textedit": "use a `text_input`",
-    "panel": "use a `panel` with a script",
-}
 _LOST: dict[str, dict[str, tuple[object, str]]] = {
     "scene": {
         "ssaoEnabled": (False, "give the camera `pipeline: realistic`"),
@@ -66,15 +65,18 @@ _LOST: dict[str, dict[str, tuple[object, str]]] = {
         "up": ([0, 1, 0], "remove its `target`, and set its rotation"),
     },
     "light": {"spotMask": (None, "shape the cone with its angles")},
-    "mesh": {"customShader": ("", "write the shader as a material's `hook`")},
-    "points": {"points": (None, "add them from a script, with Points")},
+    **{
+        key: {"customShader": ("", "write the shader as a material's `hook`")}
+        for key in ("mesh", "ui", "sky", "points", "lines")
+    },
     "instancedmesh": {"instancedBillboard": (False, "use `sprite3d` with `billboard`")},
     "body3d": {"buoyancy": (0, "apply the force from a script")},
     "sound": {"loopingPoint": (0, "split the file into an intro and a loop")},
-    "button": {"scaleHovered": (1, "tween its scale from a script")},
+    "panel": dict.fromkeys(("canMove", "canResize"), (False, "handle its `drag` in a script")),
     "terrain": {"foliageLayers": (None, "give the terrain a `scatter`")},
 }
 """Options with no counterpart: the value at which they change nothing, and what to do instead."""
+_LINKS = ("target", "actions", "label", "bar", "fill", "bodyA", "bodyB")
 
 
 def report_options(key: str, fields: Fields) -> None:
@@ -103,7 +105,7 @@ def _convert(document: Document, entity: Entity) -> None:
         if key in ("sky", "fog") and document.is_bundle:
             fields.lose("", f"a bundle's {key} is not imported", "set the scene's `environment`")
         if key not in CARRIED:
-            fix = _INSTEAD.get(key, "rebuild what it did with Footlight's components")
+            fix = "rebuild what it did with Footlight's components"
             fields.lose("", f"the component {key} of {entity.name!r} is not imported", fix)
     if billboard(entity) != "none" and (
         entity.children or not {"sprite3d", "text3d"} & entity.made.keys()
@@ -118,6 +120,7 @@ def convert_entities(document: Document) -> None:
     for entity in list(document.root.walk()):
         if model := entity.parts.get("model"):
             actions.absorb_clips(document, entity, model)
+        interface.absorb_parts(document, entity)
     entities = list(document.root.walk())
     for step in _shape, _convert:
         for entity in entities:
@@ -180,16 +183,11 @@ def _difference(new: Data, old: Data) -> Data:
     return changes
 
 
-def _bundle(document: Document, fields: Fields, key: str) -> Document | None:
-    name = document.original.find(fields.text(key), fields.at(key))
-    return document.project.bundles.get(name or "")
-
-
 def _override(use: Data, bundle: Document, fields: Fields, key: str) -> tuple[Data, Entity] | None:
     """Return the override of the part that an entry names, and that part."""
     if (
         "bundlePath" in fields
-        and (inner := _bundle(bundle, fields, "bundlePath"))
+        and (inner := bundle.bundle(fields, "bundlePath"))
         and (root := bundle.entity(fields, "bundleRootRegistryEntity")) is not None
     ):
         nested = use.setdefault("overrides", {}).setdefault(root.id, {})
@@ -208,7 +206,7 @@ def _changes(document: Document, bundle: Document, part: Entity, entry: Fields) 
     for key, fields in changed.items():
         # Its links to other members are by ids that no file records, so the bundle's stand.
         own = part.parts[key].data if key in part.parts else {}
-        links = {name: own[name] for name in ("target", "label", "actions") if name in own}
+        links = {name: own[name] for name in _LINKS if name in own}
         changed[key] = fields if key == "camera" else replace(fields, data={**fields.data, **links})
     script = changed.pop("script", None)
     old, new = (
@@ -221,6 +219,7 @@ def _changes(document: Document, bundle: Document, part: Entity, entry: Fields) 
     if script is not None:
         new.made["scripts"] = []
         scripts.script(document, new, script)
+        interface.hover_scale(bundle, new, new.part("button"))
     bodies.apply_masks(document.project)
     if [child.made for child in old.children] != [child.made for child in new.children]:
         message = "an override of tiles, instances or further shapes is not imported"
@@ -235,10 +234,10 @@ def use_bundles(document: Document) -> None:
         if (
             fields is None
             or entity.fields is None
-            or not (bundle := _bundle(document, fields, "path"))
+            or not (bundle := document.bundle(fields, "path"))
         ):
             continue
-        use: dict[str, Any] = {"source": bundle.target}
+        use = {"source": bundle.target, **entity.made.pop("prefab", {})}
         entity.made = {"transform": {}, **entity.made, "prefab": use}
         for entry in entity.fields.each("bundleOverrides"):
             if found := _override(use, bundle, entry, "registryEntity"):

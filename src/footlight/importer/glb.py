@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 _UNSIGNED_INT, _FLOAT = 5125, 5126
+MODES = {"triangles": 4, "triangle_strip": 5, "points": 0, "lines": 1}
+"""glTF's numbers for Doriax's primitives."""
 
 
 def glb(

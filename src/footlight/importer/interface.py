@@ -1,11 +1,15 @@
-"""Text, images, buttons and containers."""
+"""Text, images, buttons, other controls and containers."""
+
+import math
 
 from PIL import ImageFont
 
 from footlight.importer.document import Fields, srgb
 from footlight.importer.materials import filter_of, texture
-from footlight.importer.model import Data, Document, Entity
+from footlight.importer.model import Data, Document, Entity, Project
+from footlight.importer.primitives import polygon_mesh, polygon_picture
 from footlight.importer.sprites import billboard
+from footlight.ui.components import ELEMENTS
 
 _ANCHORS = (
     ("top_left", "top", "top_right"),
@@ -17,6 +21,50 @@ _DEFAULT_LINE_HEIGHT = 1.172
 """Of Doriax's default font, in ems."""
 _BARE = {"radius": 0, "border": 0, "shadow": [0, 0, 0, 0], "padding": 0}
 """A panel with nothing of the theme's."""
+_HOVER_SCALE = b'''import footlight as fl
+
+
+class HoverScale(fl.Button):
+    """Scales a button while the pointer is on it, or holds it down."""
+
+    hover_scale: float = 1.0
+    press_scale: float = 1.0
+    seconds: float = 0.1
+
+    def on_start(self):
+        self._factor, self._held = 1.0, False
+
+    def on_press(self):
+        self._held = True
+
+    def on_release(self):
+        self._held = False
+
+    def on_update(self, dt):
+        goal = self.press_scale if self._held else self.hover_scale if self.hovered else 1.0
+        gap = (1.0 if self.disabled else max(goal, 0.01)) - self._factor
+        if abs(gap) > 1e-6:
+            reach = max(abs(self.hover_scale - 1), abs(self.press_scale - 1))
+            step = reach * dt / self.seconds if self.seconds > 0 else abs(gap)
+            factor = self._factor + max(-step, min(gap, step))
+            self.scale *= factor / self._factor
+            self._factor = factor
+'''
+CONTROLS = {
+    "scrollbar": ("bar",),
+    "progressbar": ("fill",),
+    "textedit": ("text", "selection", "cursor"),
+}
+"""The keys of the entities that each is made of."""
+
+
+def absorb_parts(document: Document, entity: Entity) -> None:
+    """Mark the entities whose work a control does, before anything refers to them."""
+    for key, names in (CONTROLS | {"button": ("label",)}).items():
+        for name in names if key in entity.parts else ():
+            part = document.entity(entity.parts[key], name)
+            if part and part is not entity and not (part.children or "script" in part.parts):
+                part.absorbed_by = entity
 
 
 def _axis(layout: Fields, axis: int, position: float) -> tuple[int, float | str, float | str]:
@@ -84,8 +132,8 @@ def _button(document: Document, entity: Entity, fields: Fields) -> Data:
     made["hover_image"] = texture(document, fields["textureHovered"])
     made["pressed_image"] = texture(document, fields["texturePressed"])
     label = document.entity(fields, "label")
-    if label and "text" in label.parts and not (label.children or "script" in label.parts):
-        label.absorbed_by, layout = entity, label.parts.get("uilayout")
+    if label and "text" in label.parts and label.absorbed_by:
+        layout = label.parts.get("uilayout")
         made |= _lettering(document, label.parts["text"])
         made["text_color"] = _color(label.parts.get("ui"))
         if (
@@ -96,6 +144,90 @@ def _button(document: Document, entity: Entity, fields: Fields) -> Data:
         ):
             layout.lose("anchorPreset", "a button's label is centred", "use a `text` child")
     return made
+
+
+def hover_scale(document: Document, entity: Entity, fields: Fields) -> None:
+    """Add a script that scales a button under the pointer, if Doriax's is."""
+    scales = {
+        "hover_scale": fields.number("scaleHovered", 1),
+        "press_scale": fields.number("scalePressed", 1),
+    }
+    if set(scales.values()) != {1}:
+        entry: Data = {"path": document.output.generate("hover_scale", ".py", _HOVER_SCALE)}
+        entry["properties"] = scales | {"seconds": fields.number("transitionTime")}
+        entity.made.setdefault("scripts", []).append(entry)
+
+
+def _gauge(document: Document, entity: Entity, key: str, made: Data) -> None:
+    fields, is_slider = entity.parts[key], key == "scrollbar"
+    part = document.entity(fields, *CONTROLS[key])
+    vertical = fields.text("type", "vertical" if is_slider else "").lower() == "vertical"
+    made |= {"vertical": vertical, "value": fields.number("step" if is_slider else "value")}
+    made |= {"color": _color(part and part.part("ui")), "track_color": _color(entity.part("ui"))}
+    if any(each and "texture" in each.part("ui") for each in (entity, part)):
+        fields.lose(
+            "type", f"a {key} has its colours, but not its textures", "style it with a `theme`"
+        )
+    if is_slider and vertical:
+        # Doriax's starts at the top.
+        x, y, z = entity.part("transform").vector("scale", 1, 1, 1)
+        entity.made["transform"]["scale"] = [x, -y, z]
+    entity.made["slider" if is_slider else "progress_bar"] = made
+
+
+def _text_input(document: Document, fields: Fields) -> Data:
+    made: Data = {"placeholder": fields.text("placeholder"), "padding": 4}
+    made |= {key: fields.flag(key) for key in ("disabled", "password")}
+    if text := document.entity(fields, "text"):
+        made |= _lettering(document, text.part("text")) | {"text_color": _color(text.part("ui"))}
+        made["value"] = made.pop("text")
+    return made
+
+
+def _clips(entity: Entity, layout: Fields) -> bool:
+    """Tell whether Doriax cuts off a child where it was saved. A panel clips all or none."""
+    size, overflowing = (layout.number("width"), layout.number("height")), {}
+    for child in entity.children:
+        if child.fields and not child.absorbed_by and (inner := child.part("uilayout")):
+            corner = child.part("transform").vector("position", 0, 0, 0)
+            sides = zip(corner, (inner.number("width"), inner.number("height")), size, strict=False)
+            if all(size) and any(at < -1 or at + side > room + 1 for at, side, room in sides):
+                overflowing[inner.flag("ignoreScissor")] = inner
+    if len(overflowing) == 2:
+        message, fix = (
+            "it is not clipped, since a sibling must not be",
+            "put it in a `panel` with `clip`",
+        )
+        overflowing[False].lose("ignoreScissor", message, fix)
+    return set(overflowing) == {False}
+
+
+def order_elements(project: Project, scenes: list[Document]) -> None:
+    """Stack top-level elements as Doriax draws them: scene over scene, each in its file's order.
+
+    The orders are negative, so that what a script adds is in front.
+    """
+    places = {child: n for scene in scenes for n, child in enumerate(scene.child_scenes, 1)}
+
+    def layer(scene: Document) -> float:
+        if scene.target == f"{project.doriax.loading_scene}.scene.yaml":
+            return math.inf
+        is_overlay = scene.kind == "scene_ui" and not scene.child_scenes
+        return places.get(scene, len(scenes) * is_overlay)
+
+    tops = [
+        made
+        for scene in sorted(scenes, key=layer)
+        for entity in scene.root.walk()
+        if not any(_elements(above) for above in entity.ancestors())
+        for made in _elements(entity)
+    ]
+    for order, made in enumerate(tops, -len(tops)):
+        made["order"] = order
+
+
+def _elements(entity: Entity) -> list[Data]:
+    return [entity.made[kind.key] for kind in ELEMENTS if kind.key in entity.made]
 
 
 def _in_world(document: Document, entity: Entity, layout: Fields, ui: Fields) -> None:
@@ -110,13 +242,27 @@ def _in_world(document: Document, entity: Entity, layout: Fields, ui: Fields) ->
 
 def element(document: Document, entity: Entity, layout: Fields) -> None:
     parts = entity.parts
-    ui = parts.get("ui") or layout["ui"]
-    on_screen = document.kind == "scene_ui" or layout.flag("usingAnchors") or "button" in parts
+    ui = entity.part("ui")
+    on_screen = (
+        document.kind == "scene_ui"
+        or layout.flag("usingAnchors")
+        or parts.keys() & {"button", *CONTROLS}
+    )
     nested = any("uilayout" in up.parts for up in entity.ancestors())
     if not (on_screen or nested) and parts.keys() & {"text", "image"}:
         _in_world(document, entity, layout, ui)
         return
+    if not (on_screen or nested) and "polygon" in parts:
+        polygon_mesh(document, entity, parts["polygon"])
+        return
     made = _placement(entity, layout)
+    if gauge := next((key for key in ("scrollbar", "progressbar") if key in parts), None):
+        _gauge(document, entity, gauge, made)
+        return
+    if "polygon" in parts:
+        shape = polygon_picture(document, entity, parts["polygon"])
+        entity.made["picture"] = made | shape | {"color": _color(ui)}
+        return
     if text := parts.get("text"):
         made = _lettering(document, text) | made | {"color": _color(ui)}
         for side in ("width", "height"):
@@ -127,7 +273,9 @@ def element(document: Document, entity: Entity, layout: Fields) -> None:
         entity.made["text"] = made
         return
     if (image := parts.get("image")) is None:
-        entity.made["panel"] = made | _BARE | {"color": [0, 0, 0, 0]}
+        entity.made["panel"] = (
+            made | _BARE | {"color": [0, 0, 0, 0], "clip": _clips(entity, layout)}
+        )
         if container := parts.get("uicontainer"):
             message = "a container's children keep their saved places, and are not laid out again"
             container.lose("type", message, "give the `panel` a `layout`")
@@ -139,7 +287,10 @@ def element(document: Document, entity: Entity, layout: Fields) -> None:
     framed = made | _BARE | {"image": source, "slices": slices if source else [0] * 4}
     if button is not None:
         entity.made["button"] = framed | _button(document, entity, button)
-    elif source and any(slices):
-        entity.made["panel"] = framed | {"solid": not layout.flag("ignoreEvents")}
+    elif "textedit" in parts:
+        entity.made["text_input"] = framed | _text_input(document, parts["textedit"])
+    elif (clips := _clips(entity, layout)) or (source and any(slices)):
+        entity.made["panel"] = framed | {"solid": not layout.flag("ignoreEvents"), "clip": clips}
     else:
-        entity.made["picture"] = {"source": source} | made
+        solid = None if layout.flag("ignoreEvents") else True
+        entity.made["picture"] = {"source": source, "solid": solid} | made

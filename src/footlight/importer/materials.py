@@ -48,8 +48,7 @@ def filter_of(fields: Fields) -> str:
 
 def submeshes(entity: Entity) -> list[Fields]:
     """Return at least one."""
-    assert entity.fields is not None
-    mesh = entity.parts.get("mesh") or entity.fields["mesh"]
+    mesh = entity.part("mesh")
     return mesh.each("submeshes") or [mesh["submesh"]]
 
 

@@ -2,14 +2,16 @@
 
 import math
 import posixpath
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import NDArray
 
+from footlight.core.data import resolved
 from footlight.importer.document import Fields, srgb
-from footlight.importer.glb import base_colors, glb
+from footlight.importer.glb import MODES, base_colors, glb
 from footlight.importer.materials import decoded, material, submeshes, texture, tint
 from footlight.importer.model import Data, Document, Entity
 
@@ -28,11 +30,10 @@ _ATTRIBUTES = {
     "texcoord1": ("TEXCOORD_0", (2,)),
     "color": ("COLOR_0", (3, 4)),
 }
-_MODES = {"triangles": 4, "triangle_strip": 5, "points": 0, "lines": 1}
 _GLTF_MAPS = ("metallicRoughnessTexture", "occlusionTexture", "emissiveTexture")
 """Those that an inline material lacks."""
 _COLOR_OVERRIDE = 1
-_DRAWN_OTHERWISE = {"sprite", "tilemap", "terrain"}
+_DRAWN_OTHERWISE = {"sprite", "tilemap", "terrain", "meshpolygon"}
 
 
 def transform(fields: Fields) -> Data:
@@ -115,7 +116,7 @@ def _inline(document: Document, entity: Entity, mesh: Fields) -> list[Data]:
     for submesh in parts:
         count = submesh.whole("vertexCount") if len(parts) > 1 else len(indices)
         own, indices = indices[: max(count, 0)], indices[max(count, 0) :]
-        mode = _MODES[submesh.choice("primitiveType", _MODES)]
+        mode = MODES[submesh.choice("primitiveType", MODES)]
         own = own[: len(own) - len(own) % {4: 3, 1: 2}.get(mode, 1)]
         if not len(own):
             submesh.refuse("vertexCount", "a number of indices that the mesh has")
@@ -131,11 +132,21 @@ def _inline(document: Document, entity: Entity, mesh: Fields) -> list[Data]:
     return meshes
 
 
+def _submeshes_of_nodes(entity: Entity) -> Iterator[Fields]:
+    """A model's nodes are entities in Doriax, and the model draws them here."""
+    for child in entity.children:
+        if child.fields and not child.parts.keys() & {"model", *_DRAWN_OTHERWISE}:
+            if "data" not in (mesh := child.part("mesh"))["buffer"]:
+                yield from mesh.each("submeshes")
+            yield from _submeshes_of_nodes(child)
+
+
 def _model(document: Document, entity: Entity) -> list[Data]:
     """Doriax saves a copy of the model's materials, of which only the changes matter."""
     if not (source := document.original.asset(entity.parts["model"], "filename")):
         return []
-    first, *others = submeshes(entity)
+    parts = entity.part("mesh").each("submeshes") + list(_submeshes_of_nodes(entity))
+    first, *others = parts or submeshes(entity)
     made: Data = {"source": source, "material": None, "color": [1, 1, 1]}
     own = base_colors(document.original.files[source]) or []
     colors = [*own, [1.0] * 4]
@@ -151,7 +162,8 @@ def _model(document: Document, entity: Entity) -> list[Data]:
         return bool(marked or (own and not known))
 
     retextured = "path" in first["material"]["baseColorTexture"]
-    if changed(first) and not others:
+    look = resolved(first["material"].data)
+    if changed(first) and all(resolved(other["material"].data) == look for other in others):
         made["color"] = tint(first)
         plain = "overrideFields" not in first and "baseColorTexture" not in first["material"]
         if retextured or plain:
@@ -174,7 +186,6 @@ def convert(document: Document, entity: Entity) -> None:
     elif "data" in mesh["buffer"]:
         meshes = _inline(document, entity, mesh)
     else:
-        # A model's nodes are entities in Doriax, and the model draws them here.
         if mesh.each("submeshes") and not any("model" in up.parts for up in entity.ancestors()):
             mesh.lose("submeshes", "a mesh with no vertices is not imported", "give it a `mesh`")
         return

@@ -3,17 +3,20 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from PIL import Image
 
 from footlight.assets.prefab import MAX_DEPTH
+from footlight.assets.project import DoriaxSettings
 from footlight.assets.scene_file import MAX_ID
 from footlight.core.diagnostics import ContentError, Location
 from footlight.importer.document import Fields
 from footlight.importer.folders import Original, Output
 
 Data = dict[str, Any]
+_SCALINGS = ("fitwidth", "fitheight", "letterbox", "native")
 
 
 @dataclass(eq=False)
@@ -34,6 +37,19 @@ class Entity:
     """The `mesh` of an instanced one, for an emitter that has it as its target."""
     absorbed_by: "Entity | None" = None
     """The entity whose component does its work, as a button does its label's."""
+
+    def part(self, key: str) -> Fields:
+        """Return one of Doriax's components, which is empty if it lacks it."""
+        assert self.fields is not None
+        return self.parts.get(key, Fields({}, self.where, self.fields.report))
+
+    def expose(self, part: "Entity", document: "Document") -> Data:
+        """Return a reference to a part of the prefab that this entity of a document uses."""
+        overrides = self.made.setdefault("prefab", {}).setdefault("overrides", {})
+        override = overrides.setdefault((part.absorbed_by or part).id, {})
+        if "id" not in override:
+            override["id"] = document.new_id()
+        return {"entity": override["id"]}
 
     def add(self, name: str, **made: Any) -> "Entity":
         child = Entity(name, self.where, made={"transform": {}, **made}, parent=self)
@@ -92,14 +108,28 @@ class Project:
             self._sizes[name] = picture.size if picture else (0, 0)
         return self._sizes.get(name or "", (0, 0))
 
-    @property
-    def canvas(self) -> tuple[int, int]:
-        width, height = self.settings.whole("canvasWidth"), self.settings.whole("canvasHeight")
-        return (
-            (width, height)
-            if min(width, height) > 0 and max(width, height) <= 16384
-            else (1280, 720)
+    @cached_property
+    def doriax(self) -> DoriaxSettings:
+        """Call it once the scenes are read."""
+        settings, loading = self.settings, self.settings["loading"]
+        scaling = settings.choice("scalingMode", (*_SCALINGS, "crop", "stretch"))
+        if scaling not in _SCALINGS:
+            message = f"the whole canvas is shown, unstretched, in place of {scaling}"
+            settings.lose("scalingMode", message, "choose a `scaling` in footlight.toml")
+        screen = self.scenes.get(loading.whole("sceneId", -1))
+        width, height = self.size("canvas") or (1280, 720)
+        return DoriaxSettings().changed(
+            canvas_width=width,
+            canvas_height=height,
+            scaling=scaling if scaling in _SCALINGS else "letterbox",
+            loading_scene=screen.target.removesuffix(".scene.yaml") if screen else "",
+            loading_delay=max(loading.number("delay"), 0),
         )
+
+    def size(self, of: str) -> tuple[int, int] | None:
+        """Return that of the `canvas` or the `window`, if it has a usable one."""
+        size = self.settings.whole(f"{of}Width"), self.settings.whole(f"{of}Height")
+        return size if 0 < min(size) <= max(size) <= 16384 else None
 
 
 class Document:
@@ -121,6 +151,7 @@ class Document:
         for top in [fields] if fields.text("type") == "Entity" else tops:
             self._read(top, self.root, 1)
         self._last_id = max(self.by_id, default=0)
+        self._uses = [entity for entity in self.root.walk() if "bundle" in entity.parts]
         self.has_lights = any("light" in entity.parts for entity in self.root.walk())
         if self.is_bundle and any("uilayout" in entity.parts for entity in self.root.children):
             self.kind = "scene_ui"
@@ -131,6 +162,22 @@ class Document:
 
     def entity(self, fields: Fields, key: str) -> Entity | None:
         return self.by_id.get(fields.whole(key))
+
+    def bundle(self, fields: Fields, key: str) -> "Document | None":
+        return self.project.bundles.get(self.original.find(fields.text(key), fields.at(key)) or "")
+
+    def reference(self, id: int) -> Data | None:
+        """Return one to an entity of this file, or to a member of a bundle that it uses.
+
+        Doriax lets a member keep its id in the first use, if the file has no entity with it.
+        """
+        if own := self.by_id.get(id):
+            return {"entity": (own.absorbed_by or own).id}
+        for use in self._uses if id else ():
+            bundle = self.bundle(use.parts["bundle"], "path")
+            if bundle and (member := bundle.by_id.get(id)):
+                return use.expose(member, self)
+        return None
 
     def _read(self, fields: Fields, parent: Entity, depth: int) -> None:
         if depth > MAX_DEPTH - 10:

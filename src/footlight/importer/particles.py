@@ -79,7 +79,7 @@ def _motion(fields: Fields) -> Data:
 
 def emitter(document: Document, entity: Entity, fields: Fields) -> None:
     """The emitter draws them itself, and so moves under the entity that drew them in Doriax."""
-    state = entity.parts.get("action") or fields["action"]
+    state = entity.part("action")
     target = document.entity(state, "target") or entity
     lives = sorted(fields["lifeInitializer"].number(end, 10) for end in ("minLife", "maxLife"))
     life, rate, capacity = (

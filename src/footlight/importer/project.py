@@ -8,10 +8,11 @@ from pathlib import Path
 from footlight.assets.files import escapes
 from footlight.assets.project import PROJECT_FILE
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
-from footlight.importer import bodies, entities, scenery, scripts
+from footlight.core.fields import schema_of
+from footlight.importer import bodies, entities, interface, scenery, scripts
 from footlight.importer.document import Fields
 from footlight.importer.folders import DORIAX_FILE, Original, is_copied
-from footlight.importer.model import Document, Entity, Project
+from footlight.importer.model import Data, Document, Entity, Project
 from footlight.importer.writing import Writer
 
 
@@ -48,6 +49,7 @@ def convert(root: Path, report: Diagnostics) -> Project:
         entities.use_bundles(document)
     for scene in scenes:
         _complete(scene)
+    interface.order_elements(project, scenes)
     _break_cycles(documents)
     scripts.check_names(original)
     writer = Writer(report)
@@ -97,7 +99,7 @@ def _read_documents(project: Project) -> list[Document]:
 
 def _complete(scene: Document) -> None:
     """Add what Doriax gives a scene by default, and drop the child scenes that are not needed."""
-    root, settings = scene.root, scene.project.settings
+    root = scene.root
     for holder in scene.child_scenes.values():
         if "enabled" in holder.made and "overrides" not in holder.made["prefab"]:
             root.children.remove(holder)
@@ -105,8 +107,10 @@ def _complete(scene: Document) -> None:
     cameras = [entity.made["camera"] for entity in root.walk() if "camera" in entity.made]
     if scene.kind == "scene_2d" and not is_child and not any(c["active"] for c in cameras):
         root.add("Default Camera", transform={"position": [0, 0, 1]}, **scenery.camera2d(scene))
-    if settings.text("scalingMode") != "native" and any("uilayout" in e.parts for e in root.walk()):
-        theme = {"reference_size": list(scene.project.canvas)}
+    if (least := scene.project.doriax.least_canvas) and any(
+        "uilayout" in e.parts for e in root.walk()
+    ):
+        theme = {"reference_size": list(least)}
         root.children.append(Entity("Canvas", root.where, made={"theme": theme}, parent=root))
 
 
@@ -131,11 +135,9 @@ def _break_cycles(documents: list[Document]) -> None:
 
 
 def _settings(project: Project, scenes: list[Document]) -> str:
-    settings, (width, height) = project.settings, project.canvas
+    settings, doriax = project.settings, project.doriax
+    width, height = project.size("window") or (doriax.canvas_width, doriax.canvas_height)
     start = project.scenes.get(settings.whole("startSceneId"), scenes[0])
-    if "sceneId" in settings["loading"]:
-        message = "no loading scene is shown between scenes"
-        settings.lose("loading", message, "show it with addChildScene before loadScene")
     values = {
         "name": (settings.text("windowTitle") or settings.text("name"))[:200],
         "scene": start.target,
@@ -144,5 +146,10 @@ def _settings(project: Project, scenes: list[Document]) -> str:
         "fullscreen": settings.text("windowMode") == "fullscreen",
         "lua_root": project.lua_root[:1000],
     }
+    table = {field.name: getattr(doriax, field.name) for field in schema_of(type(doriax))}
+    return f"{_toml(values)}\n[doriax]\n{_toml(table)}"
+
+
+def _toml(values: Data) -> str:
     lines = (f"{key} = {json.dumps(v, ensure_ascii=False)}\n" for key, v in values.items() if v)
     return "".join(lines).replace("\x7f", "\\u007f")

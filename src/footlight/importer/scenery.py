@@ -1,25 +1,28 @@
-"""Cameras, lights, sound, the sky, fog and terrain."""
+"""Cameras, lights, sound, fog and terrain."""
 
 import io
 import math
 
 import numpy as np
-from PIL import Image
 
-from footlight.importer.bodies import PIXELS_PER_METRE
 from footlight.importer.document import Fields, srgb
-from footlight.importer.materials import submeshes, texture, tint
+from footlight.importer.materials import submeshes, texture
 from footlight.importer.model import Data, Document, Entity
+from footlight.scripting.doriax.units import FALLOFF, IRRADIANCE, PIXELS_PER_METRE
 
 _FOGS = {"linear": "linear", "exponential": "exp", "exponential_squared": "exp2"}
 _DEPTH_2D = 1000
-_MAX_PANORAMA = 4096
 _MAX_LAYERS = 8
 
 
 def camera2d(document: Document) -> Data:
     """Return the components of a camera whose position is the canvas's bottom left corner."""
-    view = {"height": document.project.canvas[1], "pixels_per_unit": 1, "whole_scale": False}
+    project = document.project
+    if project.doriax.least_canvas is None:
+        message = "a 2D view keeps the canvas's height in a window of another size"
+        project.settings.lose("scalingMode", message, "set the `camera2d`'s height in a script")
+    width, height = project.doriax.least_canvas or (1, project.doriax.canvas_height)
+    view = {"width": width, "height": height, "pixels_per_unit": 1, "whole_scale": False}
     return {
         "camera": {"far": 2 * _DEPTH_2D},
         "camera2d": view | {"pivot": [0, 0], "behind": _DEPTH_2D},
@@ -48,15 +51,13 @@ def light(document: Document, entity: Entity, fields: Fields) -> None:
     made: Data = {
         "type": kind,
         "color": srgb(fields.vector("color", 1, 1, 1)),
-        # Doriax's is irradiance, of which a white surface shows 1/π.
-        "intensity": round(fields.number("intensity", 1) / math.pi, 4),
+        "intensity": round(fields.number("intensity", 1) / IRRADIANCE, 4),
         "shadows": fields.flag("shadows"),
     }
     if kind != "point" and any(direction := fields.vector("direction", 0, 0, -1)):
         made["direction"] = direction
     if kind != "directional":
-        made |= {"range": fields.number("range") or 1000, "falloff": "polynomial"}
-        made["falloff_terms"] = [0.01, 0, 1]
+        made |= {"range": fields.number("range") or 1000, **FALLOFF}
     for side in ("inner", "outer") if kind == "spot" else ():
         cosine = min(max(fields.number(f"{side}ConeCos", 0.7), -1), 1)
         made[f"{side}_angle"] = round(math.degrees(math.acos(cosine)), 2)
@@ -88,62 +89,6 @@ def fog(document: Document, entity: Entity, fields: Fields) -> None:
     document.environment["fog"] = made
 
 
-def _faces(document: Document, fields: Fields) -> list[Image.Image]:
-    """Return a cube map's six faces in OpenGL's order, or none."""
-    project, where = document.project, fields.where
-    if "path" not in fields:
-        paths = (str(path) for path in fields.items("paths"))
-        names = [document.original.asset_at(path, where) for path in paths]
-        faces = [face for name in names if (face := project.picture(name, where))]
-        if len(faces) != 6:
-            fields.refuse("paths", "six pictures")
-        return faces if len(faces) == 6 else []
-    if (cross := project.picture(texture(document, fields), where)) is None:
-        return []
-    wide, side = cross.width > cross.height, max(cross.size) // 4
-    if not side or min(cross.size) // 3 != side:
-        fields.refuse("path", "a cube map that is laid out as a cross, 4:3 or 3:4")
-        return []
-    cells = (2, 1), (0, 1), (1, 0), (1, 2), (1, 1), (3, 1) if wide else (1, 3)
-    return [cross.crop((x * side, y * side, (x + 1) * side, (y + 1) * side)) for x, y in cells]
-
-
-def _panorama(faces: list[Image.Image], degrees: float, color: list[float]) -> Image.Image:
-    """Resample a cube map, turned about Y, so that the picture's centre lies toward -Z."""
-    width = min(4 * faces[0].width, _MAX_PANORAMA)
-    side = width // 2
-    cube = np.stack(
-        [np.asarray(face.resize((side, side), Image.Resampling.BILINEAR)) for face in faces]
-    )
-    across = (np.arange(width, dtype=np.float32) + 0.5) / width
-    yaw = (across - 0.5) * 2 * np.pi + math.radians(degrees)
-    pitch = (0.5 - 2 * across[: width // 2, None]) * np.pi
-    x, y, z = rays = np.stack(
-        np.broadcast_arrays(
-            np.sin(yaw) * np.cos(pitch), np.sin(pitch), -np.cos(yaw) * np.cos(pitch)
-        )
-    )
-    axis = np.abs(rays).argmax(axis=0)
-    major = np.choose(axis, rays)
-    face = 2 * axis + (major < 0)
-    column, row = (
-        np.clip((np.choose(face, choices) / np.abs(major) + 1) * side / 2, 0, side - 1).astype(int)
-        for choices in ((-z, z, x, x, x, -x), (-y, -y, z, -z, -y, -y))
-    )
-    tinted = cube[face, row, column, :3] * np.clip(color[:3], 0, 1).astype(np.float32)
-    return Image.fromarray(tinted.round().astype(np.uint8))
-
-
-def sky(document: Document, entity: Entity, fields: Fields) -> None:
-    if not fields.flag("visible", True):
-        return
-    document.environment.pop("background", None)
-    if not fields.flag("useDefaultTexture") and (faces := _faces(document, fields["texture"])):
-        color = srgb(fields.vector("color", 1, 1, 1, 1))
-        panorama = _panorama(faces, fields.number("rotation"), color)
-        document.environment["sky"] = document.output.generate_picture("sky", panorama)
-
-
 def environment(document: Document) -> Data:
     scene = document.fields["scene"]
     made: Data = {"background": scene.vector("backgroundColor", 0, 0, 0, 1)[:3]}
@@ -159,35 +104,25 @@ def environment(document: Document) -> Data:
 
 
 def terrain(document: Document, entity: Entity, fields: Fields) -> None:
-    side, base = fields.number("terrainSize", 200), submeshes(entity)[0]
-
-    def layer(picture: Fields, color: list[float], repeats: float) -> Data:
-        made = {
-            "name": f"layer{len(layers)}",
-            "texture": texture(document, picture),
-            "color": color,
-        }
-        return made | {"tile": round(side / (repeats or 1), 4), "variation": 0}
-
+    side, base = fields.number("terrainSize", 200), submeshes(entity)[0]["material"]
     layers: list[Data] = []
-    layers.append(
-        layer(
-            base["material"]["baseColorTexture"], tint(base), fields.number("textureBaseTiles", 1)
-        )
-    )
-    repeats = fields.number("textureDetailTiles", 20)
-    for surface in fields.each("surfaceLayers"):
-        color, scale = (
-            srgb(surface.vector("colorFactor", 1, 1, 1, 1)),
-            surface.vector("uvScale", 1, 1),
-        )
-        layers.append(layer(surface["colorTexture"], color, repeats * scale[0]))
+
+    def add_layer(surface: Fields, picture: str, color: str, repeats: float) -> None:
+        made: Data = {"name": f"layer{len(layers)}", "texture": texture(document, surface[picture])}
+        made |= {"color": srgb(surface.vector(color, 1, 1, 1, 1)), "variation": 0}
+        made["tile"] = round(side / (repeats * surface.vector("uvScale", 1, 1)[0] or 1), 4)
+        layers.append(made | {"roughness": surface.number("roughnessFactor", 1)})
         if "normalTexture" in surface:
             message = "a terrain layer has only its colour's texture, and no normal or other map"
             fields.lose("surfaceLayers", message, "raise its `variation` for a rough look")
+
+    add_layer(base, "baseColorTexture", "baseColorFactor", fields.number("textureBaseTiles", 1))
+    repeats = fields.number("textureDetailTiles", 20)
+    for surface in fields.each("surfaceLayers"):
+        add_layer(surface, "colorTexture", "colorFactor", repeats)
     maps = fields.each("blendMaps") or [fields["blendMap"]]
     for channel in ("Red", "Green", "Blue") if "blendMap" in fields else ():
-        layers.append(layer(fields[f"textureDetail{channel}"], [1, 1, 1], repeats))
+        add_layer(fields, f"textureDetail{channel}", "colorFactor", repeats)
     if len(layers) > _MAX_LAYERS:
         fields.lose("surfaceLayers", f"a terrain keeps {_MAX_LAYERS} layers", "merge some")
         del layers[_MAX_LAYERS:]

@@ -10,24 +10,17 @@ from footlight.importer.model import Data, Document, Entity
 from footlight.scripting.cpp.headers import EXTRA_STATICS, HEADER_NAMES
 from footlight.scripting.doriax.table import CLASSES
 
-_KINDS = [
-    "bool",
-    "int",
-    "float",
-    "string",
-    "vector2",
-    "vector3",
-    "vector4",
-    "color3",
-    "color4",
-    "entityreference",
-]
+_KINDS = (
+    *("bool", "int", "float", "string", "vector2", "vector3", "vector4"),
+    *("color3", "color4", "entityreference"),
+)
 """Older files give a kind by its place here."""
 _SOURCES = (".lua", ".cpp", ".h", ".hpp")
 _TEXT = r""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'"""
 _LUA_PROSE = re.compile(rf"--\[\[(?s:.*?)(?:\]\]|\Z)|--.*|{_TEXT}")
 _CPP_PROSE = re.compile(rf"/\*(?s:.*?)(?:\*/|\Z)|//.*|{_TEXT}")
 _INCLUDE = re.compile(r'[ \t]*#[ \t]*include[ \t]*"([^"]+)"')
+_TOUCH = re.compile(r"Input(?:\.|::)(?:isTouch|numTouches|getTouches)")
 _STATICS = {
     kind.name: {
         EXTRA_STATICS.get(kind.name),
@@ -45,15 +38,11 @@ def _reference(document: Document, fields: Fields, lenient: bool) -> Data | None
     id, scene = fields.whole("value"), document.project.scenes.get(fields.whole("sceneId"))
     if not id:
         return None
-    if scene not in (None, document) and not document.is_bundle:
-        assert scene is not None
-        if (holder := document.child_scenes.get(scene)) and (part := scene.by_id.get(id)):
-            overrides = holder.made["prefab"].setdefault("overrides", {})
-            key = (part.absorbed_by or part).id
-            overrides[key] = overrides.get(key) or {"id": document.new_id()}
-            return {"entity": overrides[key]["id"]}
-    elif target := document.by_id.get(id):
-        return {"entity": (target.absorbed_by or target).id}
+    if scene is None or scene is document or document.is_bundle:
+        if found := document.reference(id):
+            return found
+    elif (holder := document.child_scenes.get(scene)) and (part := scene.by_id.get(id)):
+        return holder.expose(part, document)
     if not lenient:
         message = f"{fields.text('name')} refers to entity {id}, which this scene does not hold"
         fields.lose("value", message, "set it again, or use findEntity in the script")
@@ -96,6 +85,7 @@ def check_names(original: Original) -> None:
     """Report the engine headers and static members that scripts use and Footlight lacks."""
     own = {posixpath.basename(name) for name in original.files}
     fix = "see the scripting API reference for what there is"
+    touches: list[Location] = []
     for name in (name for name in original.files if name.endswith(_SOURCES)):
         try:
             text = original.text(name)
@@ -112,6 +102,7 @@ def check_names(original: Original) -> None:
                 for kind, member in _MEMBER.findall(bare)
                 if member not in _STATICS[kind]
             ]
+            touches += [Location(name, number)] * bool(_TOUCH.search(bare))
             if "#" in bare and (include := _INCLUDE.match(line)):
                 header = posixpath.basename(include[1])
                 lacking += [header] * (
@@ -121,3 +112,9 @@ def check_names(original: Original) -> None:
                 original.report.warning(
                     Location(name, number), "not-imported", f"Footlight has no {word}", fix=fix
                 )
+    if touches:
+        message, fix = (
+            "scripts ask for touches, but none ever arrive",
+            "handle the mouse or keys too",
+        )
+        original.report.warning(touches[0], "not-imported", message, fix=fix)

@@ -26,7 +26,7 @@ Rect = tuple[int, ...]
 
 def billboard(entity: Entity) -> str:
     fields = entity.parts.get("transform")
-    if not (fields and fields.flag("billboard")):
+    if not (fields and (fields.flag("billboard") or fields.flag("fakeBillboard"))):
         return "none"
     return "upright" if fields.flag("cylindricalBillboard") else "camera"
 

@@ -3,7 +3,7 @@
 from footlight.animation.actions import Action, Actions
 from footlight.api.entity import EntityHandle
 from footlight.core.handles import row_of
-from footlight.scripting.doriax.model import Class, Function, method, value
+from footlight.scripting.doriax.model import Class, Run, method, value
 from footlight.scripting.doriax.session import Session
 from footlight.scripting.doriax.sprites import hold, resume
 from footlight.ui import api as ui
@@ -57,9 +57,9 @@ def _running(s: Session, it: EntityHandle) -> bool:
     )
 
 
-def _field(declaration: str, name: str) -> list[Function]:
-    return value(
-        declaration,
+def action_field(name: str) -> tuple[Run, Run]:
+    """Return the getter and the setter of a field of an entity's `action`."""
+    return (
         lambda s, it: getattr(_action(it), name),
         lambda s, it, new: it.set(_action(it).changed(**{name: new})),
     )
@@ -96,7 +96,7 @@ CLASSES = (
             method("restart()", _restart),
             method("isRunning() -> bool", _running),
             value("target: Entity", _target, _set_target),
-            _field("speed: float", "speed"),
+            value("speed: float", *action_field("speed")),
         ],
         base="EntityHandle",
         needs=(Action, SpriteComponent),
@@ -107,7 +107,10 @@ CLASSES = (
         "TimedAction",
         "handle",
         "An `action` that moves, turns, scales or tints its target.",
-        [_field("duration: float", "seconds"), _field("loop: bool", "loop")],
+        [
+            value("duration: float", *action_field("seconds")),
+            value("loop: bool", *action_field("loop")),
+        ],
         base="Action",
         needs=(Action,),
         make=lambda s: EntityHandle(action={"playing": False}),

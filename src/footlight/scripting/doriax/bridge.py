@@ -13,6 +13,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from footlight.api.scene import Scene
+from footlight.core.diagnostics import Location
 from footlight.core.events import Event
 from footlight.core.vectors import Quat, Vec2, Vec3, Vec4
 from footlight.scripting.doriax.model import Parameter, Run, Signal
@@ -150,6 +151,10 @@ class Runs:
         session, (kind, signal) = self._session, SIGNALS[number]
         row = session.row(entity) if kind.kind in ("handle", "component") else 0
         events = [self._event(source, row) for source in signal.sources]
+        if not events:
+            message = "scripts listen for touches, but there is no touch input"
+            fix = "handle the mouse's events too"
+            session.library.report.warning(Location(), "ignored", message, fix=fix)
         last = events[0].last_tag if events else None
         if isinstance(last, tuple) and last[0] is self and self._runs[last[1]].key == (number, row):
             return int(last[1])

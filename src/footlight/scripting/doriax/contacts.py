@@ -16,6 +16,7 @@ from footlight.scripting.doriax.model import (
     value,
 )
 from footlight.scripting.doriax.session import Session
+from footlight.scripting.doriax.units import PIXELS_PER_METRE, factor
 
 HIT_SPEED = 1.0
 _PAIR = "bodyA: Body2D, shapeA: int, bodyB: Body2D, shapeB: int"
@@ -89,6 +90,14 @@ def _contact_2d(name: str, beginning: bool, sensing: bool) -> list[Signal]:
     return event(f"{name}({_PAIR})", {_contact_event(Physics2D, "contact_changed"): convert}, about)
 
 
+def _metre(s: Session) -> float:
+    return factor(s, PIXELS_PER_METRE) if s.camera2d else 1
+
+
+def _set_gravity(s: Session, gravity: Vec3) -> None:
+    s.scene.gravity = gravity * _metre(s)
+
+
 CLASSES = (
     Class(
         "CollideShapeResult3D",
@@ -142,10 +151,10 @@ CLASSES = (
                 )
                 for space, kind in (("2D", Body2D), ("3D", Body))
             ),
-            value("gravity: Vector3", "scene.gravity"),
+            value("gravity: Vector3", lambda s: s.scene.gravity / _metre(s), _set_gravity),
             method(
                 "setGravity(x y z?: float)",
-                lambda s, x, y, z=0: setattr(s.scene, "gravity", (x, y, z)),
+                lambda s, x, y, z=0: _set_gravity(s, Vec3(x, y, z)),
             ),
             event(
                 "onContactAdded3D(a b: Body3D, contact: Contact3D)",

@@ -3,15 +3,7 @@
 import sys
 from typing import Any
 
-from footlight.api.entity import EntityHandle
-from footlight.api.objects import Object
-from footlight.assets.files import File
-from footlight.assets.prefab import Prefab
-from footlight.core.diagnostics import suggest
-from footlight.scene.components import PrefabComponent
 from footlight.scene.controls import KEYS, MOUSE_BUTTONS, PAD_AXES, PAD_BUTTONS
-from footlight.scene.world import ROOT
-from footlight.scripting.doriax.entities import destroy
 from footlight.scripting.doriax.model import (
     Class,
     Function,
@@ -24,11 +16,11 @@ from footlight.scripting.doriax.model import (
     parameters,
     value,
 )
+from footlight.scripting.doriax.scenes import preference
 from footlight.scripting.doriax.session import Session
 from footlight.user_data.slots import SavedGame, is_slot_name
 from footlight.user_data.store import UserData
 
-SCENE_SUFFIX, PREFAB_SUFFIX = ".scene.yaml", ".prefab.yaml"
 _PLATFORMS = "MacOS", "iOS", "Web", "Android", "Linux", "Windows"
 _SYSTEMS = {"darwin": "MacOS", "win32": "Windows"}
 _MODIFIERS = {"shift": 1, "control": 2, "alt": 4, "super": 8}
@@ -109,7 +101,7 @@ def _scrolled(s: Session, x: float, y: float) -> tuple[float, ...]:
 
 
 def _never(signature: str) -> list[Signal]:
-    return event(signature, {}, "Never fires: there is no touch input.")
+    return event(signature, {}, "Never fires, and says so once: there is no touch input.")
 
 
 def _log(name: str, prefix: str = "") -> list[Function]:
@@ -120,80 +112,10 @@ def _log(name: str, prefix: str = "") -> list[Function]:
     return method(f"{name}(text: string)", write, "To stderr." if prefix else "To stdout.")
 
 
-def scene_file(s: Session, name: str) -> File:
-    """Return the file of a scene or prefab, whose name may lack its suffix."""
-    for suffix in SCENE_SUFFIX, "", PREFAB_SUFFIX:
-        if file := s.library.find(name + suffix):
-            return file
-    known = (_stem(file.name) for file in s.library.listing(SCENE_SUFFIX))
-    fix = suggest(name, known, f"create {name}{SCENE_SUFFIX}")
-    raise LookupError(f"no scene or prefab is named {name!r}: {fix}")
-
-
-def _stem(name: str) -> str:
-    return name.rpartition("/")[2].removesuffix(SCENE_SUFFIX).removesuffix(PREFAB_SUFFIX)
-
-
-def _spawn(s: Session, name: str, scene: None = None, parent: int = 0) -> int:
-    file, id = scene_file(s, name), s.world.next_id
-    if s.library.get(Prefab, file.name) is None:
-        raise LookupError(f"{file.name} cannot be read as a prefab: name a scene or a model")
-    above = s.wrap(parent, EntityHandle) if parent else None
-    if s.library.find(name + PREFAB_SUFFIX) == file:
-        # Doriax's bundle has a root above its members, as a prefab's use has.
-        s.scene.add(Object(name=_stem(file.name), prefab=file.name), above)
-    else:
-        s.scene.instantiate(file.name, above)
-    return id
-
-
-def _spawn_at(s: Session, name: str, scene: None, parent: str) -> int:
-    if not (row := next(iter(s.world.named(parent, ROOT)), 0)):
-        raise LookupError(f"no entity is named {parent!r}: give the name or the id of the parent")
-    return _spawn(s, name, scene, s.world.ids[row])
-
-
-def _load_scene(s: Session, name: str) -> bool:
-    s.scene.switch(scene_file(s, name).name)
-    return True
-
-
-def _placed_child(s: Session, file: File) -> EntityHandle | None:
-    """Return the top entity, named as a child scene, that has it as its prefab."""
-    for row in s.world.named(_stem(file.name), ROOT):
-        use = s.world.get(row, PrefabComponent)
-        if use and isinstance(use.source, str) and s.library.find(use.source) == file:
-            return s.wrap(s.world.ids[row], EntityHandle)
-    return None
-
-
-def _add_child(s: Session, name: str) -> bool:
-    key = (file := scene_file(s, name)).name
-    if placed := _placed_child(s, file):
-        placed.enabled = True
-    elif key not in s.children or not s.children[key].alive:
-        s.children[key] = holder = s.scene.add(Object(name=_stem(key)))
-        _spawn(s, key, None, holder.id)
-    return True
-
-
-def _remove_child(s: Session, name: str) -> bool:
-    if placed := _placed_child(s, file := scene_file(s, name)):
-        shown, placed.enabled = placed.enabled, False
-        return bool(shown)
-    holder = s.children.pop(file.name, None)
-    return holder is not None and holder.alive and destroy(s, holder.id)
-
-
-def _preference(declaration: str, default: object, about: str) -> list[Function]:
-    """Describe a value that is only remembered."""
-    name = declaration.partition(":")[0]
-    return value(
-        declaration,
-        lambda s: s.preferences.get(name, default),
-        lambda s, new: s.preferences.update({name: new}),
-        about,
-    )
+def _preferred_canvas(s: Session) -> tuple[int, int]:
+    if doriax := s.settings.doriax:
+        return doriax.canvas_width, doriax.canvas_height
+    return s.settings.width, s.settings.height
 
 
 def _show_cursor(s: Session, show: bool) -> None:
@@ -238,7 +160,8 @@ CLASSES = (
         "Engine",
         "static",
         "Time, the view's size, and the events of every frame. That size and the mouse are in the "
-        "window's units, or in the pixels of a `camera2d` with pivot 0, 0 and no `whole_scale`.",
+        "window's units, or in the pixels of a `camera2d` with pivot 0, 0 and no `whole_scale`, "
+        "or of an imported project's canvas.",
         [
             value("deltatime: float", "runtime.dt", False, about="Seconds of this frame."),
             value("updateTime: float", lambda s: 1 / 60, about="Seconds of a fixed step."),
@@ -249,8 +172,8 @@ CLASSES = (
             value("unscaledDeltatime: float", "scene.unscaled_dt", False, about="Real seconds."),
             value("canvasWidth: int", lambda s: round(s.runtime.size[0] / s.canvas_scale)),
             value("canvasHeight: int", lambda s: round(s.runtime.size[1] / s.canvas_scale)),
-            value("preferredCanvasWidth: int", "settings.width", False),
-            value("preferredCanvasHeight: int", "settings.height", False),
+            value("preferredCanvasWidth: int", lambda s: _preferred_canvas(s)[0]),
+            value("preferredCanvasHeight: int", lambda s: _preferred_canvas(s)[1]),
             value("scene: Scene", lambda s: None),
             value(
                 "platform: Platform",
@@ -261,7 +184,7 @@ CLASSES = (
                 lambda s, scene: True,
                 "Always, since the scripts of a child scene run only while it is shown.",
             ),
-            _preference("asyncLoading: bool", False, "Changes nothing: a window always streams."),
+            preference("asyncLoading: bool", False, "Changes nothing: a window always streams."),
             event("onFixedUpdate()", "fixed_update"),
             event("onUpdate()", "update"),
             event("onPostUpdate()", "post_update"),
@@ -422,54 +345,10 @@ CLASSES = (
         ],
     ),
     Class(
-        "BundleManager",
-        "static",
-        "Prefabs: scene files and models. A name may lack its `.scene.yaml`. One that lacks "
-        "its `.prefab.yaml` is a bundle, and gets a root above the file's entities.",
-        [
-            method(
-                "createBundle(name: string, scene: Scene, parent?: Entity) -> Entity",
-                _spawn,
-                "Returns the top entity, whose scripts have started.",
-            ),
-            method("createBundle(name: string, scene: Scene, parent: string) -> Entity", _spawn_at),
-            method(
-                "destroyBundle(scene: Scene, root: Entity) -> bool", lambda s, _, e: destroy(s, e)
-            ),
-        ],
-    ),
-    Class(
-        "SceneManager",
-        "static",
-        "Scene files. A child scene's entities join the running scene, under one of its name. "
-        "If the scene has that entity, with the child as its `prefab`, it is enabled and disabled.",
-        [
-            method("loadScene(name: string) -> bool", _load_scene, "When this frame ends."),
-            value("loading: bool", lambda s: s.runtime.next_scene is not None),
-            value(
-                "loadingProgress: float",
-                lambda s: float(s.runtime.next_scene is None),
-                about="0 or 1, since a scene loads between two frames.",
-            ),
-            method("holdLoading() -> bool", lambda s: False, "False: no loading scene is up."),
-            method("releaseLoading()", lambda s: None),
-            _preference("loadingScene: string", "", "It is remembered, but never shown."),
-            _preference("loadingDelay: float", 0.0, "It is remembered, but delays nothing."),
-            method("addChildScene(name: string) -> bool", _add_child),
-            method("removeChildScene(name: string) -> bool", _remove_child),
-            value(
-                "currentSceneName: string",
-                lambda s: _stem(s.scene.path.name) if s.scene.path else "",
-            ),
-        ],
-    ),
-    Class(
         "UserSettings",
         "static",
         "Values kept between runs in the user's data folder. A headless run starts with none "
         "and writes none. They may take 4 MB in all.",
-        [
-            *_SETTINGS,
-        ],
+        _SETTINGS,
     ),
 )

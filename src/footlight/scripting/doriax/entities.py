@@ -1,5 +1,6 @@
 """The scene, and the handles of objects, cameras, lights, meshes and models."""
 
+from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any, cast
 
@@ -14,10 +15,10 @@ from footlight.core.data import referenced_id
 from footlight.core.diagnostics import suggest
 from footlight.core.handles import row_of
 from footlight.core.vectors import Vec3
-from footlight.scene.cameras import camera_view
+from footlight.scene.cameras import ancestors, camera_view
 from footlight.scene.components import CameraComponent, LightComponent, MeshComponent, Transform
 from footlight.scene.world import ROOT
-from footlight.scripting.doriax.actions import TIMELINE
+from footlight.scripting.doriax.actions import TIMELINE, action_field
 from footlight.scripting.doriax.components import padded
 from footlight.scripting.doriax.model import (
     Class,
@@ -30,6 +31,8 @@ from footlight.scripting.doriax.model import (
     value,
 )
 from footlight.scripting.doriax.session import Session
+from footlight.scripting.doriax.units import FALLOFF, IRRADIANCE, scaled
+from footlight.ui.api import Widget
 
 _HIDDEN = " (hidden)"
 _LIGHT_TYPES = ("directional", "point", "spot")
@@ -67,6 +70,34 @@ def _field(s: Session, it: EntityHandle, id: str, name: str) -> Any:
     if name not in data:
         raise LookupError(f"property {id!r} has no field {name!r}: {suggest(name, data)}")
     return data[name]
+
+
+def _is_visible(s: Session, it: Object) -> bool:
+    above = ancestors(s.world, row_of(it)) if s.settings.doriax else ()
+    return it.visible and all(each.visible for each in _objects(s, above))
+
+
+def _set_visible(s: Session, it: Object, visible: bool) -> None:
+    """In Doriax, showing a hidden entity shows all that is under it."""
+    if s.settings.doriax and visible and not it.visible:
+        for below in _objects(s, s.world.store.descendants(row_of(it))):
+            below.visible = True
+    it.visible = visible
+
+
+def _objects(s: Session, rows: Iterable[int]) -> list[Object]:
+    return [s.scene.wrap(row, Object) for row in rows if row and s.world.get(row, Transform)]
+
+
+def _world_position(s: Session, it: Object) -> Vec3:
+    """In Doriax that of an element is its top left corner on the canvas."""
+    if s.settings.doriax and isinstance(element := s.scene.wrap(row_of(it)), Widget):
+        return Vec3(element.rect.x, element.rect.y, 0) / s.canvas_scale
+    return it.world_position
+
+
+def _new_light(s: Session) -> Light:
+    return Light(intensity=1 / IRRADIANCE, **FALLOFF) if s.settings.doriax else Light()
 
 
 def _show_alone(s: Session, it: Object, visible: bool) -> None:
@@ -125,16 +156,34 @@ def _set_morph(s: Session, it: Animated, name: str, weight: float) -> None:
     it.set_morph(name, weight)
 
 
+def _timeline(s: Session, clip: SimpleNamespace) -> EntityHandle | None:
+    """Return the entity, if an `Animation` stands for its `action`."""
+    entity = s.wrap(clip.entity, EntityHandle)
+    return entity if not clip.name and entity.get(Action) else None
+
+
+def _duration(s: Session, clip: SimpleNamespace) -> object:
+    if timeline := _timeline(s, clip):
+        return action_field("seconds")[0](s, timeline)
+    return _model(s, clip).clip_lengths()[clip.name]
+
+
 def _clip_setting(declaration: str, default: object) -> Any:
     key = declaration.partition(":")[0]
+    get_field, set_field = action_field(key)
 
     def put(s: Session, clip: SimpleNamespace, new: object) -> None:
+        if timeline := _timeline(s, clip):
+            set_field(s, timeline, new)
+            return
         model = _model(s, clip)
         s.note(model)[f"{key} of {_clip(model, clip.name)}"] = new
         if model.playing() == clip.name:
             _play(s, model, clip.name)
 
     def get(s: Session, clip: SimpleNamespace) -> object:
+        if timeline := _timeline(s, clip):
+            return get_field(s, timeline)
         return s.note(_model(s, clip)).get(f"{key} of {clip.name}", default)
 
     return value(declaration, get, put)
@@ -166,8 +215,7 @@ def _clip_method(signature: str, on_clip: Run) -> Any:
     on_action = TIMELINE[signature.partition("(")[0]]
 
     def run(s: Session, it: SimpleNamespace) -> object:
-        entity = s.wrap(it.entity, EntityHandle)
-        return on_action(s, entity) if not it.name and entity.get(Action) else on_clip(s, it)
+        return on_action(s, timeline) if (timeline := _timeline(s, it)) else on_clip(s, it)
 
     return method(signature, run)
 
@@ -276,9 +324,13 @@ CLASSES = (
             alias("setRotation(x y z: float)", "rotation"),
             value("scale: Vector3", "scale"),
             alias("setScale(factor: float)", "scale"),
-            value("visible: bool", "visible", about="False hides its descendants too."),
+            value("visible: bool", _is_visible, _set_visible, "False hides its descendants too."),
             method("setVisibleOnly(visible: bool)", _show_alone, "Its own mesh, not its children."),
-            value("worldPosition: Vector3", "world_position"),
+            value(
+                "worldPosition: Vector3",
+                _world_position,
+                lambda s, it, point: setattr(it, "world_position", point),
+            ),
             value("worldRotation: Quaternion", "world_orientation"),
             value(
                 "worldScale: Vector3", lambda s, it: np.linalg.norm(it.world_matrix[:3, :3], axis=0)
@@ -375,7 +427,7 @@ CLASSES = (
             ),
             value("color: Vector3", "color"),
             alias("setColor(r g b: float)", "color"),
-            value("intensity: float", "intensity"),
+            scaled("intensity: float", "intensity", IRRADIANCE),
             value("range: float", "range"),
             value("direction: Vector3", "direction"),
             alias("setDirection(x y z: float)", "direction"),
@@ -383,6 +435,7 @@ CLASSES = (
         ],
         base="Object",
         wrapper=Light,
+        make=_new_light,
     ),
     Class(
         "Mesh",
@@ -441,7 +494,7 @@ CLASSES = (
         [
             _clip_setting("loop: bool", False),
             _clip_setting("speed: float", 1.0),
-            value("duration: float", lambda s, c: _model(s, c).clip_lengths()[c.name]),
+            value("duration: float", _duration),
             _clip_method("start()", lambda s, clip: _play(s, _model(s, clip), clip.name)),
             _clip_method("restart()", _replay),
             _clip_method("stop()", lambda s, c: _model(s, c).stop() if _runs(s, c) else None),

@@ -39,7 +39,7 @@ def color_members(name: str, attribute: str) -> list[Function]:
 
 def side_of(it: ui.Widget, name: str) -> int:
     given = getattr(it, name)
-    return round(given if isinstance(given, int | float) else getattr(it.rect, name))
+    return round(given if isinstance(given, int | float) else getattr(it.rect, name) / it.ui_scale)
 
 
 def _side(name: str) -> list[Function]:
@@ -58,6 +58,28 @@ def _offset(axis: int) -> list[Function]:
         it.offset = [length if at == axis else old for at, old in enumerate(it.offset)]
 
     return value(f"position{'XY'[axis]}Offset: float", lambda s, it: it.offset[axis], put)
+
+
+def _alpha(s: Session, it: Any) -> float:
+    return float((it.color or WHITE).a if s.settings.doriax else it.opacity)
+
+
+def _set_alpha(s: Session, it: Any, alpha: float) -> None:
+    """Doriax's is that of its own colour, which its children do not inherit."""
+    if s.settings.doriax:
+        it.color = (it.color or WHITE)._replace(a=alpha)
+    else:
+        it.opacity = alpha
+
+
+def _text_color(s: Session, it: Any) -> Any:
+    """A button stands for its label too."""
+    return (it.text_color if isinstance(it, ui.Button) else it.color) or WHITE
+
+
+def _set_text_color(s: Session, it: Any, *color: Any) -> None:
+    name = "text_color" if isinstance(it, ui.Button) else "color"
+    setattr(it, name, color[0] if len(color) == 1 else color)
 
 
 def _focus(s: Session, it: Any) -> None:
@@ -110,7 +132,7 @@ CLASSES = (
             method("setPivot(x y: float)", _set_pivot, "Only the centre, which it always is."),
             method("setFocus()", _focus, "For a control."),
             color_members("color", "color"),
-            value("alpha: float", "opacity"),
+            value("alpha: float", _alpha, _set_alpha),
             method("getUIComponent() -> UIComponent", lambda s, it: it),
         ],
         base="Object",
@@ -126,6 +148,8 @@ CLASSES = (
             value("text: string", "text"),
             value("fontSize: int", "size"),
             alias("setFont(file: string)", "font"),
+            value("color: Vector4", _text_color, _set_text_color),
+            method("setColor(r g b a?: float)", _set_text_color),
         ],
         base="UILayout",
         wrapper=ui.Text,

@@ -20,20 +20,23 @@ from footlight.scripting.doriax.model import (
     value,
 )
 from footlight.scripting.doriax.session import Session
+from footlight.scripting.doriax.units import DENSITY_2D, PIXELS_PER_METRE, factor, scaled
 
 _TYPES = ("static", "kinematic", "dynamic")
 _DEGREES = math.degrees(1)
 
 
-def _present(body: BodyHandle) -> BodyHandle:
+def _present(s: Session, body: BodyHandle) -> BodyHandle:
     """Return the body, which is made, static, if the entity has none."""
     if not body:
         body.entity.set(body.component_type().changed(type="static"))
+        if s.settings.doriax and isinstance(body, Body2DHandle):
+            body.density = 1 / DENSITY_2D
     return body
 
 
 def _field(declaration: str, name: str) -> list[Function]:
-    return value(declaration, name, lambda s, body, new: setattr(_present(body), name, new))
+    return value(declaration, name, lambda s, body, new: setattr(_present(s, body), name, new))
 
 
 def _type(s: Session, body: BodyHandle) -> int:
@@ -44,7 +47,7 @@ def _type(s: Session, body: BodyHandle) -> int:
 
 def _set_type(s: Session, body: BodyHandle, number: int) -> None:
     s.note(body.entity)["body type"] = number
-    if _present(body).type != "trigger":
+    if _present(s, body).type != "trigger":
         body.type = _TYPES[number]
 
 
@@ -53,7 +56,7 @@ def _is_sensor(s: Session, body: BodyHandle) -> bool:
 
 
 def _set_sensor(s: Session, body: BodyHandle, sensor: bool) -> None:
-    s.note(body.entity)["body type"] = number = _type(s, _present(body))
+    s.note(body.entity)["body type"] = number = _type(s, _present(s, body))
     body.type = "trigger" if sensor else _TYPES[number]
 
 
@@ -102,25 +105,29 @@ def _push(name: str, vectors: int = 2) -> Run:
     return push
 
 
+def _twist(name: str) -> Run:
+    """Like `_push`, for a 2D body, whose lever is in metres in Doriax and in pixels here."""
+    push = _push(name)
+    return lambda s, body, amount, *_: push(s, body, amount * factor(s, PIXELS_PER_METRE))
+
+
 def _common(vector: str, spin: str) -> list[list[Function]]:
     return [
         value("type: BodyType", _type, _set_type),
         value("sensor: bool", _is_sensor, _set_sensor),
         value(f"linearVelocity: {vector}", _velocity, _set_velocity),
         value(f"angularVelocity: {spin}", lambda s, b: b.angular_velocity / _DEGREES, _set_spin),
-        _field("mass: float", "mass"),
         _field("enabled: bool", "enabled"),
         _field("linearDamping: float", "damping"),
         _field("angularDamping: float", "angular_damping"),
-        _field("shapeDensity: float", "density"),
         value(
             "categoryBitsFilter: int",
             lambda s, body: category_of(body.layer),
-            lambda s, body, bits: setattr(_present(body), "layer", layer_of(bits)),
+            lambda s, body, bits: setattr(_present(s, body), "layer", layer_of(bits)),
             "The layer `category_N`; 1 is `default`.",
         ),
         method("getCategoryBitsFilter(shape: int) -> int", lambda s, b, _: category_of(b.layer)),
-        method("load()", lambda s, body: _present(body)),
+        method("load()", lambda s, body: _present(s, body)),
         method("getAttachedObject() -> Object", lambda s, body: body.entity),
     ]
 
@@ -133,7 +140,7 @@ def _solid(signature: str, shape: str, size: Callable[..., tuple[float, ...]]) -
             "center": center,
             "rotation": turn.euler(),
         }
-        body.shapes = [*_present(body).shapes, Shape().changed(**piece)]
+        body.shapes = [*_present(s, body).shapes, Shape().changed(**piece)]
         return len(body.shapes) - 1
 
     name = f"create{shape.title()}Shape"
@@ -143,14 +150,14 @@ def _solid(signature: str, shape: str, size: Callable[..., tuple[float, ...]]) -
     ]
 
 
-def _reshape(body: BodyHandle, **shape: object) -> int:
-    _present(body).change(**shape)
+def _reshape(s: Session, body: BodyHandle, **shape: object) -> int:
+    _present(s, body).change(**shape)
     return 0
 
 
 def _allow(s: Session, body: BodyHandle, *free: bool) -> None:
     locks = ([axis for axis, on in zip("xyz", free[at:], strict=False) if not on] for at in (0, 3))
-    _present(body).change(lock_position=next(locks), lock_rotation=next(locks))
+    _present(s, body).change(lock_position=next(locks), lock_rotation=next(locks))
 
 
 def _placed(body: BodyHandle) -> Object:
@@ -209,6 +216,8 @@ CLASSES = (
         "An entity's `body`. Setting anything on an entity without one gives it a static one.",
         [
             *_common("Vector3", "Vector3"),
+            _field("mass: float", "mass"),
+            _field("shapeDensity: float", "density"),
             method("setIsSensor(sensor: bool)", _set_sensor),
             method("setLinearVelocityClamped(velocity: Vector3)", _set_velocity),
             method("setAngularVelocityClamped(velocity: Vector3)", _set_spin),
@@ -245,8 +254,8 @@ CLASSES = (
             _solid("radius: float", "sphere", lambda r: (2 * r,) * 3),
             _solid("halfHeight radius: float", "capsule", lambda h, r: (2 * r, 2 * (h + r), 2 * r)),
             _solid("halfHeight radius: float", "cylinder", lambda h, r: (2 * r, 2 * h, 2 * r)),
-            method("createConvexHullShape() -> int", lambda s, b: _reshape(b, shape="hull")),
-            method("createMeshShape() -> int", lambda s, b: _reshape(b, shape="mesh")),
+            method("createConvexHullShape() -> int", lambda s, b: _reshape(s, b, shape="hull")),
+            method("createMeshShape() -> int", lambda s, b: _reshape(s, b, shape="mesh")),
         ],
         base="EntityHandle",
         needs=(Body,),
@@ -259,6 +268,8 @@ CLASSES = (
         "An entity's `body2d`, which has one shape.",
         [
             *_common("Vector2", "float"),
+            scaled("mass: float", "mass", PIXELS_PER_METRE, _present),
+            scaled("shapeDensity: float", "density", DENSITY_2D, _present),
             value(
                 "position: Vector2",
                 lambda s, b: _placed(b).world_position,
@@ -279,7 +290,7 @@ CLASSES = (
             ),
             method("applyForce(force point: Vector2, wake?: bool)", _push("apply_force")),
             method("applyForceToCenter(force: Vector2, wake?: bool)", _push("apply_force", 1)),
-            method("applyTorque(torque: float, wake?: bool)", _push("apply_torque", 1)),
+            method("applyTorque(torque: float, wake?: bool)", _twist("apply_torque")),
             method(
                 "applyLinearImpulse(impulse point: Vector2, wake?: bool)", _push("apply_impulse")
             ),
@@ -289,26 +300,28 @@ CLASSES = (
             ),
             method(
                 "applyAngularImpulse(impulse: float, wake?: bool)",
-                _push("apply_angular_impulse", 1),
+                _twist("apply_angular_impulse"),
             ),
             method(
                 "createBoxShape(width height: float) -> int",
-                lambda s, b, w, h: _reshape(b, shape="box", size=(w, h), center=(w / 2, h / 2)),
+                lambda s, b, w, h: _reshape(s, b, shape="box", size=(w, h), center=(w / 2, h / 2)),
                 "With a corner at the entity's origin.",
             ),
             method(
                 "createCenteredBoxShape(width height: float) -> int",
-                lambda s, b, *size: _reshape(b, shape="box", size=size, center=(0, 0)),
+                lambda s, b, *size: _reshape(s, b, shape="box", size=size, center=(0, 0)),
             ),
             method(
                 "createCircleShape(center: Vector2, radius: float) -> int",
-                lambda s, b, at, radius: _reshape(b, shape="circle", size=2 * radius, center=at),
+                lambda s, b, at, radius: _reshape(s, b, shape="circle", size=2 * radius, center=at),
             ),
         ],
         base="EntityHandle",
         needs=(Body2D,),
         find=lambda s, id: Body2DHandle(s.wrap(id, EntityHandle), Body2D),
-        make=lambda s: Object(body2d="static"),
+        make=lambda s: Object(
+            body2d={"type": "static", "density": Body2D.density / factor(s, DENSITY_2D)}
+        ),
     ),
     Class(
         "Body3DComponent",

@@ -3,6 +3,7 @@
 import json
 from typing import Any, TypeVar
 
+from footlight.animation.actions import Action, Actions
 from footlight.api.entity import EntityHandle
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
@@ -10,14 +11,15 @@ from footlight.assets.project import ProjectSettings
 from footlight.core.handles import row_of
 from footlight.core.vectors import Vec3
 from footlight.graphics2d.camera import Camera2D
-from footlight.scene.cameras import main_camera
-from footlight.scene.components import Component
+from footlight.scene.cameras import ancestors, main_camera
+from footlight.scene.components import Component, PrefabComponent
 from footlight.scene.world import System
 from footlight.scripting.faults import LimitError
 from footlight.user_data.settings import UserSettings
 from footlight.user_data.store import UserData
 
 E = TypeVar("E", bound=EntityHandle)
+SCENE_SUFFIX, PREFAB_SUFFIX = ".scene.yaml", ".prefab.yaml"
 MAX_SETTINGS_BYTES = 4 << 20
 PAUSE_GROUPS = {
     "actions": ("timers", "actions", "animation", "particles"),
@@ -42,8 +44,11 @@ class Session:
         """The ids that C++ is reading one by one."""
         self.path: list[Vec3] = []
         """What `Navigation.findPath` last found."""
-        self.preferences: dict[str, object] = {}
+        self.preferences: dict[str, Any] = {}
         """Settings of Doriax's that scripts read back. They last from scene to scene."""
+        if doriax := settings.doriax:
+            self.preferences["loadingScene"] = doriax.loading_scene
+            self.preferences["loadingDelay"] = doriax.loading_delay
         self.silent = False
         self._settings_bytes: int | None = None
 
@@ -51,6 +56,21 @@ class Session:
         self.scene, self.world, self.runtime = scene, scene.world, scene.world.runtime
         self.notes.clear()
         self.children.clear()
+        if self.settings.doriax:
+            self.world.events.post_update.add(self._play_child_scenes, self)
+
+    def _play_child_scenes(self, dt: float) -> None:
+        """In Doriax each scene has its own actions, so a menu moves over a paused level."""
+        if not (actions := self.world.systems.get(Actions)) or not actions.paused:
+            return
+        for row, action in list(self.world.enabled_rows(Action).items()):
+            if action.playing and any(map(self._is_child_scene, ancestors(self.world, row))):
+                self.world.system(Actions).advance(row, action, dt)
+
+    def _is_child_scene(self, row: int) -> bool:
+        use = self.world.get(row, PrefabComponent)
+        placed = use is not None and str(use.source).endswith(SCENE_SUFFIX)
+        return placed or any(child.id == self.world.ids[row] for child in self.children.values())
 
     def row(self, id: int) -> int:
         try:
@@ -76,13 +96,18 @@ class Session:
         return [system for kind, system in self.world.systems.items() if kind in kinds]
 
     @property
+    def camera2d(self) -> Camera2D | None:
+        row = main_camera(self.world) if Camera2D.key in self.world.component_types else 0
+        return self.world.get(row, Camera2D) if row else None
+
+    @property
     def canvas_scale(self) -> float:
         """The window's units to one of the canvas, which a 2D camera at its corner defines."""
-        row = main_camera(self.world) if Camera2D.key in self.world.component_types else 0
-        camera = self.world.get(row, Camera2D) if row else None
-        if camera is None or camera.whole_scale or any(camera.pivot):
-            return 1.0
-        return self.runtime.size[1] / camera.height or 1.0
+        (width, height), camera = self.runtime.size, self.camera2d
+        if camera and not camera.whole_scale and not any(camera.pivot):
+            return camera.zoom((width, height)) or 1.0
+        least = self.settings.doriax and self.settings.doriax.least_canvas
+        return (min(width / least[0], height / least[1]) if least else 0) or 1.0
 
     def paused(self, group: str) -> bool:
         return any(system.paused for system in self.systems(group))
