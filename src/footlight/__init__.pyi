@@ -1040,7 +1040,10 @@ class Camera2D(Component):
         bounds: Numbers | None = None,
         pivot: Numbers = (0.5, 0.5),
         behind: float = 0,
+        width: int = 1,
     ) -> None: ...
+    def zoom(self, size: tuple[float, float]) -> float:
+        """Return the pixels of a view of that size for each of the art's."""
     height: _Converting[int, int] = ...
     """The reference height: how many of the art's pixels it shows from top to bottom, at least."""
     pixels_per_unit: _Converting[float, float] = ...
@@ -1063,6 +1066,8 @@ class Camera2D(Component):
     """The point of the view at its position, from the bottom left (0, 0) to (1, 1)."""
     behind: _Converting[float, float] = ...
     """How far behind its position the view starts."""
+    width: _Converting[int, int] = ...
+    """How many of the art's pixels it shows from left to right, at least."""
 
 class Engine:
     """Runs a `Scene`, a scene file, or a project folder. Its scripts have started on return.
@@ -6749,6 +6754,8 @@ class Camera2DView:
     def pivot(self, value: Numbers) -> None: ...
     behind: float
     """How far behind its position the view starts."""
+    width: int
+    """How many of the art's pixels it shows from left to right, at least."""
     entity: EntityHandle
     """The entity that has the component."""
     def __bool__(self) -> bool: ...

@@ -163,7 +163,7 @@ def _gauge(document: Document, entity: Entity, key: str, made: Data) -> None:
     part = document.entity(fields, *CONTROLS[key])
     vertical = fields.text("type", "vertical" if is_slider else "").lower() == "vertical"
     made |= {"vertical": vertical, "value": fields.number("step" if is_slider else "value")}
-    made |= {"color": _color(part and part.part("ui")), "track_color": _color(entity.part("ui"))}
+    made |= {"color": _color(part.part("ui") if part else None), "track_color": _color(entity.part("ui"))}
     if any(each and "texture" in each.part("ui") for each in (entity, part)):
         fields.lose(
             "type", f"a {key} has its colours, but not its textures", "style it with a `theme`"

@@ -72,14 +72,17 @@ def _set_alpha(s: Session, it: Any, alpha: float) -> None:
         it.opacity = alpha
 
 
+def _letters(it: Any) -> str:
+    """Return the field with the colour of its text. A button stands for its label too."""
+    return "text_color" if isinstance(it, ui.Button) else "color"
+
+
 def _text_color(s: Session, it: Any) -> Any:
-    """A button stands for its label too."""
-    return (it.text_color if isinstance(it, ui.Button) else it.color) or WHITE
+    return getattr(it, _letters(it)) or WHITE
 
 
 def _set_text_color(s: Session, it: Any, *color: Any) -> None:
-    name = "text_color" if isinstance(it, ui.Button) else "color"
-    setattr(it, name, color[0] if len(color) == 1 else color)
+    setattr(it, _letters(it), color[0] if len(color) == 1 else color)
 
 
 def _focus(s: Session, it: Any) -> None:
