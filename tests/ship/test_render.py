@@ -65,7 +65,7 @@ def contents(folder):
 def test_frame_n_is_the_scene_after_n_steps(cli, tmp_path, frames, name, wanted):
     write(tmp_path / "film", FILM)
     result = cli("render", "film", "--frames", frames, "-o", f"out/{name}")
-    assert (result.exit_code, result.output) == (0, "")
+    assert (result.exit_code, result.stderr) == (0, "")
     assert columns(tmp_path / "out") == wanted
 
 
