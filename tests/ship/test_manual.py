@@ -41,7 +41,7 @@ def test_every_code_has_its_cause_and_fix():
 
 
 def options(command):
-    own = (option for option in command.params if isinstance(option, click.Option))
+    own = (each for each in command.params if isinstance(each, click.Option) and not each.hidden)
     return {word for option in own for word in option.opts if word.startswith("--")}
 
 
