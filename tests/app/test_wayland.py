@@ -71,4 +71,4 @@ def test_the_editor_opens_on_wayland(tmp_path, weston):
     done = footlight("edit", write(tmp_path / "game", FILES), *words, env=weston)
     assert done.returncode == 0, done.stderr
     with Image.open(tmp_path / "shot.png") as shot:
-        assert shot.getpixel((400, 100)) == pytest.approx((0, 0, 255), abs=10)
+        assert shot.getpixel((300, 122)) == pytest.approx((0, 0, 255), abs=10)
