@@ -4,6 +4,7 @@ test_window.py runs it, and then the export: level_building.py EMPTY_FOLDER [PIC
 """
 
 import sys
+import time
 
 from driver import driving
 
@@ -169,5 +170,5 @@ with driving(sys.argv[1], (1280, 720)) as user:
     user.menu("Project", "Export…", "Start with level")
     user.shot("export")
     user.click("Export")
-    user.until(lambda: "Copy" in user.places, 1500)
+    user.until(lambda: time.sleep(0.2) or "Copy" in user.places, 1500)
     user.shot("exported")

@@ -106,7 +106,9 @@ class AssetsPanel:
         self._refresh()
         imgui.same_line(0, gui.em())
         imgui.begin_child("items")
-        if not self._items and not self._words:
+        if not self._shell.asset_index.version:
+            gui.write("Reading the project's files…", theme.FAINT)
+        elif not self._items and not self._words:
             gui.write("Nothing here yet. Use New or Import, or drop files here.", theme.FAINT)
         side, gap = gui.em(5), imgui.get_style().item_spacing
         columns = max(int((imgui.get_content_region_avail().x + gap.x) / (side + gap.x)), 1)

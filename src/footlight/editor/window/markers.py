@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 from imgui_bundle import imgui
 
+from footlight.core.vectors import Numbers
 from footlight.editor.session import Editor
 from footlight.editor.window import gui, theme
 from footlight.editor.window.ui_handles import is_element_type
@@ -49,15 +50,25 @@ class Markers:
                 covers = chosen or drawn or not world.store.placed(row)
                 if covers and kind not in (CameraComponent, LightComponent):
                     continue
-                point = self._view.project(world.store.matrix(row)[3::4])
+                point = self._view.project(place := world.store.matrix(row)[3::4])
                 if point is not None and world.ids[row] in self._editor.tree:
                     x, y = (self._corner + np.array(point) / self._zoom).tolist()
                     back = theme.ACCENT if chosen else (*theme.DARKEST[:3], 0.8)
-                    self._canvas.add_circle_filled((x, y), gui.em(0.9), theme.packed(back))
+                    scale = self._scale(place)
+                    self._canvas.add_circle_filled((x, y), gui.em(0.9 * scale), theme.packed(back))
                     ink = theme.packed(theme.DARKEST if chosen else tint)
-                    self._canvas.add_text((x - half.x, y - half.y), ink, icon)
-                    under = row if math.hypot(mouse.x - x, mouse.y - y) < gui.em() else under
+                    corner = x - half.x * scale, y - half.y * scale
+                    self._canvas.add_text(imgui.get_font(), gui.em(scale), corner, ink, icon)
+                    under = row if math.hypot(mouse.x - x, mouse.y - y) < gui.em(scale) else under
         return under
+
+    def _scale(self, place: Numbers) -> float:
+        """Icons beyond the point that the view orbits shrink, so as not to bury a large level."""
+        eye, camera = self._view.eye, self._view.camera
+        if camera.size is not None or camera.target is None:
+            return 1.0
+        share = eye.distance(camera.target) / max(eye.distance(place), 1e-9)
+        return 1.0 if share > 0.75 else 0.8 if share > 0.5 else 0.6
 
 
 def has_marker(kind: type[Component]) -> bool:

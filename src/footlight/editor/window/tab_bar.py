@@ -40,6 +40,8 @@ class TabBar:
         self._shell, self._editor = shell, shell.editor
         self._shown: Tab | None = None
         """The tab that imgui last showed as selected."""
+        self._current: Tab | None = None
+        """The editor's in the last frame, which imgui may still be about to select."""
         context = imgui.get_current_context()
         # imgui would take Ctrl+Tab to go through its windows.
         context.config_nav_windowing_key_next = context.config_nav_windowing_key_prev = 0
@@ -49,7 +51,8 @@ class TabBar:
         if not imgui.begin_tab_bar("scenes", _BAR):
             return False
         editor, bar = self._editor, imgui.internal.get_current_tab_bar()
-        following, places = self._shown is not editor.tab, {}
+        following, places = not (self._shown is self._current is editor.tab), {}
+        self._current = editor.tab
         captions = Counter(map(_caption, editor.tabs))
         for tab in editor.tabs:
             ambiguous = tab.name and captions[_caption(tab)] > 1
