@@ -140,7 +140,8 @@ class Driver:
     def key(self, *chords):
         for chord in chords:
             self.send("keydown", chord)
-            self.send("keyup", chord, frames=3)
+            # Modifiers go up last, or on a slow machine X would repeat the bare letter.
+            self.send("keyup", *reversed(chord.split("+")), frames=3)
 
     def type(self, text):
         self.send("type", "--delay", 1, "--", text, frames=3)

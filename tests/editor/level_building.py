@@ -8,6 +8,11 @@ import time
 
 from driver import driving
 
+from footlight.editor.window.brushes import base
+
+# A stroke then depends only on its path, and not on how long this machine takes over it.
+base.MAX_FRAME_SECONDS = 0
+
 
 def create(at, *labels, name):
     user.click(user.seen(at), button=3)
