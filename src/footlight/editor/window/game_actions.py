@@ -31,8 +31,11 @@ def game_actions(shell: Shell, code: CodePanel) -> dict[str, MenuItem]:
             return
         names = "".join(f"\n    {tab.name}" for tab in tabs)
         text = f"The game will see only what is saved of:{names}"
-        answers = {"Save": partial(dialogs.save_all, shell, go, tabs), "Play Anyway": go}
-        dialogs.ask(shell, "Save before playing?", text, {**answers})
+        answers: dict[str, dialogs.Callback] = {
+            "Save": partial(dialogs.save_all, shell, go, tabs),
+            "Play Anyway": go,
+        }
+        dialogs.ask(shell, "Save before playing?", text, answers)
 
     def play() -> None:
         if editor.running:
