@@ -109,3 +109,9 @@ def test_an_earlier_recording_is_replaced_only_once_a_frame_has_run(project):
     assert len(read_recording(log).frames) == 8
     assert run("--frames", "2", "--record", "run.log").exit_code == 0
     assert len(read_recording(log).frames) == 2
+
+
+def test_a_frame_longer_than_the_engine_takes_is_refused_at_its_line(tmp_path):
+    write(tmp_path, {"run.log": '{"format": 1, "seed": 1}\n[0.1]\n[99999999]\n'})
+    with pytest.raises(ContentError, match=r"run\.log:3"):
+        read_recording(tmp_path / "run.log")

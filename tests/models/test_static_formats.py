@@ -114,6 +114,11 @@ def test_a_bad_ply_number_costs_its_face(tmp_path, old, new, line):
     assert (area(model), faults(library)) == (1, [("bad-value", f"a.ply:{line}")])
 
 
+def test_ply_rows_that_are_mostly_missing_are_refused(tmp_path):
+    data = ply().replace(b"property uchar red\n", b"property uchar red\n" * 99)
+    assert faults(read(tmp_path, "a.ply", data)[1]) == [("truncated", "a.ply:3")]
+
+
 def test_ply_textures_by_corner(tmp_path):
     text = "ply\ncomment TextureFile my red.png\nelement vertex 3\n"
     text += "".join(f"property float {axis}\n" for axis in "xyz")

@@ -73,7 +73,7 @@ class Fuzzer:
         warnings.simplefilter("error", RuntimeWarning)  # NumPy's, of overflow and NaN.
         signal.signal(signal.SIGPROF, hang)
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
-        longest = 6000 + max(map(len, self._harness.inputs))
+        longest = 6000 + max(path.stat().st_size for path in (self._folder / "corpus").iterdir())
         options = f"-max_len={longest}", "-len_control=0", f"-artifact_prefix={self._folder}/finds/"
         arguments = [sys.argv[0], str(self._folder / "corpus"), "-verbosity=0", *options]
         atheris.Setup(arguments, self._run, custom_mutator=self._mutate)
@@ -81,7 +81,9 @@ class Fuzzer:
 
     def _mutate(self, data: bytes, longest: int, seed: int) -> bytes:
         chance, content = random.Random(seed), data[1:]
-        if b"\0" in content or chance.random() < 0.3:
+        if chance.random() < 0.3:  # Most of a corpus is broken, and so never gets far.
+            content = self._harness.file_of(data)[2]
+        elif chance.random() < 0.4:
             return data[:1] + bytes(atheris.Mutate(content, longest - 1))
         return (data[:1] + mutate(content, self._words, chance))[:longest]
 

@@ -40,5 +40,7 @@ class Harness(ExitStack):
         finally:
             (folder / name).write_bytes(sound)
         for fault in faults:
-            assert fault.file and fault.fix and fault.code != "internal", fault
+            # An exception in the game's own code has no fix.
+            assert fault.code == "script" or (fault.file and fault.fix), fault
+            assert fault.code != "internal", fault
         return list(faults)

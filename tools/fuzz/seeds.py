@@ -126,11 +126,19 @@ def stonehearth() -> Seeds:
         yield from map(_files, sorted(TESTS.glob(f"horde/cases/{kind}-*/")))
 
 
+def drawables() -> Seeds:
+    """One folder, so that one engine and its compiled shaders serve them all."""
+    static, files = _tests("models.test_static_formats").FILES, dict[str, str | bytes]()
+    for number, seed in enumerate([*gltf(), *obj(), _tests("models.test_ogre_meshes").XML]):
+        files |= {f"{number}/{name}": content for name, content in seed.items()}
+    files |= {"a.material": SHADER_SYSTEM, "a.material.yaml": MATERIAL, **_picture()}
+    files["b.material"] = "material Stone {}\nmaterial Moss {}"
+    yield files | {name: static[name] for name in ("a.dae", "text.fbx", "text.ply", "a.vox")}
+
+
 def documents() -> Seeds:
-    yield {"a.scene.yaml": GAME, "game.py": CONTROLS, "a.material.yaml": MATERIAL} | {
-        "a.material": SHADER_SYSTEM,
-        **_picture(),
-    }
+    paints = {"a.material.yaml": MATERIAL, "a.material": SHADER_SYSTEM, **_picture()}
+    yield {"a.scene.yaml": GAME, "game.py": CONTROLS, **paints}
     cases = "ogre/cases/compositor-basic", "horde/cases/material-rewire", "horde/cases/material-xml"
     for case in *cases, "horde/cases/pipeline-postprocess", "horde/cases/cubemitter-channels":
         yield _files(TESTS / case)
@@ -145,10 +153,7 @@ def doriax() -> Seeds:
 
     for module in "importer.test_imported_2d", "importer.test_imported_3d":
         for test in vars(_tests(module)).values():
-            if inspect.isfunction(test) and [*inspect.signature(test).parameters] == [
-                "doriax",
-                "play",
-            ]:
+            if inspect.isfunction(test) and str(inspect.signature(test)) == "(doriax, play)":
                 with TemporaryDirectory() as folder:
                     with suppress(StopIteration):
                         test(project := _tests("doriax_files").DoriaxProject(Path(folder)), play)

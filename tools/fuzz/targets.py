@@ -15,6 +15,7 @@ from footlight.assets.model import Model
 from footlight.core.arithmetic import calculate
 from footlight.core.diagnostics import Diagnostic, Diagnostics
 from footlight.engine.engine import Engine
+from footlight.engine.previews import show
 from footlight.engine.readers import standard_library
 from footlight.importer.project import convert
 from footlight.lsp import faults, outline
@@ -66,6 +67,21 @@ def _assert_drawable(model: Model) -> None:
 
 
 @contextmanager
+def draw(folder: Path) -> Iterator[Use]:
+    def use(name: str) -> Iterable[Diagnostic]:
+        game.reload()
+        show(game, game.library.files.on_disk(folder / name))
+        game.advance(0.3)
+        game.render(8, 8)
+        assert not game.renderer.device.error()
+        return game.diagnostics
+
+    with Engine(root=folder, on_diagnostic=None) as game:
+        game.library.keep_good = False
+        yield use
+
+
+@contextmanager
 def import_and_play(folder: Path) -> Iterator[Use]:
     def use(name: str) -> Iterable[Diagnostic]:
         project = convert(folder, report := Diagnostics())
@@ -93,8 +109,8 @@ def type_in_editor(folder: Path) -> Iterator[Use]:
     def use(name: str) -> Iterable[Diagnostic]:
         path = folder / name
         workspace.set_text(path.as_uri(), text := path.read_bytes().decode(errors="replace"))
-        project, document = opened = workspace.get(path.as_uri()) or (None, None)
-        assert project and document, opened
+        assert (opened := workspace.get(path.as_uri()))
+        project, document = opened
         analysis = project.analysis(document)
         outline.symbols(document, analysis.symbols)
         for swatch in analysis.swatches:
@@ -161,6 +177,12 @@ TARGETS = {
     ),
     "material": Target(
         seeds.materials, ".yaml", "assets.material_file assets.inline assets.yaml core.kinds", load
+    ),
+    "drawing": Target(
+        seeds.drawables,
+        ".gltf .obj .mesh.xml .material .yaml .dae .fbx .ply .vox",
+        "assets.model assets.mesh assets.inline render.surfaces render.passes render.legacy.fixed",
+        draw,
     ),
     "doriax": Target(seeds.doriax, ".yaml .scene .bundle", "importer", import_and_play),
     "arithmetic": Target(seeds.sums, ".txt", "core.arithmetic", type_in_field),

@@ -128,11 +128,12 @@ class _Scene:
     def _parts(self, geometry: Element, use: Element) -> list[Part]:
         if geometry not in self._meshes:
             self._meshes[geometry] = list(self._geometry.meshes(geometry))
+        two_sided = is_two_sided(geometry)
         bindings = {each.get("symbol"): each for each in use.iter("instance_material")}
         return [
             Part(
                 mesh.data,
-                self._material(mesh, bindings.get(mesh.symbol), is_two_sided(geometry)),
+                self._material(mesh, bindings.get(mesh.symbol), two_sided),
                 name=geometry.get("name", ""),
                 where=self._document.at(mesh.element),
             )

@@ -112,6 +112,9 @@ class PlyFile:
 
     def _read(self, element: Element, widths: NDArray[np.intp] | None) -> None:
         """Read all rows at once if their lists are as long as those of the first, else singly."""
+        # A slip costs its row, but rows that are mostly missing would take long to fill in.
+        if widths is not None and 2 * widths.sum() < 8 * element.count * len(element.properties):
+            raise _cut_short(element)
         start = self._offset
         lengths = [*map(len, self._row(element, 0, widths))]
         self._offset, fields = start, []
