@@ -10,7 +10,8 @@ from pathlib import Path
 
 _TOKEN = re.compile(rb'"[^"\n]*"|\[[^][\n]*\]|\{[^{}\n]*\}|-?[\w.]+')
 _WORD = re.compile(rb"-?[\w.]+")
-_ODD = "0 1 2 -1 0.5 255 65536 99999999 4294967296 1e-40 1e17 -1e38 1e308 1e999 nan .nan .inf ²"
+_NUMBER = re.compile(rb"-?\b[0-9][0-9.]*")
+_ODD = "0 1 2 -1 0.5 255 65536 99999999 4294967296 1e-40 1e11 -1e9 -1e38 1e308 1e999 nan .nan .inf ²"
 _VALUES = [*f'{_ODD} null true [] {{}} [0] [[]] "" "\\ud800"'.encode().split(), b"9" * 5000, b""]
 _BINARY = [
     *(struct.pack(code, n) for code in ("<f", "<d") for n in (0, 1e-40, 1e11, -3e38, inf, nan)),
@@ -40,7 +41,7 @@ def mutate(text: bytes, words: Sequence[bytes], chance: random.Random) -> bytes:
         at = chance.randrange(len(lines))
         lines[at : at + chance.randrange(2)] = chance.choices(lines, k=chance.randrange(2))
         return b"\n".join(lines)
-    if not (tokens := list(chance.choice([_WORD, _WORD, _TOKEN]).finditer(text))):
+    if not (tokens := list(chance.choice([_NUMBER, _WORD, _TOKEN]).finditer(text))):
         return text
     old = chance.choice(tokens)
     choices = [_VALUES, [chance.choice(tokens)[0]]]

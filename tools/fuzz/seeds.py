@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import json
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -188,4 +189,6 @@ def saved_games() -> Seeds:
             with Engine(folder) as game:
                 game.step(15)
                 game.scene.save(SLOT)
-            yield _files(folder)
+            # Without this, most mutations would fall among the 625 numbers of `random`'s state.
+            text = (folder / SLOT).read_text("utf-8")
+            yield _files(folder) | {SLOT: re.sub(r"  global_random:\n.*\n", "", text)}

@@ -1,6 +1,7 @@
 """The system that runs tweens and timers on game time, or on real time."""
 
 import heapq
+import math
 from collections.abc import Callable, Generator, Mapping
 from itertools import count
 from typing import Any
@@ -11,6 +12,8 @@ from footlight.scene.world import System, World
 NEARLY = 1e-6
 """Sums of sixtieths fall short of whole seconds by less than this."""
 MIN_PERIOD = 1e-3
+MAX_OVERDUE_CALLS = 1000
+"""Of a repeating timer in a saved game."""
 
 
 class Job:
@@ -62,8 +65,11 @@ class Job:
 
     def resume(self, scheduler: "Scheduler", owner: int, progress: Mapping[str, Any]) -> None:
         """Go on from that `progress`. It is newly defined, or has been suspended."""
+        due = float(progress["due"])
+        if math.isnan(due + self.delay + self.seconds):  # It would hold up the whole queue.
+            raise ValueError("one of its times is not a number")
         scheduler, self.held_since = scheduler.own(self, owner), None
-        scheduler.at(self, scheduler.now + float(progress["due"]))
+        scheduler.at(self, scheduler.now + due)
         if progress.get("held"):
             self.hold()
         scheduler.hold_if_idle(self)
@@ -114,6 +120,11 @@ class Timer(Job):
     def define(self, definition: Mapping[str, Any]) -> None:
         seconds, unscaled = float(definition["seconds"]), bool(definition.get("unscaled"))
         Timer.__init__(self, seconds, definition["call"], definition["loop"], unscaled)
+
+    def resume(self, scheduler: "Scheduler", owner: int, progress: Mapping[str, Any]) -> None:
+        earliest = -MAX_OVERDUE_CALLS * max(self.delay, MIN_PERIOD) if self._loop else -math.inf
+        due = max(float(progress["due"]), earliest)
+        super().resume(scheduler, owner, {**progress, "due": due})
 
     def run(self, scheduler: "Scheduler", due: float) -> None:
         if not self._loop:
