@@ -131,6 +131,15 @@ def test_elements_are_drawn_in_the_files_order_and_child_scenes_over_them(doriax
     assert [tuple(picture[5, x, :3]) for x in (20, 50, 80)] == [BLUE, GREEN, RED]
 
 
+@pytest.mark.parametrize(
+    ("preset", "rect"), [("CENTER", (60, 55, 40, 20)), ("BOTTOM_WIDE", (0, 105, 160, 20))]
+)
+def test_a_preset_beats_stale_anchors(doriax, play, preset, rect):
+    stale = layout(40, 20, (0, 0), (0, 5)) | {"anchorPreset": preset}
+    doriax.scene(entity(1, "Box", uilayout=stale, image={}), kind="scene_ui")
+    assert play().scene.find("Box").rect == rect
+
+
 def test_the_default_sky_is_day_wherever_the_sun_is(doriax, play):
     doriax.scene(
         entity(1, "Sky", None, sky={"useDefaultTexture": True}),

@@ -16,6 +16,26 @@ _ANCHORS = (
     ("left", "center", "right"),
     ("bottom_left", "bottom", "bottom_right"),
 )
+_PRESETS: dict[str, tuple[float | None, float | None] | None] = {
+    "none": None,
+    "top_left": (0, 0),
+    "center_top": (0.5, 0),
+    "top_right": (1, 0),
+    "center_left": (0, 0.5),
+    "center": (0.5, 0.5),
+    "center_right": (1, 0.5),
+    "bottom_left": (0, 1),
+    "center_bottom": (0.5, 1),
+    "bottom_right": (1, 1),
+    "left_wide": (0, None),
+    "vertical_center_wide": (0.5, None),
+    "right_wide": (1, None),
+    "top_wide": (None, 0),
+    "horizontal_center_wide": (None, 0.5),
+    "bottom_wide": (None, 1),
+    "full_layout": (None, None),
+}
+"""The anchor on each axis; None where it fills its parent."""
 _SIDES = ("Left", "Top", "Right", "Bottom")
 _DEFAULT_LINE_HEIGHT = 1.172
 """Of Doriax's default font, in ems."""
@@ -76,10 +96,12 @@ def _axis(layout: Fields, axis: int, position: float) -> tuple[int, float | str,
         layout.number(("width", "height")[axis]),
         layout.vector("positionOffset", 0, 0)[axis],
     )
+    # Doriax works out the anchors from a preset in every frame, so the saved ones may be stale.
+    if preset := _PRESETS[layout.choice("anchorPreset", _PRESETS)]:
+        anchor = preset[axis]
+        return (0, moved, "100%") if anchor is None else (int(2 * anchor), moved, length)
     if start == end and start in (0, 0.5, 1):
-        offset = low + start * (high - low)
-        # A preset centres an odd length on a whole pixel.
-        return int(2 * start), moved + (0 if abs(offset) < 1 else offset), length
+        return int(2 * start), moved + low + start * (high - low), length
     if start < end and not (low or high or (start and moved)):
         return 0, f"{100 * start:g}%" if start else moved, f"{100 * (end - start):g}%"
     return 0, position, length
@@ -140,7 +162,7 @@ def _button(document: Document, entity: Entity, fields: Fields) -> Data:
             made["text"]
             and layout
             and layout.flag("usingAnchors")
-            and {layout.number("anchorPointLeft"), layout.number("anchorPointTop")} != {0.5}
+            and {_axis(layout, axis, 0)[0] for axis in (0, 1)} != {1}
         ):
             layout.lose("anchorPreset", "a button's label is centred", "use a `text` child")
     return made
@@ -163,7 +185,10 @@ def _gauge(document: Document, entity: Entity, key: str, made: Data) -> None:
     part = document.entity(fields, *CONTROLS[key])
     vertical = fields.text("type", "vertical" if is_slider else "").lower() == "vertical"
     made |= {"vertical": vertical, "value": fields.number("step" if is_slider else "value")}
-    made |= {"color": _color(part.part("ui") if part else None), "track_color": _color(entity.part("ui"))}
+    made |= {
+        "color": _color(part.part("ui") if part else None),
+        "track_color": _color(entity.part("ui")),
+    }
     if any(each and "texture" in each.part("ui") for each in (entity, part)):
         fields.lose(
             "type", f"a {key} has its colours, but not its textures", "style it with a `theme`"
