@@ -1,4 +1,4 @@
-"""Mutations of whole numbers, words and lines, which get past a format's syntax where bytes do not."""
+"""Mutations of whole numbers, words and lines, which get further into a parser than bytes do."""
 
 import ast
 import random
@@ -11,7 +11,7 @@ from pathlib import Path
 _TOKEN = re.compile(rb'"[^"\n]*"|\[[^][\n]*\]|\{[^{}\n]*\}|-?[\w.]+')
 _WORD = re.compile(rb"-?[\w.]+")
 _NUMBER = re.compile(rb"-?\b[0-9][0-9.]*")
-_ODD = "0 1 2 -1 0.5 255 65536 99999999 4294967296 1e-40 1e11 -1e9 -1e38 1e308 1e999 nan .nan .inf ²"
+_ODD = "0 1 2 -1 0.5 65536 99999999 4294967296 1e-40 1e11 -1e9 -1e38 1e308 1e999 nan .nan .inf ²"
 _VALUES = [*f'{_ODD} null true [] {{}} [0] [[]] "" "\\ud800"'.encode().split(), b"9" * 5000, b""]
 _BINARY = [
     *(struct.pack(code, n) for code in ("<f", "<d") for n in (0, 1e-40, 1e11, -3e38, inf, nan)),

@@ -138,8 +138,8 @@ def drawables() -> Seeds:
 
 
 def documents() -> Seeds:
-    paints = {"a.material.yaml": MATERIAL, "a.material": SHADER_SYSTEM, **_picture()}
-    yield {"a.scene.yaml": GAME, "game.py": CONTROLS, **paints}
+    paints = {"a.material.yaml": MATERIAL, "a.material": SHADER_SYSTEM}
+    yield {"a.scene.yaml": GAME, "game.py": CONTROLS, **paints, **_picture()}
     cases = "ogre/cases/compositor-basic", "horde/cases/material-rewire", "horde/cases/material-xml"
     for case in *cases, "horde/cases/pipeline-postprocess", "horde/cases/cubemitter-channels":
         yield _files(TESTS / case)

@@ -70,7 +70,9 @@ def _assert_drawable(model: Model) -> None:
 def draw(folder: Path) -> Iterator[Use]:
     def use(name: str) -> Iterable[Diagnostic]:
         game.reload()
-        show(game, game.library.files.on_disk(folder / name))
+        file = game.library.find(name, exact=True)
+        assert file
+        show(game, file)
         game.advance(0.3)
         game.render(8, 8)
         assert not game.renderer.device.error()
@@ -109,7 +111,8 @@ def type_in_editor(folder: Path) -> Iterator[Use]:
     def use(name: str) -> Iterable[Diagnostic]:
         path = folder / name
         workspace.set_text(path.as_uri(), text := path.read_bytes().decode(errors="replace"))
-        assert (opened := workspace.get(path.as_uri()))
+        opened = workspace.get(path.as_uri())
+        assert opened
         project, document = opened
         analysis = project.analysis(document)
         outline.symbols(document, analysis.symbols)

@@ -248,7 +248,9 @@ class MeshXml:
         translation, rotation, scale = self._placement(key, "translate", "rotate")
         return [self._number(key, "time"), *rotation, *translation, *scale]
 
-    def _placement(self, element: Element, move: str, turn: str, lenient: bool = False) -> tuple[list[float], ...]:
+    def _placement(
+        self, element: Element, move: str, turn: str, lenient: bool = False
+    ) -> tuple[list[float], ...]:
         position, rotation, scale = [0.0] * 3, [0.0, 0.0, 0.0, 1.0], [1.0] * 3
         for part in element:
             with self._or_else("a default is used") if lenient else nullcontext():

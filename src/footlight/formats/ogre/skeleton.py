@@ -126,7 +126,11 @@ def _joint(bone: Bone, nodes: dict[int, int], report: Diagnostics) -> Joint:
 
 
 def _tracks(
-    animation: MeshAnimation, joints: tuple[Joint, ...], nodes: dict[int, int], factor: float, report: Diagnostics
+    animation: MeshAnimation,
+    joints: tuple[Joint, ...],
+    nodes: dict[int, int],
+    factor: float,
+    report: Diagnostics,
 ) -> Iterator[Track]:
     """Yield tracks for only what moves, so that clips for different limbs can be layered."""
     what = f"clip {animation.name!r}"
