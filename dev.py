@@ -63,19 +63,20 @@ def make_venv() -> None:
         run(sys.executable, "-m", "venv", "--clear", VENV)
 
 
-def install(extra: str = "", packages: str = "") -> None:
-    """Install Footlight with an extra, unless that was done since the build's inputs changed."""
+def install(extras: str = "", packages: str = "") -> None:
+    """Install Footlight with extras, unless that was done since the build's inputs changed."""
     install_system_packages(packages)
     inputs = sorted(path for pattern in BUILD_INPUTS for path in ROOT.glob(pattern))
-    digest = hashlib.sha256(b"".join(map(Path.read_bytes, [Path(__file__), *inputs]))).digest()
-    stamp = VENV / f".installed-{extra or 'engine'}"
-    if PYTHON.exists() and stamp.exists() and stamp.read_bytes() == digest:
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, inputs))).hexdigest()
+    stamp, wanted = VENV / ".footlight", {digest, *extras.split()}
+    done = set(stamp.read_text("ascii").split()) if PYTHON.exists() and stamp.exists() else set()
+    if wanted <= done:
         return
-    target = f".[{extra}]" if extra else "."
+    target = f".[{','.join(extras.split())}]" if extras else "."
     print(f"Installing {target} into {VENV}", flush=True)
     make_venv()
     module("pip", "install", "-q", "-e", target)
-    stamp.write_bytes(digest)
+    stamp.write_text(" ".join(wanted | done if digest in done else wanted), "ascii")
 
 
 def demo(*options: str) -> None:
@@ -130,7 +131,7 @@ def api() -> None:
 
 def docs() -> None:
     """Build the manual as a site, in site/."""
-    install("docs")
+    install("dev")
     module("mkdocs", "build", NO_MKDOCS_2_WARNING="1")
     print(f"To read and search it: {PYTHON} -m http.server -b 127.0.0.1 -d site")
 
@@ -142,7 +143,7 @@ def vscode() -> None:
 
 def bench() -> None:
     """Run the benchmarks, on Linux. It fails if any misses its target."""
-    install("bench,dev", TEST_PACKAGES)
+    install("bench dev", TEST_PACKAGES)
     missed = []
     for name in BENCHMARKS.split():
         print("==", name, flush=True)
