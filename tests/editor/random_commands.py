@@ -29,7 +29,8 @@ from footlight.editor.camera import ViewportCamera
 from footlight.editor.dragging import TransformDrag
 from footlight.editor.effective import IN_EFFECT
 from footlight.editor.grouping import group
-from footlight.editor.project_settings import SettingsDraft
+from footlight.editor.main_camera import make_main, window_cameras
+from footlight.editor.project_settings import SettingsDraft, set_start_scene
 from footlight.editor.sections import Part
 from footlight.editor.tree import TOP, CommandError
 from footlight.editor.unpacking import unpack
@@ -276,6 +277,7 @@ ENTITIES = [
     lambda e, r: commands.paste(e, commands.copy(e)),
     cut_and_paste,
     lambda e, r: group(e),
+    lambda e, r: make_main(e, one_of(r, window_cameras(e))),
     lambda e, r: commands.reparent(e, e.selection, TOP, anyone(e, r)),
     lambda e, r: commands.reparent(e, e.selection, anyone(e, r), anyone(e, r)),
     lambda e, r: commands.reparent(e, [one_of(r, e.document.walk())], leader(e)),
@@ -320,5 +322,6 @@ ASSETS = [
     share_material,
     change_material,
     change_project,
+    lambda e, r: set_start_scene(e),
 ]
 GROUPS = ENTITIES, SECTIONS, VIEWPORT, PREFABS, ASSETS
