@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pytest
+from models.support import library_of
 from PIL import Image as Picture
 from PIL import ImageFont
 
@@ -299,3 +300,12 @@ def test_a_caster_of_another_scheme_is_reported(project):
     text = "material M { technique { pass {} }\ntechnique { scheme Glow\nshadow_caster_material M\npass {} } }"
     project.save({"a.material": text}).material()
     assert faults(project) == [(3, "warning", "ignored")]
+
+
+def test_a_definition_that_cannot_be_built_is_not_called_missing(tmp_path):
+    library = library_of(tmp_path, {"a.fontdef": "font Frame {}"})
+    assert library.require(Font, "Frame") is None
+    assert [fault.message for fault in library.report] == [
+        "font 'Frame' has no source",
+        "font 'Frame' cannot be built",
+    ]

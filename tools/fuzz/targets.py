@@ -48,7 +48,7 @@ def load(folder: Path) -> Iterator[Use]:
             if reader := library.reader_of(file):
                 json.dumps(reader.inspect([file]), allow_nan=False)
                 for kind, asset_name in reader.contents(file):
-                    asset: object = library.require(kind, asset_name)
+                    asset: object = library.require(kind, asset_name, file.at())
                     assert asset is not None or library.report.errors
                     if isinstance(asset, Model):
                         _assert_drawable(asset)

@@ -406,7 +406,10 @@ class Library:
             return Diagnostic(severity, where, "outside-location", message, fix)
         fix = "create it, or add its folder as a location (--assets, or assets=[...])"
         if len(self.report) < MAX_SUGGESTED:
-            fix = self._suggestion(name, [] if kind is None else self.names(kind), kind, fix)
+            if name in (known := [] if kind is None else self.names(kind)):
+                message, fix = f"{what} {name!r} cannot be built", "correct its definition's errors"
+                return Diagnostic(severity, where, "missing-asset", message, fix)
+            fix = self._suggestion(name, known, kind, fix)
         return Diagnostic(severity, where, "missing-asset", f"no {what} is named {name!r}", fix)
 
     def _suggestion(self, name: str, known: list[str], kind: type | None, otherwise: str) -> str:
