@@ -4,6 +4,7 @@ import json
 import sys
 import threading
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from footlight.assets.files import SKIPPED_FOLDERS, walk_folders
@@ -80,18 +81,30 @@ class Watcher:
             watch_filter=lambda _, path: _matters(Path(path), folders),
             step=QUIET_MS,
             debounce=20 * QUIET_MS,
-            stop_event=self._stop,
-            rust_timeout=QUIET_MS,
-            yield_on_timeout=True,
+            stop_event=_StopCheck(self._stop, self._saved),
+            rust_timeout=0,  # A change that arrives during a timeout is dropped.
             ignore_permission_denied=True,
         )
-        for number, changes in enumerate(batches):
-            # Always report the first batch: files may have been saved before watching began.
-            if changes or not number:
-                self._saved.set()
+        for changes in batches:
+            self._saved.set()
             added = (Path(path) for change, path in changes if change == watchfiles.Change.added)
             if BY_FOLDER and any(path.is_dir() for path in added):
                 return
+
+
+@dataclass
+class _StopCheck:
+    """Asked once watching has begun. It then reports a save, since any before that went unseen."""
+
+    stop: threading.Event
+    saved: threading.Event
+    begun: bool = False
+
+    def is_set(self) -> bool:
+        if not self.begun:
+            self.begun = True
+            self.saved.set()
+        return self.stop.is_set()
 
 
 def _matters(path: Path, folders: set[Path]) -> bool:
