@@ -120,7 +120,7 @@ project = tomllib.load(sys.stdin.buffer)['project']
 print($1, sep='\n')" < "$REPO/pyproject.toml"
 }
 requirements=$(read_project "*project['dependencies'], *(name
-    for extra, names in project['optional-dependencies'].items() if extra not in ('bench', 'docs')
+    for extra, names in project['optional-dependencies'].items() if extra not in ('bench', 'docs', 'fuzz')
     for name in names if not name.startswith('footlight'))")
 
 once unpack_wine
