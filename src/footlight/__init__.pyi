@@ -3103,19 +3103,28 @@ class _ParticlesKeywords(Object):
     destroy_at_end: InitVar[bool] = ...
     rate: InitVar[float | None] = ...
     count: InitVar[int | None] = ...
+    count_variance: InitVar[int] = ...
     duration: InitVar[float | None] = ...
     lifetime: InitVar[float | Numbers | None] = ...
     speed: InitVar[float | Numbers | None] = ...
     direction: InitVar[Numbers | None] = ...
     spread: InitVar[float | None] = ...
+    velocity: InitVar[Numbers | None] = ...
+    velocity_variance: InitVar[Numbers] = ...
     shape: InitVar[Literal["box", "sphere", "cylinder"] | None] = ...
     extent: InitVar[Numbers | float | None] = ...
+    hollow: InitVar[float] = ...
     gravity: InitVar[Numbers | None] = ...
+    gravity_variance: InitVar[Numbers] = ...
     drag: InitVar[float | None] = ...
     size: InitVar[float | Numbers | None] = ...
     growth: InitVar[Numbers | float | None] = ...
+    growth_seconds: InitVar[float | None] = ...
     spin: InitVar[float | Numbers | None] = ...
     color: InitVar[ColorLike | Sequence[ColorLike] | None] = ...
+    color_seconds: InitVar[float | None] = ...
+    opacity: InitVar[Numbers | float | None] = ...
+    opacity_seconds: InitVar[float | None] = ...
     texture: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
     blend: InitVar[Literal["alpha", "add"] | None] = ...
     material: InitVar[PathLike | MaterialAsset | Material | Fields | None] = ...
@@ -3156,6 +3165,8 @@ class _ParticlesMembers:
     """Particles a second."""
     count: int | None
     """The size of a burst at the start. No more are emitted unless there is a `rate`."""
+    count_variance: int
+    """How many more or fewer than `count` a burst may have."""
     duration: float | None
     """Seconds of emitting."""
     lifetime: _Attribute[float | Vec2 | None, float | Numbers | None]
@@ -3166,22 +3177,38 @@ class _ParticlesMembers:
     """The direction of emission."""
     spread: float | None
     """The greatest angle from `direction`, in degrees."""
+    velocity: _Attribute[Vec3 | None, Numbers | None]
+    """Added to what `speed` and `direction` give, in the entity's axes."""
+    velocity_variance: _Attribute[Vec3, Numbers]
+    """How far each particle's may lie from `velocity`, on each axis."""
     shape: Literal["box", "sphere", "cylinder"] | None
     """The volume that particles start in."""
     extent: _Attribute[Vec3 | None, Numbers | float | None]
     """The size of the shape that particles start in; Y is along `direction`."""
+    hollow: float
+    """The fraction of `shape`, from its middle, in which none start. A cylinder becomes a ring."""
     gravity: _Attribute[Vec3 | None, Numbers | None]
     """The particles' acceleration."""
+    gravity_variance: _Attribute[Vec3, Numbers]
+    """How far each particle's may lie from `gravity`, on each axis."""
     drag: float | None
     """How quickly they slow, per second."""
     size: _Attribute[float | Vec2 | None, float | Numbers | None]
     """In units across: one number, or a random range."""
     growth: _Attribute[tuple[float, ...] | None, Numbers | float | None]
     """Size factors, interpolated over a particle's lifetime."""
+    growth_seconds: float | None
+    """The time that `growth` spans, in place of the lifetime."""
     spin: _Attribute[float | Vec2 | None, float | Numbers | None]
     """Degrees a second, from a random angle: one number, or a random range."""
     color: _Attribute[Color | tuple[Color, ...] | None, ColorLike | Sequence[ColorLike] | None]
-    """A colour, or several to interpolate over a particle's lifetime over a particle's life."""
+    """A colour, or several to interpolate over a particle's lifetime."""
+    color_seconds: float | None
+    """The time that `color` spans, in place of the lifetime."""
+    opacity: _Attribute[tuple[float, ...] | None, Numbers | float | None]
+    """Alpha factors, interpolated over a particle's lifetime, in place of the effect's fading."""
+    opacity_seconds: float | None
+    """The time that `opacity` spans, in place of the lifetime."""
     texture: _Attribute[
         str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
     ]
@@ -3280,19 +3307,28 @@ class Particles(_ParticlesMembers, _ParticlesKeywords):
         destroy_at_end: bool = False,
         rate: float | None = None,
         count: int | None = None,
+        count_variance: int = 0,
         duration: float | None = None,
         lifetime: float | Numbers | None = None,
         speed: float | Numbers | None = None,
         direction: Numbers | None = None,
         spread: float | None = None,
+        velocity: Numbers | None = None,
+        velocity_variance: Numbers = (0, 0, 0),
         shape: Literal["box", "sphere", "cylinder"] | None = None,
         extent: Numbers | float | None = None,
+        hollow: float = 0,
         gravity: Numbers | None = None,
+        gravity_variance: Numbers = (0, 0, 0),
         drag: float | None = None,
         size: float | Numbers | None = None,
         growth: Numbers | float | None = None,
+        growth_seconds: float | None = None,
         spin: float | Numbers | None = None,
         color: ColorLike | Sequence[ColorLike] | None = None,
+        color_seconds: float | None = None,
+        opacity: Numbers | float | None = None,
+        opacity_seconds: float | None = None,
         texture: PathLike | Image | RenderTexture | Fields | None = None,
         blend: Literal["alpha", "add"] | None = None,
         material: PathLike | MaterialAsset | Material | Fields | None = None,
@@ -5147,11 +5183,26 @@ class _ButtonKeywords(Panel):
     text_color: InitVar[ColorLike | None] = ...
     disabled: InitVar[bool] = ...
     autofocus: InitVar[bool] = ...
+    text_anchor: InitVar[
+        Literal[
+            "top_left",
+            "top",
+            "top_right",
+            "left",
+            "center",
+            "right",
+            "bottom_left",
+            "bottom",
+            "bottom_right",
+        ]
+    ] = ...
+    text_offset: InitVar[Numbers] = ...
     hover_color: InitVar[ColorLike | None] = ...
     pressed_color: InitVar[ColorLike | None] = ...
     disabled_color: InitVar[ColorLike | None] = ...
     hover_image: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
     pressed_image: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
+    disabled_image: InitVar[PathLike | Image | RenderTexture | Fields | None] = ...
 
 class _ButtonMembers:
     @property
@@ -5173,6 +5224,20 @@ class _ButtonMembers:
     """Whether it takes keyboard and gamepad focus whenever it appears."""
     text: str
     """Its label."""
+    text_anchor: Literal[
+        "top_left",
+        "top",
+        "top_right",
+        "left",
+        "center",
+        "right",
+        "bottom_left",
+        "bottom",
+        "bottom_right",
+    ]
+    """Where its label lies, within its padding."""
+    text_offset: _Attribute[Vec2, Numbers]
+    """Moves its label from there: right and down."""
     hover_color: _Attribute[Color | None, ColorLike | None]
     """Its colour under the pointer."""
     pressed_color: _Attribute[Color | None, ColorLike | None]
@@ -5187,6 +5252,10 @@ class _ButtonMembers:
         str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
     ]
     """Its image while it is held down."""
+    disabled_image: _Attribute[
+        str | Image | RenderTexture | None, PathLike | Image | RenderTexture | Fields | None
+    ]
+    """Its image while it is disabled. Its label then does not fade."""
 
 class Button(_ButtonMembers, _ButtonKeywords):
     """A panel with a label, which can be clicked."""
@@ -5313,11 +5382,24 @@ class Button(_ButtonMembers, _ButtonKeywords):
         text_color: ColorLike | None = None,
         disabled: bool = False,
         autofocus: bool = False,
+        text_anchor: Literal[
+            "top_left",
+            "top",
+            "top_right",
+            "left",
+            "center",
+            "right",
+            "bottom_left",
+            "bottom",
+            "bottom_right",
+        ] = "center",
+        text_offset: Numbers = (0, 0),
         hover_color: ColorLike | None = None,
         pressed_color: ColorLike | None = None,
         disabled_color: ColorLike | None = None,
         hover_image: PathLike | Image | RenderTexture | Fields | None = None,
         pressed_image: PathLike | Image | RenderTexture | Fields | None = None,
+        disabled_image: PathLike | Image | RenderTexture | Fields | None = None,
         **components: Component | Fields,
     ) -> None: ...
 

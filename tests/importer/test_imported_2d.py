@@ -130,7 +130,7 @@ def test_scripts_keep_the_canvass_pixels_in_a_larger_window(doriax, capfd, kind,
     doriax.settings["scalingMode"] = mode
     dot = entity(2, "Dot", uilayout=layout(8, 4, (1, 1)), image={})
     doriax.scene(entity(1, "Game", script=lua(doriax, lines)), dot, kind=kind)
-    assert doriax.convert() == []
+    assert ["bars" in fault.message for fault in doriax.convert()] == [True] * (mode == "letterbox")
     with fl.Engine(doriax.output, size=(400, 240)) as game:
         game.input.click(100, 60)
         game.step()

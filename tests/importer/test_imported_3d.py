@@ -195,7 +195,7 @@ def test_instances_terrain_and_particles(doriax, play):
     land |= {"terrainSize": 20, "maxHeight": 3}
     land["surfaceLayers"] = [{"colorTexture": texture("soil.png")}] * 3
     copies = {"instances": [{"position": [x, 0, 0], "scale": [2, 2, 2]} for x in (1, 2)]}
-    sparks = {"rate": 0, "bursts": [{"minCount": 8, "maxCount": 10}]}
+    sparks = {"rate": 0, "loop": False, "bursts": [{"minCount": 9, "maxCount": 9}]}
     sparks["velocityInitializer"] = {"minVelocity": [0, 2, 0], "maxVelocity": [0, 2, 0]}
     doriax.scene(
         entity(1, "Land", terrain=land, mesh={"submeshes": [submesh("soil.png")]}),

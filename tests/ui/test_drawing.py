@@ -5,6 +5,7 @@ from pytest import approx
 
 import footlight as fl
 from footlight.engine.previews import show
+from footlight.ui.components import ANCHOR_POINTS
 
 CLEAR = (0, 0, 0, 0)
 PLAIN = {"border": 0, "shadow": CLEAR}
@@ -76,6 +77,18 @@ def test_a_buttons_looks(screen):
     button.disabled = True
     seen.append(screen.picture()[50, 100])
     assert np.array_equal(seen, [RED, GREEN, BLUE, (255, 255, 255)])
+
+
+@pytest.mark.parametrize("anchor", ANCHOR_POINTS)
+def test_a_buttons_label_lies_where_a_text_would(screen, anchor):
+    look = {"size": 20, "anchor": anchor, "margin": 7, "offset": (3, -2), "shadow": CLEAR}
+    text = screen.add(fl.Text("Go", color="white", **look))
+    expected, text.visible = screen.ink(2), False
+    look = {"width": 200, "height": 100, "padding": 7, "color": "black", "border": 0}
+    button = screen.add(fl.Button("Go", size=20, text_color="white", **look))
+    screen.picture(2)
+    button.text_anchor, button.text_offset = anchor, (3, -2)
+    assert screen.ink(2) == pytest.approx(expected, abs=1)
 
 
 @pytest.mark.parametrize("scale", [1, 2, 4])

@@ -35,6 +35,8 @@ class Curve:
 
     points: Points
     other: Points | None = None
+    seconds: float | None = field(default=None, kw_only=True)
+    """How much of a particle's age it spans, after which it holds. None: the whole lifetime."""
 
     @classmethod
     def between(cls, low: float, high: float | None = None) -> "Curve":
@@ -42,9 +44,10 @@ class Curve:
         return cls(((0.0, low),), None if high in (None, low) else ((0.0, high or 0.0),))
 
     @classmethod
-    def through(cls, values: Sequence[float]) -> "Curve":
+    def through(cls, values: Sequence[float], seconds: float | None = None) -> "Curve":
         """Return a curve that passes these values at even intervals."""
-        return cls(tuple((n / max(len(values) - 1, 1), value) for n, value in enumerate(values)))
+        points = tuple((n / max(len(values) - 1, 1), value) for n, value in enumerate(values))
+        return cls(points, seconds=seconds)
 
     @cached_property
     def tables(self) -> tuple[Floats, Floats | None]:
@@ -71,9 +74,9 @@ Curves = tuple[Curve, Curve, Curve]
 ZEROS, ONES = (ZERO, ZERO, ZERO), (ONE, ONE, ONE)
 
 
-def constant_curves(vector: Sequence[float]) -> Curves:
-    """Return a constant curve for each component of a vector."""
-    x, y, z = map(Curve.between, vector)
+def constant_curves(vector: Sequence[float], variance: Sequence[float] = (0, 0, 0)) -> Curves:
+    """Return a constant curve for each component of a vector, random within ± its variance."""
+    x, y, z = (Curve.between(v - d, v + d) for v, d in zip(vector, variance, strict=True))
     return x, y, z
 
 
@@ -123,6 +126,8 @@ class Emitter:
     away_from: Triple | None = None
     """A point that particles fly away from, in place of `direction`."""
     speed: Curve = ONE
+    velocity: Curves = ZEROS
+    """Added to the initial velocity, in the entity's axes."""
     lifetime: Curve = ONE
     size: Curve = ONE
     proportions: Curves = ONES

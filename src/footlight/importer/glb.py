@@ -1,4 +1,4 @@
-"""Writing one primitive as a glTF file, and reading the colours of a model's materials."""
+"""Writing one primitive as a glTF file, and reading and rewriting a model's JSON."""
 
 import json
 import struct
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 _UNSIGNED_INT, _FLOAT = 5125, 5126
 MODES = {"triangles": 4, "triangle_strip": 5, "points": 0, "lines": 1}
 """glTF's numbers for Doriax's primitives."""
+MALFORMED = ValueError, TypeError, AttributeError, LookupError, RecursionError
 
 
 def glb(
@@ -43,24 +44,28 @@ def glb(
         "accessors": accessors,
         **(materials or {}),
     }
+    return pack(document, struct.pack("<I4s", len(binary), b"BIN") + binary)
+
+
+def pack(document: Mapping[str, Any], further_chunks: bytes) -> bytes:
     text = json.dumps(document).encode()
     text += b" " * (-len(text) % 4)
-    chunks = b"".join(
-        struct.pack("<I4s", len(data), kind) + data
-        for kind, data in ((b"JSON", text), (b"BIN", binary))
-    )
+    chunks = struct.pack("<I4s", len(text), b"JSON") + text + further_chunks
     return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+
+
+def unpack(path: Path) -> tuple[Any, bytes]:
+    """Return a file's JSON, and the chunks after it. Using it may raise one of `MALFORMED`."""
+    if not (data := path.read_bytes()).startswith(b"glTF"):
+        return json.loads(data), b""
+    end = 20 + int.from_bytes(data[12:16], "little")
+    return json.loads(data[20:end]), data[end:]
 
 
 def base_colors(path: Path) -> list[list[float]] | None:
     """Return each material's linear colour, or None if the file is not readable glTF."""
-    data = path.read_bytes()
     try:
-        if data.startswith(b"glTF"):
-            data = data[20 : 20 + int.from_bytes(data[12:16], "little")]
-        surfaces = (
-            m.get("pbrMetallicRoughness", {}) for m in json.loads(data).get("materials", ())
-        )
+        surfaces = (m.get("pbrMetallicRoughness", {}) for m in unpack(path)[0].get("materials", ()))
         return [list(map(float, s.get("baseColorFactor", (1, 1, 1, 1)))) for s in surfaces]
-    except (ValueError, TypeError, AttributeError, RecursionError):
+    except MALFORMED:
         return None

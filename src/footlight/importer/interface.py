@@ -146,25 +146,33 @@ def _color(ui: Fields | None, key: str = "color") -> list[float]:
     return srgb(ui.vector(key, 1, 1, 1, 1)) if ui else [1, 1, 1]
 
 
+def _label_placement(label: Entity) -> Data:
+    if not (layout := label.part("uilayout")):
+        return {"text_anchor": "center", "text_offset": [0, 0]}
+    x, y = label.part("transform").vector("position", 0, 0, 0)[:2]
+    if layout.flag("usingAnchors"):
+        (column, left, _), (row, top, _) = _axis(layout, 0, x), _axis(layout, 1, y)
+        offset = [x if isinstance(left, str) else left, y if isinstance(top, str) else top]
+        return {"text_anchor": _ANCHORS[row][column], "text_offset": offset}
+    return {"text_anchor": "top_left", "text_offset": [x, y]}
+
+
 def _button(document: Document, entity: Entity, fields: Fields) -> Data:
     made: Data = {"color": _color(fields, "colorNormal"), "disabled": fields.flag("disabled")}
     for ours, theirs in (("hover", "Hovered"), ("pressed", "Pressed"), ("disabled", "Disabled")):
         if f"color{theirs}" in fields:
             made[f"{ours}_color"] = _color(fields, f"color{theirs}")
-    made["hover_image"] = texture(document, fields["textureHovered"])
-    made["pressed_image"] = texture(document, fields["texturePressed"])
+        made[f"{ours}_image"] = texture(document, fields[f"texture{theirs}"])
+    if fields.number("transitionTime") and any(
+        made.get(f"{state}_color", made["color"]) != made["color"]
+        for state in ("hover", "pressed", "disabled")
+    ):
+        message = "a button's colours change at once"
+        fields.lose("transitionTime", message, "tween its `color` in a script")
     label = document.entity(fields, "label")
     if label and "text" in label.parts and label.absorbed_by:
-        layout = label.parts.get("uilayout")
-        made |= _lettering(document, label.parts["text"])
+        made |= _lettering(document, label.parts["text"]) | _label_placement(label)
         made["text_color"] = _color(label.parts.get("ui"))
-        if (
-            made["text"]
-            and layout
-            and layout.flag("usingAnchors")
-            and {_axis(layout, axis, 0)[0] for axis in (0, 1)} != {1}
-        ):
-            layout.lose("anchorPreset", "a button's label is centred", "use a `text` child")
     return made
 
 

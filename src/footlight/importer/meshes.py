@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from footlight.core.data import resolved
 from footlight.importer.document import Fields, srgb
 from footlight.importer.glb import MODES, base_colors, glb
-from footlight.importer.materials import decoded, material, submeshes, texture, tint
+from footlight.importer.materials import decoded, is_lit, material, submeshes, texture, tint
 from footlight.importer.model import Data, Document, Entity
+from footlight.importer.model_edits import edited_copy
 
 _TYPES = {
     "float": "<f4",
@@ -172,8 +173,11 @@ def _model(document: Document, entity: Entity) -> list[Data]:
             message = "of the edits of a model's material, only its colour is imported"
             first.lose("overrideFields", message, f"edit it in {source}")
     elif edited := next(filter(changed, [first, *others]), None):
-        message = "an edited material of a model with several is not imported"
-        edited.lose("material", message, f"edit it in {source}")
+        if copy := edited_copy(document, entity, source, changed):
+            made["source"] = copy
+        else:
+            message = "an edited material is not imported, since the model has other parts"
+            edited.lose("material", message, f"edit it in {source}")
     return [made]
 
 
@@ -189,6 +193,8 @@ def convert(document: Document, entity: Entity) -> None:
         if mesh.each("submeshes") and not any("model" in up.parts for up in entity.ancestors()):
             mesh.lose("submeshes", "a mesh with no vertices is not imported", "give it a `mesh`")
         return
+    if mesh and not mesh.flag("receiveShadows", True) and is_lit(document, entity):
+        mesh.lose("receiveShadows", "every lit mesh receives shadows", "make its material `unlit`")
     for made in meshes:
         made["cast_shadows"] = not mesh or mesh.flag("castShadows", True)
     if (instanced := entity.parts.get("instancedmesh")) is not None:

@@ -116,6 +116,9 @@ class Project:
         if scaling not in _SCALINGS:
             message = f"the whole canvas is shown, unstretched, in place of {scaling}"
             settings.lose("scalingMode", message, "choose a `scaling` in footlight.toml")
+        elif scaling == "letterbox":
+            message = "a window of another shape shows more of the world, in place of bars"
+            settings.lose("scalingMode", message, "give the camera a `viewport`")
         screen = self.scenes.get(loading.whole("sceneId", -1))
         width, height = self.size("canvas") or (1280, 720)
         return DoriaxSettings().changed(

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from footlight.core.vectors import Quat, Vec3
 from footlight.importer.document import Fields, srgb
 from footlight.importer.materials import submeshes, texture
 from footlight.importer.model import Data, Document, Entity
@@ -29,6 +30,26 @@ def camera2d(document: Document) -> Data:
     }
 
 
+def _aim_within_parent(document: Document, entity: Entity, fields: Fields) -> None:
+    """Doriax takes a child camera's target and up in its own space, so they turn with a rig."""
+    placed = entity.part("transform")
+    ahead = Vec3(*fields.vector("target", 0, 0, 0)) - placed.vector("position", 0, 0, 0)
+    ahead *= Vec3(*placed.vector("scale", 1, 1, 1))
+    turn = Quat.from_euler(*placed.angles("rotation"))
+    if ahead.length():
+        turn *= Quat.facing(ahead)
+    entity.made.setdefault("transform", {})["rotation"] = [round(a, 4) for a in turn.euler()]
+    entity.made["camera"]["target"] = None
+    animated = any(
+        document.entity(other.parts["action"], "target") is entity
+        for other in document.root.walk()
+        if "action" in other.parts
+    )
+    if animated or entity.children:
+        message = "a child camera is turned to its target once, and its children turn with it"
+        fields.lose("target", message, "move its parent, and put its children there")
+
+
 def camera(document: Document, entity: Entity, fields: Fields) -> None:
     kind = fields.choice("type", ("camera_perspective", "camera_ortho", "camera_ui"))
     if kind == "camera_ui" or (kind == "camera_ortho" and fields.flag("autoResize", True)):
@@ -43,6 +64,9 @@ def camera(document: Document, entity: Entity, fields: Fields) -> None:
             "target": fields.vector("target", 0, 0, 0) if fields.flag("useTarget", True) else None,
             "tone_map": "none",
         }
+        is_child = document.is_bundle or entity.parent is not document.root
+        if is_child and fields.flag("useTarget", True):
+            _aim_within_parent(document, entity, fields)
     entity.made["camera"]["active"] = entity is document.entity(document.fields, "mainCamera")
 
 

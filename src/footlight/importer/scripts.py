@@ -20,7 +20,17 @@ _TEXT = r""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'"""
 _LUA_PROSE = re.compile(rf"--\[\[(?s:.*?)(?:\]\]|\Z)|--.*|{_TEXT}")
 _CPP_PROSE = re.compile(rf"/\*(?s:.*?)(?:\*/|\Z)|//.*|{_TEXT}")
 _INCLUDE = re.compile(r'[ \t]*#[ \t]*include[ \t]*"([^"]+)"')
-_TOUCH = re.compile(r"Input(?:\.|::)(?:isTouch|numTouches|getTouches)")
+_INERT = {
+    re.compile(r"Input(?:\.|::)(?:isTouch|numTouches|getTouches)"): (
+        "scripts ask for touches, but none ever arrive",
+        "handle the mouse or keys too",
+    ),
+    re.compile(r"SceneManager(?:\.|::)holdLoading"): (
+        "holdLoading does nothing: the loading scene goes when the next scene starts",
+        "raise `loading_delay`, or cover the new scene with a child scene",
+    ),
+}
+"""Calls that exist and have no effect. Each is reported once."""
 _STATICS = {
     kind.name: {
         EXTRA_STATICS.get(kind.name),
@@ -85,7 +95,7 @@ def check_names(original: Original) -> None:
     """Report the engine headers and static members that scripts use and Footlight lacks."""
     own = {posixpath.basename(name) for name in original.files}
     fix = "see the scripting API reference for what there is"
-    touches: list[Location] = []
+    inert: dict[tuple[str, str], Location] = {}
     for name in (name for name in original.files if name.endswith(_SOURCES)):
         try:
             text = original.text(name)
@@ -102,7 +112,9 @@ def check_names(original: Original) -> None:
                 for kind, member in _MEMBER.findall(bare)
                 if member not in _STATICS[kind]
             ]
-            touches += [Location(name, number)] * bool(_TOUCH.search(bare))
+            for call, advice in _INERT.items():
+                if call.search(bare):
+                    inert.setdefault(advice, Location(name, number))
             if "#" in bare and (include := _INCLUDE.match(line)):
                 header = posixpath.basename(include[1])
                 lacking += [header] * (
@@ -112,9 +124,5 @@ def check_names(original: Original) -> None:
                 original.report.warning(
                     Location(name, number), "not-imported", f"Footlight has no {word}", fix=fix
                 )
-    if touches:
-        message, fix = (
-            "scripts ask for touches, but none ever arrive",
-            "handle the mouse or keys too",
-        )
-        original.report.warning(touches[0], "not-imported", message, fix=fix)
+    for (message, fix), where in inert.items():
+        original.report.warning(where, "not-imported", message, fix=fix)

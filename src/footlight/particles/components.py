@@ -17,7 +17,7 @@ from footlight.assets.particles import (
     Region,
     constant_curves,
 )
-from footlight.core.conditions import Unless
+from footlight.core.conditions import Unless, When
 from footlight.core.data import resolved
 from footlight.core.fields import Range
 from footlight.core.kinds import (
@@ -72,6 +72,7 @@ class Gradient(Kind):
 
 Amount = Annotated[float | Vec2 | None, Nullable(RandomRange(Number(low=0)))]
 Signed = Annotated[float | Vec2 | None, Nullable(RandomRange(Number()))]
+Seconds = Annotated[float | None, Range(0.001)]
 
 
 class ParticlesComponent(Component):
@@ -95,6 +96,8 @@ class ParticlesComponent(Component):
     """Particles a second."""
     count: Annotated[int | None, Range(0, MAX_PARTICLES)] = None
     """The size of a burst at the start. No more are emitted unless there is a `rate`."""
+    count_variance: Annotated[int, Range(0, MAX_PARTICLES), When("count")] = 0
+    """How many more or fewer than `count` a burst may have."""
     duration: Annotated[float | None, Range(0)] = None
     """Seconds of emitting."""
     lifetime: Amount = None
@@ -105,22 +108,38 @@ class ParticlesComponent(Component):
     """The direction of emission."""
     spread: Annotated[float | None, Range(0, 180)] = None
     """The greatest angle from `direction`, in degrees."""
+    velocity: Vec3 | None = None
+    """Added to what `speed` and `direction` give, in the entity's axes."""
+    velocity_variance: Annotated[Vec3, When("velocity")] = Vec3()
+    """How far each particle's may lie from `velocity`, on each axis."""
     shape: Literal["box", "sphere", "cylinder"] | None = None
     """The volume that particles start in."""
     extent: Annotated[Vec3 | None, Nullable(Vector(Vec3, 3, uniform=True))] = None
     """The size of the shape that particles start in; Y is along `direction`."""
+    hollow: Annotated[float, Range(0, 1), When("shape")] = 0.0
+    """The fraction of `shape`, from its middle, in which none start. A cylinder becomes a ring."""
     gravity: Vec3 | None = None
     """The particles' acceleration."""
+    gravity_variance: Annotated[Vec3, When("gravity")] = Vec3()
+    """How far each particle's may lie from `gravity`, on each axis."""
     drag: Annotated[float | None, Range(0)] = None
     """How quickly they slow, per second."""
     size: Amount = None
     """In units across: one number, or a random range."""
     growth: Annotated[tuple[float, ...] | None, Range(0)] = None
     """Size factors, interpolated over a particle's lifetime."""
+    growth_seconds: Annotated[Seconds, When("growth")] = None
+    """The time that `growth` spans, in place of the lifetime."""
     spin: Signed = None
     """Degrees a second, from a random angle: one number, or a random range."""
     color: Annotated[Color | tuple[Color, ...] | None, Nullable(Gradient())] = None
-    """A colour, or several to interpolate over a particle's lifetime over a particle's life."""
+    """A colour, or several to interpolate over a particle's lifetime."""
+    color_seconds: Annotated[Seconds, When("color")] = None
+    """The time that `color` spans, in place of the lifetime."""
+    opacity: Annotated[tuple[float, ...] | None, Range(0, 1)] = None
+    """Alpha factors, interpolated over a particle's lifetime, in place of the effect's fading."""
+    opacity_seconds: Annotated[Seconds, When("opacity")] = None
+    """The time that `opacity` spans, in place of the lifetime."""
     texture: Annotated[inline.Picture, Unless("material")] = None
     """An image in place of the soft dot."""
     blend: Annotated[Literal["alpha", "add"] | None, Unless("material")] = None
@@ -140,16 +159,19 @@ class ParticlesComponent(Component):
         """Return the effect with this component's overrides."""
         affectors = list(effect.affectors)
         if self.gravity is not None:
-            pull = Accelerate(constant_curves(self.gravity))
+            pull = Accelerate(constant_curves(self.gravity, self.gravity_variance))
             affectors = [pull, *(a for a in affectors if not isinstance(a, Accelerate))]
         if self.drag is not None:
             affectors = [Drag(self.drag), *(a for a in affectors if not isinstance(a, Drag))]
         overrides: dict[str, Any] = {"local": self.local, "capacity": self.capacity}
         if self.growth:
-            overrides["scale"] = Curve.through(self.growth)
+            overrides["scale"] = Curve.through(self.growth, self.growth_seconds)
+        if self.opacity:
+            overrides["opacity"] = Curve.through(self.opacity, self.opacity_seconds)
         if self.color is not None:
             colors = (self.color,) if isinstance(self.color, Color) else self.color
-            overrides["color"] = tuple(map(Curve.through, zip(*colors, strict=True)))
+            channels = zip(*colors, strict=True)
+            overrides["color"] = tuple(Curve.through(c, self.color_seconds) for c in channels)
         if self.model is not None:
             effect = replace(effect, model=self.model, material=None)
         if self.texture or self.blend:
@@ -172,11 +194,11 @@ class ParticlesComponent(Component):
             if (value := getattr(self, name)) is not None
         }
         if self.count is not None:
-            bursts = ((0, self.count, self.count),)
+            bursts = ((0, self.count - self.count_variance, self.count + self.count_variance),)
             overrides |= {"rate": ZERO, "bursts": bursts, "duration": (0, 0), "pause": None}
         if self.rate is not None:
             overrides["rate"] = Curve.between(self.rate)
-            if overrides.get("duration", emitter.duration) == (0, 0):
+            if self.rate and overrides.get("duration", emitter.duration) == (0, 0):
                 overrides["duration"] = None
         if self.duration is not None:
             overrides |= {"duration": _span(self.duration), "pause": None}
@@ -186,9 +208,11 @@ class ParticlesComponent(Component):
                 "direction": tuple(forward),
                 "up": tuple(up) if up.length() else (0, 0, 1),
             }
+        if self.velocity is not None:
+            overrides["velocity"] = constant_curves(self.velocity, self.velocity_variance)
         if self.shape or self.extent is not None:
             x, y, z = Vec3(1, 1, 1) if self.extent is None else self.extent
-            overrides["region"] = Region(self.shape or "box", (x, z, y))
+            overrides["region"] = Region(self.shape or "box", (x, z, y), (self.hollow,) * 3)
         if self.spin is not None:
             overrides |= {"spin": _span(self.spin), "angle": (0, 360)}
         return replace(emitter, **overrides)

@@ -127,6 +127,9 @@ def initialise(new: Floats, emitter: Emitter, progress: Any, random: Generator) 
         side = perpendicular(heading)
         heading[:] = side * x + cross(heading, side) * y + heading * z
     heading *= read(emitter.speed)
+    for axis, curve in enumerate(emitter.velocity):
+        if curve.constant != 0:
+            heading[axis] += read(curve)
     new[SIZE] *= read(emitter.size)
     new[LIFETIME] = np.maximum(read(emitter.lifetime), 1e-6)
     low, high = map(column, emitter.colors)

@@ -97,7 +97,7 @@ class CurveSampler:
 
     def __init__(self, live: Floats) -> None:
         self._live = live
-        self._steps: NDArray[np.intp] | None = None
+        self._steps: dict[float | None, NDArray[np.intp]] = {}
         self._tags: NDArray[np.intp] | None = None
 
     def random_values(self, channel: int) -> Floats:
@@ -109,10 +109,11 @@ class CurveSampler:
         """Return an array, or one number if it is the same for all."""
         if curve.constant is not None:
             return curve.constant
-        if self._steps is None:
-            normalised_age = self._live[AGE] / self._live[LIFETIME]
-            self._steps = (normalised_age * CURVE_STEPS + 0.5).astype(np.intp)
-        return sample_curve(curve, self._steps, lambda: self.random_values(channel))
+        if (steps := self._steps.get(curve.seconds)) is None:
+            normalised_age = self._live[AGE] / (curve.seconds or self._live[LIFETIME])
+            steps = (normalised_age * CURVE_STEPS + 0.5).astype(np.intp)
+            self._steps[curve.seconds] = steps
+        return sample_curve(curve, steps, lambda: self.random_values(channel))
 
 
 def sample_curve(curve: Curve, steps: Any, random_values: Callable[[], Any]) -> Any:

@@ -10,7 +10,7 @@ _APPEARANCE_FIELDS = (
     *("color", "bottom_color", "outline_color", "border_color", "text_color", "hover_color"),
     *("pressed_color", "disabled_color", "shadow", "bold", "align", "outline", "filter", "flip_x"),
     *("frame", "radius", "border", "disabled", "solid", "loop", "slices", "slice_regions"),
-    *("value", "min", "max", "step", "track_color", "password"),
+    *("value", "min", "max", "step", "track_color", "password", "text_anchor", "text_offset"),
 )
 _EFFECTS = {
     **dict.fromkeys(("offset", "pivot", "order", "opacity"), PLACEMENT),

@@ -245,6 +245,10 @@ class ButtonComponent(ControlComponent, Labelled, PanelComponent):
     padding: Amount = 11.0
     text: str = ""
     """Its label."""
+    text_anchor: Anchor = "center"
+    """Where its label lies, within its padding."""
+    text_offset: Vec2 = Vec2()
+    """Moves its label from there: right and down."""
     hover_color: Color | None = None
     """Its colour under the pointer."""
     pressed_color: Color | None = None
@@ -255,6 +259,8 @@ class ButtonComponent(ControlComponent, Labelled, PanelComponent):
     """Its image under the pointer."""
     pressed_image: inline.Picture = None
     """Its image while it is held down."""
+    disabled_image: inline.Picture = None
+    """Its image while it is disabled. Its label then does not fade."""
 
 
 class Gauge(Valued):

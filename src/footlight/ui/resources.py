@@ -19,7 +19,7 @@ from footlight.ui.components import ELEMENTS, Element, Key, Labelled, TextCompon
 T = TypeVar("T")
 _ASSET_CLASSES: dict[str, type] = {
     "font": Font,
-    **dict.fromkeys(("source", "image", "hover_image", "pressed_image"), Image),
+    **dict.fromkeys(("source", "image", "hover_image", "pressed_image", "disabled_image"), Image),
     **dict.fromkeys(("material", "slice_material"), MaterialAsset),
 }
 ASSET_FIELDS = {

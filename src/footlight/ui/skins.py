@@ -4,6 +4,7 @@ from footlight.core.vectors import BLACK, WHITE, Color, Vec2
 from footlight.ui import option_list, tooltips
 from footlight.ui.boxes import Box, Part
 from footlight.ui.components import (
+    ANCHOR_POINTS,
     ButtonComponent,
     CheckboxComponent,
     DropdownComponent,
@@ -57,7 +58,16 @@ def _button(pen: Tessellator, box: Box, button: ButtonComponent) -> None:
         # The theme's colour is meant for its accent, and a dark one is lost on the grey.
         greyed = color is DISABLED_COLOR and button.text_color is None
         text_color = faded(WHITE, 0.5) if greyed else _text_color(box)
-        pen.label(box, box.block, text_color, _whole(pen), "center")
+        if field == "disabled_image":
+            text_color = box.style.of(button, "text_color")
+        across, down = ANCHOR_POINTS[button.text_anchor]
+        (width, height), padding = pen.size, button.padding * pen.unit
+        text_height = box.block.line_height * len(box.block.lines) * box.text_size * pen.unit
+        left, top = button.text_offset * pen.unit
+        left += (1 - 2 * across) * padding
+        top += (down - 0.5) * (height - 2 * padding - text_height)
+        align = ("left", "center", "right")[int(2 * across)]
+        pen.label(box, box.block, text_color, Rect(left, top, width, height), align)
         pen.warn(box, box.block.missing, button.text)
 
 
