@@ -43,14 +43,9 @@ nav:
       - saving.md
       - game.md
       - recipes.md
-      - editor.md
-      - editor-viewport.md
-      - editor-tools.md
-      - editor-prefabs.md
-      - editor-assets.md
-      - editor-commands.md
       - testing.md
       - notebooks.md
+  - Edit: [editor.md, editor-viewport.md, editor-tools.md, editor-prefabs.md, editor-assets.md, editor-commands.md]
   - Look: [materials.md, lights.md, sky.md, realistic.md, cameras.md, meshes.md, pipelines.md, particles.md, effects.md, 2d.md, terrain.md, ui.md]
   - Behave: [scripting.md, properties.md, plugins.md, physics.md, navigation.md, animation.md, sound.md]
   - Formats: [models.md, ogre.md, stonehearth.md, genmesh.md, importing.md]
