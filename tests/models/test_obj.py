@@ -159,3 +159,10 @@ def test_runs_of_lines_read_as_single_lines_do(tmp_path, corner, color):
     assert all(np.array_equal(runs.attributes[k], v) for k, v in single.attributes.items())
     assert len(library.get(Model, "bad.obj").parts[0].mesh.triangles) == len(runs.triangles)
     assert [(d.file, d.line) for d in library.report] == [("bad.obj", len(lines) + 1)]
+
+
+def test_an_absolute_path_with_a_zero_byte_falls_back_on_its_file_name(tmp_path):
+    paints = FILES["my paints.mtl"].replace("C:\\Users", "/home\0")
+    model, library = load(tmp_path, {**FILES, "my paints.mtl": paints})
+    texture = model.parts[0].material.passes[0].surface.stages[0].texture
+    assert (texture.image, faults(library)) == ("maps/wood 2.png", [])

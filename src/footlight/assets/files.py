@@ -256,9 +256,11 @@ class Files:
         A whole path wins. Unless `exact`, the end of one (a bare file name) is enough.
         """
         name = normalise(name)
+        if "\0" in name:
+            return []
         if os.path.isabs(name):
             return [file] if (file := self.on_disk(Path(name))) else []
-        if escapes(name) or "\0" in name:
+        if escapes(name):
             return []
         for root in self.roots:
             if file := root.at(name):
