@@ -247,8 +247,7 @@ def test_an_exported_game_runs_with_no_python_compiler_or_project(tmp_path):
             run = play("--headless", "--frames", "8", QUICK=word)
         assert (run.returncode, "".join(re.findall(r"count (.)", run.stdout))) == (0, counts)
         assert names(here) == set()
-    usual = (path for path in folder.rglob("*") if not path.name.startswith("DracoPy"))
-    assert sum(path.lstat().st_size for path in usual) <= 150e6
+    assert sum(path.lstat().st_size for path in folder.rglob("*")) <= 150e6
     program = (folder / "Été game").read_bytes()
     assert b"footlight.engine.engine" in program and b"footlight.editor" not in program
     assert not [name for name in names(folder) if re.search("imgui|editor|meshopt|basisu", name)]
