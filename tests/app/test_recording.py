@@ -1,5 +1,6 @@
 """`released/` holds a scene file and a recording that Footlight 0.1.0 wrote."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ from footlight.app.recording import Recorder, read_recording
 from footlight.cli import footlight
 from footlight.core.diagnostics import ContentError
 from footlight.editor.session import Editor
+from footlight.user_data.store import SETTINGS_FILE
 
 from support import needs_rlimit, needs_symlinks, write
 
@@ -115,3 +117,12 @@ def test_a_frame_longer_than_the_engine_takes_is_refused_at_its_line(tmp_path):
     write(tmp_path, {"run.log": '{"format": 1, "seed": 1}\n[0.1]\n[99999999]\n'})
     with pytest.raises(ContentError, match=r"run\.log:3"):
         read_recording(tmp_path / "run.log")
+
+
+def test_settings_that_no_file_could_hold_are_refused_at_their_line(tmp_path):
+    line = json.dumps({"user_data": {SETTINGS_FILE: "name: \ud800"}})
+    write(tmp_path, {"run.log": f'{{"format": 1, "seed": 1}}\n{line}\n[0.1]\n'})
+    with pytest.raises(ContentError, match=r"run\.log:2"):
+        read_recording(tmp_path / "run.log")
+    write(tmp_path, {"run.log": (tmp_path / "run.log").read_bytes().replace(b"d800", b"dce9")})
+    assert read_recording(tmp_path / "run.log").user_data == {SETTINGS_FILE: "name: \udce9"}

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,8 @@ from footlight.user_data.store import UserData, is_user_file
 
 FORMAT = 1
 MAX_HEADER_BYTES = 4096
+_NO_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
+"""The surrogates that do not stand for a byte of a file that is not UTF-8."""
 # An empty file is taken for a temporary one, unless its name shows it to be part of a project.
 PROJECT_SUFFIXES = (".toml", ".yaml", ".yml", *LANGUAGES)
 
@@ -149,7 +152,10 @@ def read_recording(path: Path) -> Recording:
 
 def _is_user_data(row: Any) -> bool:
     files = row.get("user_data") if isinstance(row, dict) else None
-    return isinstance(files, dict) and all(is_user_file(k) and _text(v) for k, v in files.items())
+    return isinstance(files, dict) and all(
+        is_user_file(name) and _text(text) and not _NO_BYTE.search(name + text)
+        for name, text in files.items()
+    )
 
 
 def _is_header(row: Any) -> bool:
