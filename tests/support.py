@@ -117,7 +117,8 @@ def assert_close(got, wanted, levels=2):
 def footlight(*words, **options):
     """Run the command."""
     command = [sys.executable, "-m", "footlight", *map(str, words)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600, **options)
+    options.setdefault("encoding", "utf-8")
+    return subprocess.run(command, capture_output=True, timeout=600, **options)
 
 
 @contextmanager

@@ -64,19 +64,12 @@ def shown(folder, *words, dpi=None):
     log = folder / ".log"
     command = [sys.executable, "-m", "footlight", *words, "--size", "320x200"]
     with virtual_display() as display, log.open("w") as output:
-        variables = {**os.environ, "DISPLAY": display}
+        # Unbuffered, a line of the log could be read before it is whole.
+        variables = {**os.environ, "DISPLAY": display, "PYTHONUNBUFFERED": ""}
         if dpi:
             require("xprop")
-            command_line = [
-                "xprop",
-                "-root",
-                "-f",
-                "RESOURCE_MANAGER",
-                "8s",
-                "-set",
-                "RESOURCE_MANAGER",
-            ]
-            subprocess.run([*command_line, f"Xft.dpi: {dpi}"], env=variables, check=True)
+            setter = "xprop -root -f RESOURCE_MANAGER 8s -set RESOURCE_MANAGER"
+            subprocess.run([*setter.split(), f"Xft.dpi: {dpi}"], env=variables, check=True)
         with subprocess.Popen(
             command, cwd=folder, env=variables, stdout=output, stderr=output
         ) as process:

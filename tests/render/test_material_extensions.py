@@ -151,7 +151,8 @@ def test_the_least_important_maps_are_dropped_with_a_warning():
     ).lower()
     (only,) = lowered.passes
     texture = only.surface.stages[0].texture
-    maps = {name: replace(texture, image=flat(0.5, 0.5, 1.0)) for name in MAPS}
+    flat_maps = (name for name in MAPS if name != "environment_map")  # That is a cube.
+    maps = {name: replace(texture, image=flat(0.5, 0.5, 1.0)) for name in flat_maps}
     material = replace(lowered, passes=(replace(only, surface=replace(only.surface, **maps)),))
     scene = flat_scene(quad(material=material), pipeline="forward", sky=flat(1, 1, 1.0))
     scene.add(fl.Light("directional", direction=(0, 0, -1)))

@@ -154,7 +154,7 @@ def test_the_icon_is_the_projects_own_in_a_square(tmp_path):
     write(tmp_path, SMALL | {"footlight.toml": 'icon = "a.png"'})
     Image.new("RGB", (8, 4), "red").save(tmp_path / "a.png")
     with fl.Engine(tmp_path) as game:
-        pixels = np.asarray(game_icon(game, 128))
+        pixels = game_icon(game, 128)
     assert (pixels[32:96] == (255, 0, 0, 255)).all() and not pixels[:32].any()
 
 
@@ -162,7 +162,7 @@ def test_an_icon_is_checked_and_shipped_though_git_ignores_it(cli, check, tmp_pa
     files = SMALL | {"footlight.toml": 'name = "A"\nicon = "a.png"', ".gitignore": "*.png"}
     assert check(files) == [("footlight.toml", 2, "missing-asset")]
     with fl.Engine(tmp_path, on_diagnostic=None) as game:
-        assert game_icon(game, 16) == default_icon(16)
+        assert np.array_equal(game_icon(game, 16), default_icon(16))
     Image.new("RGB", (8, 4)).save(tmp_path / "a.png")
     assert cli("export", "-o", "dist").exit_code == 0
     assert (tmp_path / "dist/content/project/a.png").exists()

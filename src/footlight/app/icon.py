@@ -1,19 +1,21 @@
 """A game's icon: the picture that its project names, or else a footlight."""
 
 import numpy as np
-from PIL import Image as Pillow
-from PIL import ImageOps
+from numpy.typing import NDArray
 
 from footlight.assets.image import Image
 from footlight.engine.engine import Engine
 
 
-def game_icon(engine: Engine, side: int) -> Pillow.Image:
-    """Return a square RGBA picture. A project's icon that cannot be read is reported."""
+def game_icon(engine: Engine, side: int) -> NDArray[np.uint8]:
+    """Return a square of RGBA pixels. A project's icon that cannot be read is reported."""
     settings = engine.settings
     image = engine.library.require(Image, settings.icon, settings.where) if settings.icon else None
     if not isinstance(image, Image):
         return default_icon(side)
+    from PIL import Image as Pillow
+    from PIL import ImageOps
+
     pixels = image.pixels[0]
     if pixels.dtype != np.uint8:
         pixels = (pixels.clip(0, 1) ** (1 / 2.2) * 255).round().astype(np.uint8)
@@ -22,10 +24,10 @@ def game_icon(engine: Engine, side: int) -> Pillow.Image:
     method = (
         Pillow.Resampling.NEAREST if max(picture.size) <= 64 < side else Pillow.Resampling.LANCZOS
     )
-    return ImageOps.pad(picture, (side, side), method, color=(0, 0, 0, 0))
+    return np.asarray(ImageOps.pad(picture, (side, side), method, color=(0, 0, 0, 0)))
 
 
-def default_icon(side: int) -> Pillow.Image:
+def default_icon(side: int) -> NDArray[np.uint8]:
     """Draw a lamp at the edge of a stage, which lights a cube."""
     y, x = (np.mgrid[:side, :side, :1][:2] + 0.5) / side * 2 - 1
 
@@ -48,4 +50,4 @@ def default_icon(side: int) -> Pillow.Image:
     ):
         rgb += (color - rgb) * coverage
     tile = np.hypot(np.maximum(abs(x) - 0.58, 0), np.maximum(abs(y) - 0.58, 0)) - 0.36
-    return Pillow.fromarray(np.dstack([rgb, inside(tile) * 255]).round().astype(np.uint8))
+    return np.asarray(np.dstack([rgb, inside(tile) * 255]).round(), np.uint8)

@@ -104,9 +104,10 @@ class Window:
         return events
 
     def set_icon(self, draw: Callable[[int], Any]) -> None:
-        """`draw` returns a Pillow image with that side. On macOS and Wayland a window has none."""
+        """`draw` returns RGBA pixels with that side. On macOS and Wayland a window has none."""
         if glfw.get_platform() not in (glfw.PLATFORM_COCOA, glfw.PLATFORM_WAYLAND):
-            glfw.set_window_icon(self.handle, len(ICON_SIDES), list(map(draw, ICON_SIDES)))
+            images: list[Any] = [(side, side, draw(side).tolist()) for side in ICON_SIDES]
+            glfw.set_window_icon(self.handle, len(images), images)
 
     def apply(self, changes: Mapping[str, Any]) -> None:
         """Take what scripts have set on `scene.window`."""

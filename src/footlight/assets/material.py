@@ -29,9 +29,9 @@ EXITS = "REFRACTION_EXITS"
 
 MAPS = (
     *("normal_map", "metallic_roughness_map", "emissive_map", "transmission_map", "occlusion_map"),
-    *("clearcoat_map", "sheen_map", "specular_strength_map", "specular_tint_map", "thickness_map"),
-    *("clearcoat_normal_map", "clearcoat_roughness_map", "sheen_roughness_map", "glossiness_map"),
-    "environment_map",
+    *("glossiness_map", "environment_map", "clearcoat_map", "sheen_map", "specular_strength_map"),
+    *("specular_tint_map", "thickness_map", "clearcoat_normal_map", "clearcoat_roughness_map"),
+    "sheen_roughness_map",
 )
 """The fields of `Surface` that are textures, the most important first."""
 

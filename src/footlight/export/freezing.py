@@ -13,7 +13,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from PIL.Image import Image
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
 
 from footlight.assets.decoder_process import DECODERS
 from footlight.assets.decoders import SERVE_OPTION
@@ -58,7 +60,7 @@ class Recipe:
     layout: Layout
     title: str
     id: str
-    icon: Callable[[int], Image]
+    icon: Callable[[int], NDArray[np.uint8]]
     """Draws it with that side."""
     modules: Collection[str]
     packages: Collection[str]
@@ -96,7 +98,7 @@ def write_spec(recipe: Recipe, work: Path) -> None:
     """Write `game.spec` and all that it reads."""
     icon = {"win32": "icon.ico", "darwin": "icon.icns"}.get(recipe.layout.platform)
     if icon:
-        recipe.icon(ICON_SIDE).save(work / icon)
+        Image.fromarray(recipe.icon(ICON_SIDE)).save(work / icon)
     native = [
         name
         for name in NATIVE_MODULES

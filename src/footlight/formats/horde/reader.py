@@ -11,7 +11,7 @@ from footlight.assets.model import Model
 from footlight.assets.pipeline import Pipeline
 from footlight.formats.horde.kinds import KINDS, FileKind
 from footlight.formats.horde.paths import GAME_FOLDER, Paths
-from footlight.formats.horde.sniffing import JsonSniffer
+from footlight.formats.horde.sniffing import JsonSniffer, sniff
 
 _PIPELINE_FILE = re.compile(r"\.pipeline[^/]*\.xml$", re.IGNORECASE)
 _NAMED_PIPELINE = re.compile(r"(?:^|/)pipelines/([^/]+)\.pipeline\.xml$")
@@ -80,10 +80,17 @@ class HordeReader(Reader):
                 sections.setdefault(kind.section, {})[file.name] = described
         return sections
 
-    def suffix_of(self, file: File) -> str:
-        """Return the usual suffix for a file's kind, which its name or else its content tells."""
+    def suffix_of(self, file: File, text: str | None = None) -> str:
+        """Return the usual suffix for a file's kind, which its name or else its content tells.
+
+        `text` stands in for that content.
+        """
         endings = (suffix for suffix in self.suffixes if file.name.lower().endswith(suffix))
-        return next(endings, "") or self._sniffer.suffix_of(file)
+        if named := next(endings, ""):
+            return named
+        return (
+            self._sniffer.suffix_of(file) if text is None else sniff(text.encode(errors="replace"))
+        )
 
     def _kind_of(self, file: File) -> FileKind:
         return self._kinds[self.suffix_of(file) or ".pipeline.xml"]

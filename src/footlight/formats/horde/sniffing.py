@@ -39,13 +39,15 @@ class JsonSniffer:
             if stamp is None:
                 stamp = (status := file.path.stat()).st_mtime_ns, status.st_size
             if (known := self._known.get(file)) is None or known[0] != stamp:
-                known = self._known[file] = stamp, _sniff(file.read_untracked()[:HEAD_BYTES])
+                known = self._known[file] = stamp, sniff(file.read_untracked())
         except (OSError, ContentError):
             return ""
         return known[1]
 
 
-def _sniff(head: bytes) -> str:
+def sniff(data: bytes) -> str:
+    """Return the usual suffix for what some JSON holds, or nothing."""
+    head = data[:HEAD_BYTES]
     for entry in _entries(head.decode("utf-8-sig", "replace")) if _LIKELY.search(head) else ():
         for suffix, sign in _SIGNS.items():
             if sign.fullmatch(entry):

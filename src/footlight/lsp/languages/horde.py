@@ -270,7 +270,7 @@ class HordeJsonLanguage(HordePaths):
         return file.name.lower().endswith(".json")
 
     def analyze(self, file: File, text: str) -> Analysis:
-        top = _JSON.get(self.library.reader(HordeReader).suffix_of(file), UNKNOWN)
+        top = _JSON.get(self.library.reader(HordeReader).suffix_of(file, text), UNKNOWN)
         return analyze_tree(parse_json(text), top)
 
     def find(self, owner: File, path: str) -> File | None:
