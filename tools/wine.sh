@@ -48,6 +48,8 @@ unpack_wine() {
         cat > "$program" <<END
 #!/bin/sh
 export LIBGL_DRIVERS_PATH=$libraries/dri
+# With AVX2, llvmpipe under QEMU 7 filters textures wrongly.
+export LP_NATIVE_VECTOR_WIDTH=128 GALLIUM_OVERRIDE_CPU_CAPS=sse4.1
 exec $qemu $BIN/ld.so --library-path $ROOT/lib/x86_64-linux-gnu:$libraries \\
     --argv0 $program $program.elf "\$@"
 END
