@@ -30,3 +30,29 @@ def test_a_timer_with_a_bad_time_holds_nothing_up(start, key, value, calls, code
     game.advance(0.35)
     assert game.scene.find("Game").position == (calls, 1, 0)
     assert [fault.code for fault in game.diagnostics] == codes
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("seconds: 0.3", "seconds: [[]]"),
+        ("result: null", "result: x"),
+        (r"awaits: .*\]\}, since", "awaits: 7, since"),
+    ],
+)
+def test_a_task_whose_wait_is_damaged_is_reported_and_the_rest_goes_on(start, old, new):
+    script = (
+        FILES["game.py"].rstrip()
+        + """
+                self.start_task(self.rise())
+            async def rise(self):
+                await fl.wait(0.3)
+                self.translate(z=1)
+    """
+    )
+    (game := start(FILES | {"game.py": script})).scene.save(SLOT)
+    text, count = re.subn(old, new, (game.root / SLOT).read_text("utf-8"))
+    game = start({SLOT: text}, SLOT)
+    game.advance(0.35)
+    assert count == 1 and game.scene.find("Game").position.y == 1
+    assert [fault.code for fault in game.diagnostics] == ["not-restored"]

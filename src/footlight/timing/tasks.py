@@ -114,6 +114,8 @@ class Task(Job):
     def resume(self, scheduler: Scheduler, owner: int, progress: Mapping[str, Any]) -> None:
         if getcoroutinestate(self._coroutine) == CORO_CREATED:
             self._coroutine.send(None)
+        if not _is_awaitable(self._awaited):
+            raise ValueError("what it waits for is damaged")
         if isinstance(self._awaited, Event):
             self._awaited.add(self._heard, self)
         self._queued = True
@@ -217,6 +219,13 @@ class Task(Job):
             self._queue(scheduler, awaited.seconds - late)
         else:
             self._queue(scheduler, 0.0)
+
+
+def _is_awaitable(saved: object) -> bool:
+    if not isinstance(saved, Wait):
+        return isinstance(saved, Job | Event | None)
+    timed = isinstance(saved.seconds, int | float) and 0 <= saved.seconds < math.inf
+    return timed and all(f is None or callable(f) for f in (saved.condition, saved.result))
 
 
 def _time(runtime: Runtime, awaited: object) -> float:
