@@ -35,6 +35,8 @@ def weston():
             "XDG_SESSION_TYPE": "x11",
             "DISPLAY": display,
         }
+        # Importing imgui-bundle, as other tests do, sets this to its library for X11.
+        variables.pop("PYGLFW_LIBRARY", None)
         command = [
             "weston",
             "--backend=x11-backend.so",
