@@ -32,10 +32,12 @@ ICON_SIDE = 1024
 TOOLS = ("PyInstaller", "distributed", "imgui_bundle", "mypy", "pytest", "readline")
 # Libraries import these where they are installed, for work that Footlight never asks of them.
 UNUSED = (
-    *("IPython", "charset_normalizer", "distutils", "matplotlib", "psutil", "pydoc_data"),
+    *("IPython", "charset_normalizer", "matplotlib", "psutil", "pydoc_data"),
     *("pygame", "pyglet", "scipy", "setuptools", "tkinter", "watchfiles"),
     *("lxml.builder", "lxml.html", "lxml.isoschematron", "lxml.objectify", "lxml.sax"),
     "numpy.f2py",
+    # From Python 3.12 PyInstaller makes it an alias into setuptools, and fails if it is excluded.
+    *{"distutils"} & sys.stdlib_module_names,
 )
 # The trial run loads these, since a game may first need one, and its DLLs, hours later.
 NATIVE_MODULES = (
