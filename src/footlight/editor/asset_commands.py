@@ -8,7 +8,7 @@ from pathlib import Path
 
 from footlight.assets.files import SKIPPED_FOLDERS, escapes, normalise
 from footlight.assets.project import PROJECT_FILE
-from footlight.core.atomic_files import case_variants
+from footlight.core.atomic_files import case_variants, folded_name
 from footlight.editor.asset_edits import MoveFiles, tab_texts, trash_folder
 from footlight.editor.journal import Moves
 from footlight.editor.session import Editor
@@ -132,7 +132,7 @@ def moves_into(editor: Editor, names: Iterable[str], folder: str) -> Moves:
         source: checked_path(editor, posixpath.join(folder, "x")).with_name(source.name)
         for source in _sources(editor, names)
     }
-    if len({target.name.casefold() for target in targets.values()}) < len(targets):
+    if len({folded_name(target.name) for target in targets.values()}) < len(targets):
         raise CommandError("Two of them have the same name")
     return _checked(targets)
 
