@@ -1,56 +1,12 @@
-/* Queries on the navigation mesh: the nearest point, straight lines, and A* with the funnel algorithm.
+/* The navigation mesh, and queries on it: the nearest point, straight lines, steering and outlines.
  * Tiles are built, and polygons linked, when a query first comes to them. */
-#include "navigation.h"
+#include "navmesh.h"
 
 #define INSET 0.01  /* Corners are kept this far from vertices, where a line could slip between polygons. */
 #define INSIDE 1e-5 /* And the ends of a path this far from edges. */
 #define FARTHEST 1e9
 
-typedef struct Portal Portal;
-
-/* The shortest line through a corridor has come to `apex`, and goes on between two portals' ends. */
-typedef struct {
-    const double *apex;
-    double length;
-    Portal *sides[2];
-} Funnel;
-
-/* The edge through which a polygon leads to another. Portals are the nodes of the search. */
-struct Portal {
-    Polygon *to;
-    double ends[2][2]; /* Right and left, where a positive `turn` is to the left. */
-    int axis;          /* The one that it crosses. */
-    uint64_t seen, closed;
-    Portal *parent, *child;
-    Funnel funnel;
-    double estimate;
-};
-
-typedef struct {
-    double estimate;
-    Portal *portal;
-} Entry;
-
-typedef struct {
-    PyObject_HEAD
-    AgentSize agent;
-    double cell;
-    PyObject *tiles, *source; /* Capsules by `tile_key`; the function that gives a tile's triangles. */
-    uint64_t version, query;
-    bool building;
-    Entry *heap;
-    Py_ssize_t heap_count, heap_capacity;
-} Mesh;
-
-typedef struct {
-    Polygon *polygon;
-    double at[2];
-} Place;
-
-static double distance(const double a[2], const double b[2]) { return sqrt((a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1])); }
-static double turn(const double o[2], const double a[2], const double b[2]) { return (a[0] - o[0]) * (b[1] - o[1]) - (a[1] - o[1]) * (b[0] - o[0]); }
 static int32_t tile_of(double v) { return (int32_t)floor(clamp_to(v, -FARTHEST, FARTHEST) / TILE); }
-static int read_point(PyObject *source, void *out) { return read_numbers(source, out, 3, "a point"); }
 static PyObject *tile_key(int32_t x, int32_t z) { return PyLong_FromLongLong(x * 3000000019LL + z); }
 
 /* The source of triangles runs in the middle of a query, and must not start another. */
@@ -96,7 +52,7 @@ static Tile *get_tile(Mesh *self, int32_t x, int32_t z) {
 }
 
 /* Erosion leaves no wall or ledge between polygons that abut, unless they are on different floors. */
-static bool link_polygon(Mesh *self, Polygon *p) {
+bool link_polygon(Mesh *self, Polygon *p) {
     if (p->linked == self->version) return true;
     Py_ssize_t capacity = 0;
     free(p->portals), p->portals = NULL, p->portal_count = 0;
@@ -149,7 +105,7 @@ static bool locate(Mesh *self, const double point[3], double reach, double rise,
 }
 
 /* Locates a point that is on the mesh already. */
-static bool place_of(Mesh *self, const double point[3], Place *out) {
+bool place_of(Mesh *self, const double point[3], Place *out) {
     return locate(self, point, 0.1, self->agent.height / 2, self->agent.height / 2, 1, out);
 }
 
@@ -157,7 +113,7 @@ static PyObject *point_on(const Mesh *self, const Polygon *p, const double at[2]
     return vec3_new(at[0] * self->cell, height_on(p, at) * self->cell, at[1] * self->cell);
 }
 
-static bool append_point(const Mesh *self, PyObject *list, const Polygon *p, const double at[2]) {
+bool append_point(const Mesh *self, PyObject *list, const Polygon *p, const double at[2]) {
     PyObject *point = point_on(self, p, at);
     const bool ok = point && PyList_Append(list, point) == 0;
     return Py_XDECREF(point), ok;
@@ -188,110 +144,6 @@ static double follow(Mesh *self, Place *place, const double way[2], PyObject *cr
         if (crossings && !(append_point(self, crossings, p, at) && append_point(self, crossings, next, at))) return -1;
         place->polygon = next;
     }
-}
-
-/* Narrows a funnel to the corridor that ends with `last`. Where one side crosses the other, the line bends
- * and the portals since that corner are taken again. `corners`, if given, gets those points. */
-static bool narrow(const Mesh *self, Funnel *f, Portal *last, PyObject *corners) {
-    for (Portal *portal = last;; portal = portal->child) {
-        for (int side = 0; side < 2; side++) {
-            const double sign = side ? -1 : 1, *end = portal->ends[side];
-            if (f->sides[side] && sign * turn(f->apex, f->sides[side]->ends[side], end) < 0) continue;
-            Portal *other = f->sides[!side];
-            if (!other || other == portal || sign * turn(f->apex, other->ends[!side], end) <= 0) {
-                f->sides[side] = portal;
-                continue;
-            }
-            *f = (Funnel){other->ends[!side], f->length + distance(f->apex, other->ends[!side]), {NULL, NULL}};
-            if (corners && !append_point(self, corners, other->to, f->apex)) return false;
-            for (portal = last; portal != other; portal = portal->parent) portal->parent->child = portal;
-            break;
-        }
-        if (portal == last) return true;
-    }
-}
-
-/* The point of a portal on the shortest line from one point to another by way of it. */
-static void crossing(const Portal *portal, const double from[2], const double to[2], double out[2]) {
-    const int axis = portal->axis;
-    const double line = portal->ends[0][axis], before = fabs(from[axis] - line), after = fabs(to[axis] - line);
-    const double a = portal->ends[0][!axis], b = portal->ends[1][!axis];
-    out[axis] = line, out[!axis] = clamp_to(from[!axis] + (to[!axis] - from[!axis]) * before / (before + after + 1e-12), fmin(a, b), fmax(a, b));
-}
-
-static double estimate(const Funnel *f, const Portal *portal, const double goal[2], double greed) {
-    const double *from = f->apex;
-    double at[2];
-    crossing(portal, from, goal, at);
-    if (turn(f->apex, f->sides[0]->ends[0], at) < 0) crossing(portal, from = f->sides[0]->ends[0], goal, at);
-    else if (turn(f->apex, f->sides[1]->ends[1], at) > 0) crossing(portal, from = f->sides[1]->ends[1], goal, at);
-    return f->length + distance(f->apex, from) + distance(from, at) + greed * distance(at, goal);
-}
-
-/* Queues a portal, if the corridor through `parent` is its best yet. */
-static bool relax(Mesh *self, Portal *portal, Portal *parent, const double start[2], const double goal[2], double greed) {
-    Portal *former = portal->parent;
-    Funnel funnel = parent ? parent->funnel : (Funnel){.apex = start};
-    portal->parent = parent;
-    narrow(self, &funnel, portal, NULL);
-    const Entry entry = {estimate(&funnel, portal, goal, greed), portal};
-    if (portal->seen == self->query && portal->estimate <= entry.estimate) return portal->parent = former, true;
-    portal->seen = self->query, portal->funnel = funnel, portal->estimate = entry.estimate;
-    if (!reserve(&self->heap, &self->heap_capacity, self->heap_count + 1, sizeof(Entry))) return false;
-    Py_ssize_t i = self->heap_count++;
-    for (; i && self->heap[(i - 1) / 2].estimate > entry.estimate; i = (i - 1) / 2) self->heap[i] = self->heap[(i - 1) / 2];
-    return self->heap[i] = entry, true;
-}
-
-static Portal *take_best(Mesh *self) {
-    while (self->heap_count) {
-        Entry *heap = self->heap;
-        const Entry best = heap[0], last = heap[--self->heap_count];
-        Py_ssize_t i = 0;
-        for (Py_ssize_t child; (child = 2 * i + 1) < self->heap_count; heap[i] = heap[child], i = child) {
-            child += child + 1 < self->heap_count && heap[child + 1].estimate < heap[child].estimate;
-            if (heap[child].estimate >= last.estimate) break;
-        }
-        heap[i] = last;
-        if (best.portal->closed != self->query) return best.portal->closed = self->query, best.portal;
-    }
-    return NULL;
-}
-
-static PyObject *corners_of(Mesh *self, const Place *start, Portal *end) {
-    Portal *first = end;
-    for (; first->parent; first = first->parent) first->parent->child = first;
-    PyObject *corners = PyList_New(0);
-    Funnel funnel = {.apex = start->at};
-    bool ok = corners && append_point(self, corners, start->polygon, start->at);
-    for (Portal *portal = first; ok; portal = portal->child)
-        if (!(ok = narrow(self, &funnel, portal, corners)) || portal == end) break;
-    if (!(ok && append_point(self, corners, end->to, end->ends[0]))) Py_CLEAR(corners);
-    return corners;
-}
-
-static PyObject *mesh_search(Mesh *self, PyObject *args) {
-    double a[3], b[3], range, greed;
-    Py_ssize_t budget, spent = 0;
-    Place start, goal;
-    if (!PyArg_ParseTuple(args, "O&O&ndd", read_point, a, read_point, b, &budget, &range, &greed) ||
-        !place_of(self, a, &start) || !place_of(self, b, &goal))
-        return NULL;
-    if (!start.polygon || !goal.polygon) return Py_BuildValue("On", Py_None, spent);
-    const double longest = distance(start.at, goal.at) + 2 * range / self->cell;
-    Portal end = {.to = goal.polygon, .ends = {{goal.at[0], goal.at[1]}, {goal.at[0], goal.at[1]}}}, *last = NULL;
-    self->query++, self->heap_count = 0;
-    do {
-        if (last == &end) return Py_BuildValue("Nn", corners_of(self, &start, &end), spent);
-        Polygon *p = last ? last->to : start.polygon, *from = !last ? NULL : last->parent ? last->parent->to : start.polygon;
-        if (p == goal.polygon && !relax(self, &end, last, start.at, goal.at, greed)) return NULL;
-        double at[2];
-        if (last && (crossing(last, start.at, goal.at, at), distance(start.at, at) + distance(at, goal.at) > longest)) continue;
-        if (!link_polygon(self, p)) return NULL;
-        for (Py_ssize_t i = 0; i < p->portal_count; i++)
-            if (p->portals[i].to != from && p->portals[i].closed != self->query && !relax(self, p->portals + i, last, start.at, goal.at, greed)) return NULL;
-    } while (++spent < budget && (last = take_best(self)));
-    return Py_BuildValue("On", Py_None, spent);
 }
 
 static PyObject *mesh_locate(Mesh *self, PyObject *args) {
