@@ -2,6 +2,7 @@
 
 from footlight.scripting.doriax import (
     actions,
+    cameras,
     components,
     contacts,
     controls,
@@ -12,7 +13,10 @@ from footlight.scripting.doriax import (
     graphics2d,
     interface,
     joints,
+    lights,
+    meshes,
     navigation,
+    objects,
     physics,
     profiler,
     rays,
@@ -30,6 +34,10 @@ CLASSES = {
     for part in (
         values,
         entities,
+        objects,
+        cameras,
+        lights,
+        meshes,
         components,
         engine,
         scenes,
