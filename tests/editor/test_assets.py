@@ -158,10 +158,11 @@ def test_a_module_and_its_draft_follow(opened):
 
 
 @pytest.mark.parametrize(("old", "new"), [("a.glsl", "lib/b.glsl"), ("s/a.glsl", "s/lib/b.glsl")])
-def test_an_include_keeps_its_starting_point(opened, old, new):
-    editor = opened({"s/a.glsl": "", "s/use.glsl": f'#include "{old}"\n'})
+@pytest.mark.parametrize("user", ["s/use.glsl", "s/use.gs", "s/use.inc"])
+def test_an_include_keeps_its_starting_point(opened, user, old, new):
+    editor = opened({"s/a.glsl": "", user: f'#include "{old}"\n'})
     assets.rename(editor, "s/a.glsl", "s/lib/b.glsl")
-    assert text(editor, "s/use.glsl") == f'#include "{new}"\n'
+    assert text(editor, user) == f'#include "{new}"\n'
 
 
 def test_what_cannot_be_rewritten_is_listed(opened):

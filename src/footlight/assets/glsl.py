@@ -16,6 +16,7 @@ ShaderStage = Literal["vertex", "fragment", "geometry"]
 Resolver = Callable[[str, Location], ShaderSource | None]
 """Given an include's path and place, returns the file as `located` does, or reports why not."""
 
+GLSL_SUFFIXES = (".glsl", ".vert", ".frag", ".geom", ".vs", ".fs", ".gs", ".inc")
 CORE_VERSION = 330
 MAX_INCLUDE_DEPTH = 64
 MAX_LINES = 200_000

@@ -9,12 +9,12 @@ from itertools import count
 from pathlib import Path
 
 from footlight.assets.files import MAX_FILE_BYTES, SKIPPED_FOLDERS, normalise
+from footlight.assets.glsl import GLSL_SUFFIXES
 from footlight.core.atomic_files import case_variants, folded_name
 from footlight.editor.asset_commands import add_files, checked_path, suffix_of
 from footlight.editor.session import Editor
 from footlight.editor.tree import CommandError
 from footlight.engine.reference_syntax import (
-    SHADER_SUFFIXES,
     Lookup,
     Mention,
     may_mention,
@@ -26,7 +26,7 @@ from footlight.engine.references import respelled
 
 MAX_FILES = 20_000
 # A downloaded model must not be able to have any other file of the user's copied into a game.
-_COMPANIONS = (".bin", ".ktx2", ".tsx", ".tsj", ".tx", ".tj", *SHADER_SUFFIXES)
+_COMPANIONS = (".bin", ".ktx2", ".tsx", ".tsj", ".tx", ".tj", *GLSL_SUFFIXES, ".shader")
 
 
 def import_files(editor: Editor, sources: Iterable[Path], folder: str = "") -> list[str]:

@@ -10,6 +10,7 @@ from html import escape, unescape
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
+from footlight.assets.glsl import GLSL_SUFFIXES
 from footlight.assets.inline import Material
 from footlight.assets.material_file import MaterialReader
 from footlight.assets.project import PROJECT_FILE
@@ -96,7 +97,6 @@ _IMAGE_PATH = re.compile(
 )
 _ANCHOR = re.compile(r"(?:&\S+\s+)?")
 _GLB_HEAD = struct.Struct("<4sIII4s")
-SHADER_SUFFIXES = (".glsl", ".vert", ".frag", ".geom", ".vs", ".fs", ".shader")
 
 
 def text_of(name: str, data: bytes) -> str:
@@ -324,7 +324,7 @@ _SCANNERS: tuple[tuple[tuple[str, ...], Callable[[str], Iterator[Mention]]], ...
         (".tmj", ".tsj", ".tj"),
         lambda t: _matches(_JSON_STRING, t, Lookup.SIBLING, _json, _from_json),
     ),
-    (SHADER_SUFFIXES, lambda text: _matches(_INCLUDE, text, Lookup.INCLUDE)),
+    ((*GLSL_SUFFIXES, ".shader"), lambda text: _matches(_INCLUDE, text, Lookup.INCLUDE)),
     ((".cpp", ".h", ".hpp"), _cpp),
     (ScriptReader.suffixes, _ogre),
     ((".mesh.xml",), lambda text: _matches(_ATTRIBUTE, text, Lookup.LIBRARY, escape, unescape)),

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from footlight.assets.files import File
+from footlight.assets.glsl import GLSL_SUFFIXES
 from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import ContentError
 from footlight.engine.reference_syntax import may_mention, text_of
 from footlight.engine.references import references_in
 from footlight.formats.images.reader import ImageReader
 from footlight.lsp.document import Document
-from footlight.lsp.languages.horde import GLSL_SUFFIXES
 from footlight.lsp.project import Project
 from footlight.lsp.syntax import ANY_FILE, ANY_OBJECT, PLAIN, Language, Token
 

@@ -3,6 +3,7 @@
 from imgui_bundle import imgui
 from imgui_bundle.imgui_color_text_edit import TextEditor
 
+from footlight.assets.glsl import GLSL_SUFFIXES
 from footlight.core.diagnostics import Diagnostic, Location
 from footlight.editor.texts import TextFile, open_elsewhere
 from footlight.editor.tree import ChangedOnDisk
@@ -14,7 +15,7 @@ _LANGUAGES = {
     ".lua": "lua",
     ".json": "json",
     **dict.fromkeys((".cpp", ".h", ".hpp"), "cpp"),
-    **dict.fromkeys((".glsl", ".shader", ".vert", ".frag"), "glsl"),
+    **dict.fromkeys((*GLSL_SUFFIXES, ".shader"), "glsl"),
 }
 
 

@@ -8,6 +8,7 @@ from typing import get_args
 from xml.sax.saxutils import escape
 
 from footlight.assets.files import File, normalise
+from footlight.assets.glsl import GLSL_SUFFIXES
 from footlight.assets.image import Image
 from footlight.assets.material import MaterialAsset, Shading
 from footlight.assets.pipeline import PREVIOUS, Pipeline
@@ -23,7 +24,6 @@ from footlight.lsp.languages.tree import parse_json
 from footlight.lsp.languages.xml import analyze_xml
 from footlight.lsp.syntax import CURSOR, Analysis, Language, Names, Term, Token
 
-GLSL_SUFFIXES = (".glsl", ".vert", ".frag", ".geom", ".vs", ".fs", ".gs", ".inc")
 IMAGE = Term("image", names=Names(Image, files=True))
 _MATERIAL = Term("material", names=Names(MaterialAsset, files=True))
 _BOOLEAN = Term("true or false", choices=("true", "false"))

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from PIL.ImageColor import colormap
 
+from footlight.assets.glsl import GLSL_SUFFIXES
 from footlight.assets.image import Image
 from footlight.assets.inputs import InputKind
 from footlight.assets.program import ShaderSource
@@ -17,7 +18,6 @@ from footlight.core.diagnostics import display_name
 from footlight.core.fields import Field, Nested, Record, schema_of
 from footlight.engine.declarations import field_doc
 from footlight.lsp.languages.data import UNKNOWN
-from footlight.lsp.languages.horde import GLSL_SUFFIXES
 from footlight.lsp.syntax import Names, Term
 from footlight.particles.components import Gradient
 from footlight.terrain.maps import Grid

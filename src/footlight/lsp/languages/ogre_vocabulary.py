@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from footlight.assets.glsl import GLSL_SUFFIXES
 from footlight.assets.image import Image
 from footlight.assets.material import MaterialAsset
 from footlight.core.diagnostics import display_name
@@ -22,7 +23,6 @@ from footlight.formats.ogre.overlays import FontDefinition
 from footlight.formats.ogre.programs import ProgramDefinition, SharedParameters
 from footlight.formats.ogre.reader import LOWERINGS, ScriptReader
 from footlight.formats.ogre.values import Definition
-from footlight.lsp.languages.horde import GLSL_SUFFIXES
 from footlight.lsp.syntax import ANY_FILE, Names, Term
 
 T = TypeVar("T")

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 
 from footlight.assets.files import File
-from footlight.assets.glsl import COMMENT
+from footlight.assets.glsl import COMMENT, GLSL_SUFFIXES
 from footlight.formats.horde import shaders, states
 from footlight.formats.ogre.sources import find_near
-from footlight.lsp.languages.horde import GLSL_SUFFIXES, IMAGE, HordePaths, table_terms
+from footlight.lsp.languages.horde import IMAGE, HordePaths, table_terms
 from footlight.lsp.syntax import PLAIN, Analysis, Names, Symbol, Term, Token
 
 _SECTIONS = Term("section", names=Names("section", local=True))
