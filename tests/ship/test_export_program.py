@@ -107,6 +107,15 @@ def test_on_windows_it_has_an_icon_and_no_console(tmp_path, monkeypatch):
         assert icon.format == "ICO" and {(16, 16), (256, 256)} <= icon.info["sizes"]
 
 
+@pytest.mark.parametrize("python", ["3.11", "3.12"])
+def test_distutils_is_excluded_only_where_python_has_it(tmp_path, monkeypatch, python):
+    """From 3.12 PyInstaller makes it an alias, and fails if that is excluded."""
+    own = {"distutils"} if python == "3.11" else set()
+    monkeypatch.setattr(sys, "stdlib_module_names", sys.stdlib_module_names - {"distutils"} | own)
+    excludes = spec_calls(tmp_path, "linux", monkeypatch)["Analysis"]["excludes"]
+    assert {"distutils"} & {*excludes} == own
+
+
 def test_on_macos_it_is_a_bundle(tmp_path, monkeypatch):
     calls = spec_calls(tmp_path, "darwin", monkeypatch)
     # PyInstaller makes the bundle of a console program a background process.
@@ -156,6 +165,14 @@ def test_the_icon_is_the_projects_own_in_a_square(tmp_path):
     with fl.Engine(tmp_path) as game:
         pixels = game_icon(game, 128)
     assert (pixels[32:96] == (255, 0, 0, 255)).all() and not pixels[:32].any()
+
+
+def test_an_icon_of_linear_light_is_encoded_as_srgb(tmp_path):
+    pixel = bytes([128, 8, 0, 125])  # 1/16, 1/256 and 0.
+    radiance = b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n" + pixel
+    write(tmp_path, SMALL | {"footlight.toml": 'icon = "a.hdr"', "a.hdr": radiance})
+    with fl.Engine(tmp_path) as game:
+        assert game_icon(game, 128)[64, 64] == pytest.approx((71, 13, 0, 255), abs=1)
 
 
 def test_an_icon_is_checked_and_shipped_though_git_ignores_it(cli, check, tmp_path, frozen):

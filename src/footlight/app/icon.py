@@ -16,10 +16,7 @@ def game_icon(engine: Engine, side: int) -> NDArray[np.uint8]:
     from PIL import Image as Pillow
     from PIL import ImageOps
 
-    pixels = image.pixels[0]
-    if pixels.dtype != np.uint8:
-        pixels = (pixels.clip(0, 1) ** (1 / 2.2) * 255).round().astype(np.uint8)
-    picture = Pillow.fromarray(pixels)
+    picture = Pillow.fromarray(image.to_srgb()[0])
     # Pixel art stays sharp when it is enlarged.
     method = (
         Pillow.Resampling.NEAREST if max(picture.size) <= 64 < side else Pillow.Resampling.LANCZOS

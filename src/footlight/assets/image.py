@@ -102,6 +102,15 @@ class Image:
         object.__setattr__(self, "__dict__", vars(new))
         UPDATES.count += 1
 
+    def to_srgb(self) -> NDArray[np.uint8]:
+        """Return `pixels` as 8-bit sRGB, with floats clipped to the range from 0 to 1."""
+        if self.pixels.dtype == np.uint8:
+            return self.pixels
+        pixels = np.nan_to_num(self.pixels).clip(0, 1)
+        rgb = pixels[..., :3]
+        rgb[:] = np.where(rgb <= 0.0031308, rgb * 12.92, 1.055 * rgb ** (1 / 2.4) - 0.055)
+        return np.asarray((pixels * 255).round(), np.uint8)
+
     @cached_property
     def opaque(self) -> bool:
         """Whether every pixel has full alpha."""

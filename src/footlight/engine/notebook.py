@@ -82,12 +82,7 @@ def _model_png(source: MeshData | Model) -> Png | None:
 def _image_png(image: Image) -> Png:
     from PIL.Image import fromarray
 
-    pixels = np.hstack(list(image.pixels))
-    if pixels.dtype != np.uint8:
-        pixels = np.nan_to_num(pixels).clip(0, 1)
-        rgb = pixels[..., :3]
-        rgb[:] = np.where(rgb <= 0.0031308, rgb * 12.92, 1.055 * rgb ** (1 / 2.4) - 0.055)
-        pixels = (pixels * 255).round().astype(np.uint8)
+    pixels = np.hstack(list(image.to_srgb()))
     zoom = max(SHORTEST_IMAGE // max(pixels.shape[:2]), 1)
     picture = fromarray(pixels.repeat(zoom, axis=0).repeat(zoom, axis=1))
     picture.thumbnail((LONGEST_IMAGE, LONGEST_IMAGE))

@@ -36,8 +36,6 @@ UNUSED = (
     *("pygame", "pyglet", "scipy", "setuptools", "tkinter", "watchfiles"),
     *("lxml.builder", "lxml.html", "lxml.isoschematron", "lxml.objectify", "lxml.sax"),
     "numpy.f2py",
-    # From Python 3.12 PyInstaller makes it an alias into setuptools, and fails if it is excluded.
-    *{"distutils"} & sys.stdlib_module_names,
 )
 # The trial run loads these, since a game may first need one, and its DLLs, hours later.
 NATIVE_MODULES = (
@@ -137,8 +135,10 @@ def _analysis_options(recipe: Recipe, native: list[str]) -> dict[str, Any]:
     folders = {_import_root(name) for name in ("footlight", *(point.module for point in points))}
     tops = {name.partition(".")[0] for name in (*modules, *recipe.packages)}
     foreign = foreign_packages(tops) - {*OPTIONAL}
+    # From Python 3.12 PyInstaller makes it an alias into setuptools, and fails if it is excluded.
+    distutils = {"distutils"} & sys.stdlib_module_names
     # Another package may well need what Footlight does not.
-    unused = [*TOOLS, *(UNUSED if foreign <= {*DECODERS} else ())]
+    unused = [*TOOLS, *((*UNUSED, *distutils) if foreign <= {*DECODERS} else ())]
     unused = [name for name in unused if name.partition(".")[0] not in tops]
     unused += [each for name in recipe.unused for each in (name, *OPTIONAL[name].companions)]
     own_modules, own_data = _own_files()
