@@ -147,6 +147,33 @@ def test_two_projects_do_not_clash(cli, tmp_path):
     assert cli("check", "one", "two").stdout == "0 errors and 0 warnings in 6 files\n"
 
 
+def test_a_folder_of_projects_is_checked_as_those_projects(check, cli):
+    sound = GLASS.replace("blnd", "blend")
+    project = {
+        "footlight.toml": 'modules = ["spin.py"]\nassets = ["../shared"]',
+        "spin.py": "import footlight as fl\nclass Spin(fl.Component):\n    key = 'spin'",
+        "main.scene.yaml": scene("{spin: {}}", "{prefab: top.prefab.yaml}"),
+        "a.material": sound,
+    }
+    files = {f"{own}/{name}": text for own in ("one", "two") for name, text in project.items()}
+    files |= {
+        "shared/top.prefab.yaml": scene("{spin: {}}"),
+        "loose.material": sound.replace("Glass", "Loose"),
+    }
+    assert check(files) == []
+    assert cli("check", ".").stdout == "0 errors and 0 warnings in 10 files\n"
+    broken = {
+        "one/footlight.toml": project["footlight.toml"] + "\nwidht = 1",
+        "shared/top.prefab.yaml": scene("{lihgt: {}}"),
+        "two/in/footlight.toml": 'scene = "gone.scene.yaml"',
+    }
+    assert check(broken) == [
+        ("one/footlight.toml", 3, "unknown-key"),
+        ("shared/top.prefab.yaml", 3, "unknown-key"),
+        ("two/in/footlight.toml", 1, "missing-asset"),
+    ]
+
+
 def test_a_reader_that_fails_ends_only_its_own_file(check, monkeypatch):
     read = SceneReader.read
     monkeypatch.setattr(

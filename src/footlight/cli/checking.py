@@ -2,15 +2,17 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, redirect_stdout, suppress
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
 
 import click
 
 from footlight.app.watcher import Watcher
-from footlight.assets.files import File
+from footlight.assets.files import File, walk_folders
+from footlight.assets.library import Library
 from footlight.assets.project import PROJECT_FILE, project_root
 from footlight.assets.unread_models import unread_model
 from footlight.assets.yaml_data import inline_yaml
@@ -20,6 +22,7 @@ from footlight.cli.progress import Progress
 from footlight.core.diagnostics import NOWHERE, Diagnostic, Location
 from footlight.engine import checking, checking_startup
 from footlight.engine.engine import Engine
+from footlight.formats.ogre.reader import ScriptReader
 from footlight.scripting.language import LANGUAGES
 
 MAX_NAMED_REPEATS = 3
@@ -42,8 +45,13 @@ class CheckResults:
         *,
         run_scripts: bool = False,
         startup: bool = False,
+        muted: Collection[str] = (),
+        top: Path | None = None,
     ) -> None:
-        """Check files. With `startup` the engine runs their scenes, and is then of no more use."""
+        """Check files. With `startup` the engine runs their scenes, and is then of no more use.
+
+        Faults in the files that `muted` names are left out. Their names start at `top`, if given.
+        """
         read = set(files)
         # What scripts print as they load is no part of the result.
         with Progress("Checking", len(files)) as progress, redirect_stdout(sys.stderr):
@@ -53,8 +61,10 @@ class CheckResults:
             if startup:
                 faults += checking_startup.build_faults(engine, read) if run_scripts else ()
                 faults += checking_startup.first_frame_faults(engine, files)
-        excerpts = Excerpts(engine.library)
-        self.faults += ((fault, excerpts.format(fault)) for fault in _sorted(faults))
+        excerpts, known = Excerpts(engine.library), {text for _, text in self.faults}
+        for fault in _sorted(faults):
+            if fault.file not in muted and (text := excerpts.format(fault)) not in known:
+                self.faults.append((_named_from(top, engine.library, fault), text))
         self.files += len(files)
         self.locations.update(root.path for root in engine.library.files.roots)
 
@@ -191,14 +201,7 @@ def check(
     It compiles shaders, and runs no script unless asked.
     """
 
-    def examine() -> CheckResults:
-        found = CheckResults()
-        for group in _by_project(paths):
-            engine, files = open_paths(group, assets, flat, modules=run_scripts)
-            with engine:
-                _warn_if_unread(engine, group, files)
-                found.add(engine, files, run_scripts=run_scripts, startup=True)
-        return found
+    examine = partial(_check_projects, paths, assets, flat, run_scripts)
 
     def show(found: CheckResults) -> None:
         if watch and not as_json:
@@ -222,10 +225,44 @@ def _saves(locations: Iterable[Path]) -> Iterator[None]:
                 yield
 
 
-def _by_project(paths: Sequence[Path]) -> Iterable[list[Path]]:
-    """Each project is checked by itself; paths outside any are checked together."""
+def _check_projects(
+    paths: Sequence[Path], assets: Sequence[Path], flat: bool, run_scripts: bool
+) -> CheckResults:
+    """Check each file as part of the nearest project above it, and those in none together."""
+    project_of = cache(_project_of)
     groups: dict[Path | None, list[Path]] = {}
+    # For a project within a folder that was named, that folder.
+    tops: dict[Path | None, Path] = {}
     for path in paths:
-        root = project_root(path)
-        groups.setdefault(root if (root / PROJECT_FILE).is_file() else None, []).append(path)
-    return groups.values()
+        groups.setdefault(project_of(path), []).append(path)
+        for folder, names in walk_folders(path, recurse=not flat):
+            if PROJECT_FILE in names and folder != path:
+                groups.setdefault(project_of(folder), []).append(folder)
+                tops[project_of(folder)] = path.resolve()
+    found, checked = CheckResults(), set[Path]()
+    for project in sorted(groups, key=lambda project: project is None):
+        others, top = groups.keys() - {project, None}, tops.get(project)
+        engine, files = open_paths(groups[project], assets, flat, modules=run_scripts)
+        with engine:
+            _warn_if_unread(engine, groups[project], files)
+            if top:  # A project's further locations may lie beside it.
+                files += (file for file in engine.library.files if file.path.is_relative_to(top))
+            foreign = {file for file in files if project_of(file.path.parent) in others}
+            files = [f for f in dict.fromkeys(files) if f not in foreign and f.path not in checked]
+            checked.update(file.path for file in files)
+            # OGRE's scripts are compiled together, and all report, used or not.
+            muted = {f.name for f in foreign if f.name.lower().endswith(ScriptReader.suffixes)}
+            found.add(engine, files, run_scripts=run_scripts, startup=True, muted=muted, top=top)
+    return found
+
+
+def _project_of(path: Path) -> Path | None:
+    return root if ((root := project_root(path)) / PROJECT_FILE).is_file() else None
+
+
+def _named_from(top: Path | None, library: Library, fault: Diagnostic) -> Diagnostic:
+    file = library.find(fault.file, exact=True) if top and fault.file else None
+    if not (top and file and file.path.is_relative_to(top)):
+        return fault
+    name = (file.path / file.member).relative_to(top).as_posix()
+    return replace(fault, where=fault.where._replace(file=name))
