@@ -24,6 +24,31 @@ def test_a_child_cameras_target_turns_with_its_rig(doriax, play, own, ahead):
         assert middle == pytest.approx((80, 60), abs=0.1)
 
 
+@pytest.mark.parametrize(
+    ("lines", "ahead"),
+    [
+        ("eye:setTarget(14, 4, 2)", (4, -3, 0)),
+        ("eye.target = Vector3(14, 4, 2) eye:setPosition(14, 7, 6)", (0, -3, -4)),
+        ("eye:removeParent() eye:setTarget(14, 4, 2) rig:addChild(eye)", (4, -3, 0)),
+        ("eye:setTarget(14, 4, 2) eye:setView(eye.target + Vector3(0, 3, 0))", (4, 0, 0)),
+        ("eye:setTarget(14, 4, 2) assert(eye:isUsingTarget()) eye:disableTarget()", (0, 0, -1)),
+    ],
+)
+def test_a_scripts_target_for_a_child_camera_is_in_its_parents_space(doriax, play, lines, ahead):
+    handles = (
+        "local rig, eye = Object(self.scene, self.entity), Camera(self.scene, self.scene.camera)"
+    )
+    camera = entity(2, "Eye", (10, 7, 2), camera={"useTarget": False})
+    rig = entity(1, "Rig", (30, 3, 0), [camera], script=lua(doriax, f"{handles} {lines}"))
+    doriax.scene(rig, mainCamera=2)
+    (game := play()).step()
+    eye, (x, y, z) = game.scene.find("Eye"), ahead
+    for turn, direction in (0, (x, y, z)), (90, (z, y, -x)):
+        game.scene.find("Rig").rotation = 0, turn, 0
+        assert eye.project(eye.world_position + direction) == pytest.approx((80, 60), abs=0.1)
+    assert game.diagnostics == []
+
+
 def button(doriax, placed, at=(0, 0, 0), **fields):
     doriax.picture("on.png", [[RED]])
     doriax.picture("off.png", [[BLUE]])

@@ -5,14 +5,15 @@ from typing import Any, TypeVar
 
 from footlight.animation.actions import Action, Actions
 from footlight.api.entity import EntityHandle
+from footlight.api.objects import Camera
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
 from footlight.assets.project import ProjectSettings
 from footlight.core.handles import row_of
-from footlight.core.vectors import Vec3
+from footlight.core.vectors import Quat, Vec3
 from footlight.graphics2d.camera import Camera2D
 from footlight.scene.cameras import ancestors, main_camera
-from footlight.scene.components import Component, PrefabComponent
+from footlight.scene.components import CameraComponent, Component, PrefabComponent
 from footlight.scene.world import System
 from footlight.scripting.faults import LimitError
 from footlight.user_data.settings import UserSettings
@@ -21,6 +22,8 @@ from footlight.user_data.store import UserData
 E = TypeVar("E", bound=EntityHandle)
 SCENE_SUFFIX, PREFAB_SUFFIX = ".scene.yaml", ".prefab.yaml"
 MAX_SETTINGS_BYTES = 4 << 20
+TARGET = "target x", "target y", "target z"
+"""The keys of a camera's note."""
 PAUSE_GROUPS = {
     "actions": ("timers", "actions", "animation", "particles"),
     "physics": ("physics", "physics2d"),
@@ -58,6 +61,24 @@ class Session:
         self.children.clear()
         if self.settings.doriax:
             self.world.events.post_update.add(self._play_child_scenes, self)
+            self.world.events.post_update.add(self._aim_cameras, self)
+
+    def aim(self, camera: Camera) -> None:
+        """Turn a camera to its noted target, which in Doriax is a point of its parent's space."""
+        if (target := self.noted_target(camera)) is not None:
+            is_child = camera.parent is not None
+            if camera.target != (in_world := None if is_child else target):
+                camera.target = in_world
+            if is_child and (ahead := (target - camera.position) * camera.scale).length():
+                camera.orientation = Quat.facing(ahead)
+
+    def noted_target(self, camera: Camera) -> Vec3 | None:
+        note = self.notes.get(row_of(camera), {})
+        return Vec3(*(note[key] for key in TARGET)) if note.keys() >= {*TARGET} else None
+
+    def _aim_cameras(self, dt: float) -> None:
+        for row in list(self.world.enabled_rows(CameraComponent)):
+            self.aim(self.scene.wrap(row, Camera))
 
     def _play_child_scenes(self, dt: float) -> None:
         """In Doriax each scene has its own actions, so a menu moves over a paused level."""
