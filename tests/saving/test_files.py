@@ -1,9 +1,11 @@
 """Which file a name means, and what `Scene.save` may replace."""
 
 import codecs
+import re
 import shutil
 
 import pytest
+from saved_games import SLOT
 
 import footlight as fl
 
@@ -194,3 +196,29 @@ def test_a_reload_does_not_take_a_later_save_for_an_edit(start):
     game.scene.find("Pet").x = 2
     game.reload()
     assert [pet.x for pet in game.scene.find_all(fl.Object, "Pet")] == [2]
+
+
+@pytest.mark.parametrize("highest", [2**31 - 1, 2**30 - 1, 2**30 + 1])
+@pytest.mark.parametrize("where", ["id", "next_id"])
+def test_a_game_goes_on_after_the_highest_ids(start, where, highest):
+    ids = [2**30, highest] if where == "id" else [1, 2]
+    game = start({"main.scene.yaml": f"entities: [{{}}, {{id: {ids[0]}}}, {{id: {ids[1]}}}]"})
+    game.step()
+    game.scene.save(SLOT)
+    if where == "next_id":
+        text = (game.root / SLOT).read_text("utf-8")
+        game = start({SLOT: re.sub(r"next_id: \d+", f"next_id: {highest}", text)}, SLOT)
+    for _ in range(2):
+        ids += [game.scene.add(fl.Object()).id for _ in range(3)]
+        game.scene.save(SLOT)
+        assert (game := start(scene=SLOT)).diagnostics == []
+    assert len(set(ids)) == 8 and set(ids) < game.scene.world.rows.keys()
+
+
+def test_an_unsaved_field_that_its_component_no_longer_has_is_passed_over(start):
+    scene = "entities: [{name: Hero, id: 1, mesh: {color: red}}]"
+    (game := start({"main.scene.yaml": scene})).step()
+    game.scene.save(SLOT)
+    text = (game.root / SLOT).read_text("utf-8")
+    game = start({SLOT: text.replace("state:", 'state:\n  unsaved: {"1": [mesh.gone]}')}, SLOT)
+    assert game.scene.find("Hero").color == (1, 0, 0, 1) and game.diagnostics == []

@@ -62,8 +62,7 @@ class LiveTree(EntityTree):
         return prefabs.capture(self.world, [self.row(id)]).entities[0]
 
     def new_id(self) -> int:
-        self.world.next_id += 1
-        return self.world.next_id - 1
+        return self.world.new_id()
 
     def rename(self, id: int, name: str) -> None:
         self.world.rename(self.row(id), name)

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from pathlib import PurePath
 
+from footlight.core.fields import schema_of
 from footlight.scene.components import Component, PrefabComponent
 from footlight.scene.prefab_system import PrefabSystem
 from footlight.scene.properties import Properties
@@ -70,7 +71,7 @@ class EntitySnapshot:
             if world.ids[row] not in self._components[Scripts]:
                 world.scripts.remove(row)
 
-    def restore_components(self, unsaved: Mapping[int, Iterable[str]]) -> None:
+    def restore_components(self, unsaved: Mapping[int, Container[str]]) -> None:
         """Set every component but `scripts`. The `unsaved` fields, by id, stay as they are."""
         world = self._world
         world.environment = self._environment
@@ -80,8 +81,8 @@ class EntitySnapshot:
                 if kind is Properties:
                     component = self._with_unsaved_properties(row, component)
                 elif now and component and id in unsaved:
-                    names = (name.partition(".") for name in unsaved[id])
-                    kept = {n: getattr(now, n) for key, _, n in names if key == kind.key}
+                    fields = (f for f in schema_of(kind) if f"{kind.key}.{f.key}" in unsaved[id])
+                    kept = {field.name: getattr(now, field.name) for field in fields}
                     component = replace(component, **kept)
                 if now != component:
                     self._set(row, kind, component)

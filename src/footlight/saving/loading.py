@@ -80,7 +80,8 @@ class _Loader:
     def load(self, replacing: bool) -> None:
         self._spare_callers_variables(replacing)
         world, saved, runtime = self._world, self._saved, self._world.runtime
-        world.next_id = first_free = max(world.next_id, saved.next_id)
+        world.reserve_id(saved.next_id - 1)
+        first_free = world.next_id
         world.scripts.classes |= self._program.classes
         requests = runtime.next_scene, runtime.quit
         self._set_clock()
@@ -109,7 +110,9 @@ class _Loader:
         self._decoder.finish()
         self._bind_actions(saved.rebound)
         self._set_clock()
-        world.next_id = max(first_free, max(world.rows, default=0) + 1)
+        world.next_id = first_free
+        for id in world.rows:
+            world.reserve_id(id)
         runtime.next_scene, runtime.quit = requests
         # A start may fail in a world that has moved on. That matters only if something was lost.
         for error in self._host.suppressed if self._incomplete else ():

@@ -241,7 +241,7 @@ class PrefabSystem(System):
                 self.library.report.error(where, "duplicate-name", message, fix=fix)
                 given[number] = 0
             used.add(id)
-        world.next_id = max(world.next_id, max(used, default=0) + 1)
+            world.reserve_id(id)
         ids = {n: id for n, id in ids.items() if id not in used}
         return tuple([given.get(n) or ids.get(n) or world.new_id(k) for n, k in enumerate(names)])
 

@@ -16,7 +16,6 @@ from footlight.scene.world import ROOT, World
 
 _ENVIRONMENT = Nested(Environment)
 # A stray reference must not use up the ids that a file can hold.
-_MAX_RESERVED = 1 << 30
 
 
 def load(world: World, prefab: Prefab, report: Diagnostics) -> dict[int, list[Diagnostic]]:
@@ -116,14 +115,9 @@ def _set_components(
 
 def reserve_ids(world: World, nodes: Iterable[Node]) -> None:
     """Keep new entities off the nodes' ids, and off those of deleted ones that they refer to."""
-    highest = world.next_id - 1
     for node in nodes:
-        if node.id and node.id > highest:
-            highest = node.id
-        for id in mentioned_ids(node.components):
-            if highest < id < _MAX_RESERVED:
-                highest = id
-    world.next_id = highest + 1
+        for id in node.id or 0, *mentioned_ids(node.components):
+            world.reserve_id(id)
 
 
 def set_component(world: World, row: int, key: str, data: object, reading: ReadContext) -> None:

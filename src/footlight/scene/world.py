@@ -12,6 +12,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from footlight.assets.library import Library
+from footlight.assets.scene_file import MAX_ID
 from footlight.core._native import Handle, Store
 from footlight.core.data import EntityRef
 from footlight.core.diagnostics import Diagnostic
@@ -176,6 +177,7 @@ class World:
         self.rows: dict[int, int] = {}
         """By id."""
         self.next_id = 1
+        self._high_ids: set[int] = set()
         self.unknown: dict[int, dict[str, object]] = {}
         """Components that could not be read, by row, as they were written; ROOT has settings."""
         self.instances: dict[int, PrefabInstance] = {}
@@ -245,7 +247,7 @@ class World:
         if parent in self.disabled:
             self.disabled.add(row)
         if id >= self.next_id:
-            self.next_id = id + 1
+            self.reserve_id(id)
         self.structure += 1
         if name:
             self.rename(row, name)
@@ -255,10 +257,19 @@ class World:
         """Return an unused id for an entity of that name."""
         log = self.start_log
         if log is None or (id := log.former_id(name)) is None or id in self.rows:
-            id, self.next_id = self.next_id, self.next_id + 1
+            self.reserve_id(id := self.next_id)
         if log is not None:
             log.made[id] = name
         return id
+
+    def reserve_id(self, id: int) -> None:
+        """Keep new entities off an id. They count on from it, unless few would be left for them."""
+        if id > self.next_id and id > MAX_ID // 2:
+            self._high_ids.add(id)
+        elif id >= self.next_id:
+            self.next_id = id + 1
+            while self.next_id in self._high_ids:
+                self.next_id += 1
 
     def destroy(self, row: int) -> None:
         """Remove an entity and its descendants; one asked for meanwhile follows right after."""
