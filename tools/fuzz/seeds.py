@@ -12,7 +12,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from footlight.app.recording import FORMAT
+from footlight.assets.yaml_data import inline_yaml
+from footlight.core.fields import schema_of
 from footlight.engine.engine import Engine
+from footlight.scene.components import Environment
 
 TESTS = Path(__file__).resolve().parents[2] / "tests"
 SLOT = "slot.scene.yaml"
@@ -60,6 +63,26 @@ class Game(fl.Object):
         self.scene.add(fl.Slider(anchor="bottom_left"))
         self.every(0.1, lambda: self.scene.user_settings.get("volume"))
 """
+OTHER = {"entity": 1}
+NEEDED: dict[str, dict[str, object]] = {
+    **{key: {"source": "a.png"} for key in ("sprite", "picture", "sprite3d")},
+    **{key: {"target": OTHER} for key in ("follow", "orbit", "camera2d", "nav_agent")},
+    **{key: {"text": "ab"} for key in ("text", "text3d", "button")},
+    "prefab": {"source": "b.prefab.yaml", "overrides": {2: {"id": 9, "light": {"range": 2}}}},
+    "joint": {"other": OTHER, "limits": [-10, 10], "motor": 5},
+    "tween": {"position": [1, 2, 3], "color": "red"},
+    "action": {"values": [[0, 0, 0], [1, 2, 3]], "times": [0, 1]},
+    "particles": {"rate": 10, "lifetime": 1, "speed": 2, "size": 1, "drag": 1, "capacity": 50},
+    "tilemap": {"tileset": "a.png", "tile_size": [1, 1], "tiles": [[0, -1], [0, 0]], "solid": [0]},
+    "terrain": {"heights": [[0, 0, 0], [0, 1, 0], [0, 0, 0]], "size": [4, 1, 4]},
+}
+"""Values without which a component would do little."""
+BESIDE: dict[str, dict[str, object]] = {
+    **{key: {"camera": {}} for key in ("follow", "orbit", "fly", "first_person", "camera2d")},
+    **{key: {"mesh": {}} for key in ("body", "body2d", "tween", "animation")},
+    **{key: {"mesh": {}, "body": "dynamic"} for key in ("joint", "vehicle")},
+    "nav_agent": {"body": "character"},
+}
 
 
 def _tests(module: str) -> Any:
@@ -178,6 +201,24 @@ def recordings() -> Seeds:
     ]
     log = "".join(f"{json.dumps(row)}\n" for row in rows)
     yield {"run.log": log, "main.scene.yaml": GAME, "game.py": CONTROLS}
+
+
+def scenes() -> Seeds:
+    """Each component with all of its fields, on an entity that others refer to or contain."""
+    with Engine() as game:
+        components = dict(game.components)
+    prefab = {"b.prefab.yaml": "entities: [{id: 1, mesh: {}, children: [{id: 2, light: {}}]}]"}
+    for key, kind in *components.items(), ("environment", Environment):
+        fields = {field.key: field.kind.encode(field.default) for field in schema_of(kind)}
+        own = {key: fields | NEEDED.get(key, {})}
+        top = own if kind is Environment else {}
+        entity = (
+            {"name": "A", "id": 2, "transform": {}} | BESIDE.get(key, {}) | ({} if top else own)
+        )
+        scene = {"entities": [entity, {"id": 1, "mesh": {}, "body": "static"}]} | top
+        if key not in ("bone", "enabled", "properties", "scripts"):
+            yield {SLOT: inline_yaml(scene), **prefab, **_picture()}
+    yield {SLOT: GAME, "game.py": CONTROLS}
 
 
 def saved_games() -> Seeds:

@@ -196,5 +196,8 @@ TARGETS = {
         type_in_editor,
     ),
     "recording": Target(seeds.recordings, ".log", "app.recording scene.input", replay),
+    "scene": Target(
+        seeds.scenes, seeds.SLOT, "assets.scene_file core.kinds scene.prefab", load_and_step
+    ),
     "saved-game": Target(seeds.saved_games, seeds.SLOT, "saving", load_and_step),
 }
