@@ -1,5 +1,24 @@
 #include "bvh.h"
 
+Item *new_items(Py_ssize_t count) {
+    Item *items = malloc((count + 1) * sizeof *items);
+    return items ? items : (Item *)PyErr_NoMemory();
+}
+
+Item *read_boxes(PyObject *source, int axes, Py_ssize_t *count) {
+    Py_buffer view;
+    if (axes < 1 || axes > 3) return (Item *)PyErr_Format(PyExc_ValueError, "a box has 1 to 3 axes");
+    if ((*count = get_records(source, &view, 2 * axes * sizeof(double), false)) < 0) return NULL;
+    Item *items = new_items(*count);
+    const double *corners = view.buf;
+    for (Py_ssize_t i = 0; items && i < *count; i++, corners += 2 * axes) {
+        items[i] = (Item){.id = (int32_t)i};
+        for (int k = 0; k < axes; k++) items[i].box.low[k] = corners[k], items[i].box.high[k] = corners[axes + k];
+    }
+    PyBuffer_Release(&view);
+    return items;
+}
+
 static void add_node(Bvh *tree, int32_t first, int32_t count) {
     Box box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
     double sum[3] = {0}, squares[3] = {0}, widths[3] = {0}, best = -1;

@@ -29,6 +29,10 @@ typedef struct {
 
 #define LEAF_SIZE 4
 
+/* The caller frees these. NULL with an error set. */
+Item *new_items(Py_ssize_t count);
+Item *read_boxes(PyObject *source, int axes, Py_ssize_t *count);
+
 /* False with MemoryError set. A box with NaN in it enlarges nothing, and overlaps nothing. */
 bool bvh_init(Bvh *tree, Item *items, Py_ssize_t count);
 void bvh_split(Bvh *tree, Node *node);

@@ -96,6 +96,7 @@ PyMODINIT_FUNC PyInit__native(void) {
                  add_type(module, &view_attribute_spec, NULL) &&
                  add_type(module, &transform_sync_spec, NULL) &&
                  (RayTreeType = add_type(module, &ray_tree_spec, NULL)) &&
+                 add_type(module, &chunk_tree_spec, NULL) &&
                  (PlanType = add_type(module, &plan_spec, NULL)) &&
                  (QueueType = add_type(module, &queue_spec, NULL)) &&
                  add_type(module, &box_tree_spec, NULL) &&

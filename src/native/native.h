@@ -111,8 +111,8 @@ extern PyType_Spec tiled_mesh_spec;
 /* simplify.c */
 PyObject *simplify(PyObject *module, PyObject *args);
 
-/* bodies.c, poses.c, sweeps.c, rapier.c and rays.c, for physics */
-extern PyType_Spec transform_sync_spec, ray_tree_spec;
+/* bodies.c, chunks.c, poses.c, sweeps.c, rapier.c and rays.c, for physics */
+extern PyType_Spec transform_sync_spec, ray_tree_spec, chunk_tree_spec;
 extern PyTypeObject *RayTreeType;
 PyObject *ready_body(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *move_row(PyObject *module, PyObject *args);

@@ -9,10 +9,14 @@ typedef struct {
     uint32_t layer;
 } Target;
 
+/* Bodies that change after it is built follow the hierarchy's own items, and every ray tests them all. */
 typedef struct {
     PyObject_HEAD
     Bvh bvh;
-    Target *targets;
+    Target *targets; /* One that is out of date has no layer. */
+    int32_t count, capacity;
+    int32_t *places, rows; /* For each row, 1 + its index in `targets`, or 0. Made at the first change. */
+    bool statics;
 } RayTree;
 
 typedef struct {
@@ -97,6 +101,11 @@ static inline bool crosses(const Ray *ray, const Box *box) {
     return enter <= leave;
 }
 
+static inline void meet_items(Ray *ray, const RayTree *tree, int32_t first, int32_t end) {
+    for (const Item *item = tree->bvh.items + first; item < tree->bvh.items + end; item++)
+        if (crosses(ray, &item->box)) meet_target(ray, tree->targets + item->id);
+}
+
 static void meet_node(Ray *ray, RayTree *tree, Node *node) {
     for (Node *children; (children = bvh_children(&tree->bvh, node));) {
         const int nearer = ray->way[node->axis] < 0;
@@ -105,8 +114,20 @@ static void meet_node(Ray *ray, RayTree *tree, Node *node) {
         else if (!(first || second)) return;
         node = children + (nearer ^ second);
     }
-    for (const Item *item = tree->bvh.items + node->first, *end = item + node->count; item < end; item++)
-        if (crosses(ray, &item->box)) meet_target(ray, tree->targets + item->id);
+    meet_items(ray, tree, node->first, node->first + node->count);
+}
+
+static bool belongs(const RayTree *tree, const BodyRecord *body) { return tree->statics ? body->kind == STATIC : body->kind >= KINEMATIC; }
+
+/* Returns whether it has a finite place. */
+static bool put_target(RayTree *tree, int32_t index, const BodyRecord *body) {
+    Target *target = tree->targets + index;
+    target->row = (int32_t)layer_bits(body->row), target->shape = (int32_t)layer_bits(body->shape), target->layer = layer_bits(body->layer);
+    for (int k = 0; k < 4; k++) target->rotation[k] = (float)body->start[3 + k];
+    for (int k = 0; k < 3; k++)
+        target->position[k] = (float)body->start[k], target->centre[k] = (float)body->centre[k], target->half[k] = (float)body->half[k];
+    tree->bvh.items[index] = (Item){box_around(target), index};
+    return isfinite(tree->bvh.items[index].box.high[0] + rounding(target));
 }
 
 static PyObject *tree_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
@@ -115,31 +136,64 @@ static PyObject *tree_new(PyTypeObject *type, PyObject *args, PyObject *keywords
     int statics;
     const Py_ssize_t all = PyArg_ParseTuple(args, "Op", &table, &statics) ? get_records(table, &view, sizeof(BodyRecord), false) : -1;
     if (all < 0) return NULL;
+    /* So many changes cost the rays about as much as building anew would. */
+    const int32_t spare = 16 + 2 * (int32_t)sqrt((double)all);
     RayTree *self = (RayTree *)PyType_GenericAlloc(type, 0);
-    bool ok = self && (self->targets = malloc((all + 1) * sizeof(Target))) && (self->bvh.items = malloc((all + 1) * sizeof(Item)));
-    int32_t count = 0;
-    for (const BodyRecord *body = view.buf; ok && body < (BodyRecord *)view.buf + all; body++) {
-        if (statics ? body->kind != STATIC : !(body->kind >= KINEMATIC)) continue;
-        Target *target = self->targets + count;
-        target->row = (int32_t)layer_bits(body->row), target->shape = (int32_t)layer_bits(body->shape), target->layer = layer_bits(body->layer);
-        for (int k = 0; k < 4; k++) target->rotation[k] = (float)body->start[3 + k];
-        for (int k = 0; k < 3; k++)
-            target->position[k] = (float)body->start[k], target->centre[k] = (float)body->centre[k], target->half[k] = (float)body->half[k];
-        self->bvh.items[count] = (Item){box_around(target), count};
-        count += isfinite(self->bvh.items[count].box.high[0] + rounding(target)) != 0;
-    }
+    bool ok = self && (self->targets = malloc((all + spare) * sizeof(Target))) && (self->bvh.items = malloc((all + spare) * sizeof(Item)));
+    if (ok) self->statics = statics;
+    for (const BodyRecord *body = view.buf; ok && body < (BodyRecord *)view.buf + all; body++)
+        self->count += belongs(self, body) && put_target(self, self->count, body);
     PyBuffer_Release(&view);
-    if (ok && bvh_init(&self->bvh, self->bvh.items, count)) return (PyObject *)self;
+    if (ok && bvh_init(&self->bvh, self->bvh.items, self->count)) return self->capacity = self->count + spare, (PyObject *)self;
     Py_XDECREF((PyObject *)self);
     return PyErr_NoMemory();
 }
 
+/* Hides the row's target, and returns its entry in `places`; NULL with an error set. */
+static int32_t *withdraw(RayTree *self, long row) {
+    if (row < 0 || row >= INT32_MAX / 2) return PyErr_Occurred() ? NULL : (int32_t *)PyErr_Format(PyExc_ValueError, "no row is %ld", row);
+    if (row >= self->rows) {
+        for (int32_t i = 0; i < self->count; i++) self->rows = self->targets[i].row > self->rows ? self->targets[i].row : self->rows;
+        const size_t rows = 2 * (size_t)(row > self->rows ? row : self->rows) + 1;
+        free(self->places);
+        self->places = rows < INT32_MAX ? calloc(rows, sizeof(int32_t)) : NULL, self->rows = self->places ? (int32_t)rows : 0;
+        if (!self->places) return (int32_t *)PyErr_NoMemory();
+        for (int32_t i = 0; i < self->count; i++)
+            if (self->targets[i].row >= 0) self->places[self->targets[i].row] = i + 1;
+    }
+    if (self->places[row]) self->targets[self->places[row] - 1].layer = 0;
+    return self->places + row;
+}
+
+static PyObject *tree_remove(RayTree *self, PyObject *row) { return withdraw(self, PyLong_AsLong(row)) ? Py_NewRef(Py_None) : NULL; }
+
+static PyObject *tree_update(RayTree *self, PyObject *args) {
+    PyObject *table, *indices;
+    Py_buffer view;
+    const Py_ssize_t all = PyArg_ParseTuple(args, "OO!", &table, &PyList_Type, &indices) ? get_records(table, &view, sizeof(BodyRecord), false) : -1;
+    if (all < 0) return NULL;
+    bool fits = true;
+    for (Py_ssize_t i = 0; fits && i < PyList_Size(indices); i++) {
+        const Py_ssize_t index = PyLong_AsSsize_t(PyList_GetItem(indices, i));
+        if (index < 0 || index >= all) return PyBuffer_Release(&view), PyErr_Format(PyExc_IndexError, "the table has no such body");
+        const BodyRecord *body = (BodyRecord *)view.buf + index;
+        int32_t *place = withdraw(self, (int32_t)layer_bits(body->row));
+        if (!place) return PyBuffer_Release(&view), NULL;
+        if (!belongs(self, body)) continue;
+        if (*place <= self->bvh.nodes->count && (fits = self->count < self->capacity)) *place = ++self->count;
+        if (fits && !put_target(self, *place - 1, body)) self->targets[*place - 1].layer = 0;
+    }
+    PyBuffer_Release(&view);
+    return PyBool_FromLong(fits);
+}
+
 static void tree_dealloc(RayTree *self) {
-    free(self->targets), free(self->bvh.items), free(self->bvh.nodes);
+    free(self->targets), free(self->places), free(self->bvh.items), free(self->bvh.nodes);
     free_object((PyObject *)self);
 }
 
-static PyType_Slot slots[] = {{Py_tp_new, tree_new}, {Py_tp_dealloc, tree_dealloc}, {0}};
+static PyMethodDef methods[] = {{"update", METHOD(tree_update), METH_VARARGS, NULL}, {"remove", METHOD(tree_remove), METH_O, NULL}, {0}};
+static PyType_Slot slots[] = {{Py_tp_new, tree_new}, {Py_tp_dealloc, tree_dealloc}, {Py_tp_methods, methods}, {0}};
 PyType_Spec ray_tree_spec = {"footlight.core._native.RayTree", sizeof(RayTree), 0, Py_TPFLAGS_DEFAULT, slots};
 
 /* The arguments that both casts begin with, and then those of each. */
@@ -199,6 +253,7 @@ PyObject *cast_ray_in_trees(PyObject *module, PyObject *const *args, Py_ssize_t 
         if (Py_TYPE(args[i]) != RayTreeType) return PyErr_Format(PyExc_TypeError, "a cast needs two trees");
         RayTree *tree = (RayTree *)args[i];
         if (tree->bvh.nodes->count && crosses(&ray, &tree->bvh.nodes->box)) meet_node(&ray, tree, tree->bvh.nodes);
+        meet_items(&ray, tree, tree->bvh.nodes->count, tree->count);
     }
     if (!ray.target) Py_RETURN_NONE;
     if (ray.target->shape == OTHER_SHAPE) return Py_NewRef(Py_False);

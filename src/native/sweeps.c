@@ -71,29 +71,10 @@ static PyObject *take_pairs(Pairs *pairs) {
     return bytes;
 }
 
-static Item *new_items(Py_ssize_t count) {
-    Item *items = malloc((count + 1) * sizeof *items);
-    return items ? items : (Item *)PyErr_NoMemory();
-}
-
-static Item *read_boxes(PyObject *source, int axes, Py_ssize_t *count) {
-    Py_buffer view;
-    if ((*count = get_records(source, &view, 2 * axes * sizeof(double), false)) < 0) return NULL;
-    Item *items = new_items(*count);
-    const double *corners = view.buf;
-    for (Py_ssize_t i = 0; items && i < *count; i++, corners += 2 * axes) {
-        items[i] = (Item){.id = (int32_t)i};
-        for (int k = 0; k < axes; k++) items[i].box.low[k] = corners[k], items[i].box.high[k] = corners[axes + k];
-    }
-    PyBuffer_Release(&view);
-    return items;
-}
-
 PyObject *overlapping_boxes(PyObject *module, PyObject *args) {
     PyObject *one, *other;
     int axes;
     if (!PyArg_ParseTuple(args, "OOi", &one, &other, &axes)) return NULL;
-    if (axes < 1 || axes > 3) return PyErr_Format(PyExc_ValueError, "a box has 1 to 3 axes");
     Py_ssize_t firsts, seconds;
     Item *first = read_boxes(one, axes, &firsts), *second = first ? read_boxes(other, axes, &seconds) : NULL;
     Pairs pairs = {0};

@@ -49,3 +49,12 @@ def test_boxes_that_are_not_finite_hide_no_others():
     real = [n for n in range(40) if n != 5]
     expected = [(i, j) for i in real for j in real if i == j or 9 in (i, j)]
     assert list(zip(*overlapping(boxes, boxes), strict=True)) == expected
+
+
+def test_a_ray_tree_refuses_bodies_that_there_are_not():
+    tree = _native.RayTree(table := np.zeros((2, 30)), True)
+    for index in (-1, 2):
+        with pytest.raises(IndexError):
+            tree.update(table, [index])
+    with pytest.raises(ValueError, match="no row"):
+        tree.remove(-1)

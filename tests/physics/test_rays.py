@@ -88,3 +88,48 @@ def test_a_ray_from_a_surface_or_from_inside():
         assert cast((0, 0.50001, 0), (1, 1, 0)) is None
         assert cast((0, 2, 0), (0, -1, 0), 1.5).distance == 1.5
         assert cast((0, 2, 0), (0, -1, 0), 1.499) is None
+
+
+def every_query(scene, place, way, only):
+    solid = {key: value for key, value in only.items() if key != "ignore"}
+    hits = scene.raycast(place, way, 9, **only), scene.shapecast(0.4, place, way, 9, **only)
+    # Of several bodies that it starts inside, any may come first.
+    nearest = [hit and (hit.distance and hit.entity.id, round(hit.distance, 2)) for hit in hits]
+    return nearest, [entity.id for entity in scene.overlap(place, 2, **solid)]
+
+
+def test_queries_between_changes_agree_with_a_small_scene():
+    """In a large scene changed bodies are searched apart; in a small one all is built anew."""
+    answers = []
+    for padding in None, "static":
+        random, found = np.random.default_rng(5), []
+        with fl.Engine(on_diagnostic=None) as game:
+            scene = game.scene
+            scene.gravity = 0, 0, 0
+            bodies = [add_body(scene, random) for _ in range(30)]
+            bodies += [scene.add(fl.Mesh(x=n, body="trigger")) for n in range(-6, 6, 2)]
+            bodies += [scene.add(fl.Mesh(z=n, body="character")) for n in range(-6, 6, 4)]
+            far = [(100 + 2 * (n % 64), 0, 2 * (n // 64)) for n in range(4000)]
+            scene.spawn(fl.Mesh(body=padding), far)
+            for turn in range(400):
+                disturb(scene, bodies, random)
+                near = bodies[random.integers(len(bodies))]
+                if turn % 2:
+                    near.rotate(y=40)
+                only = {"triggers": turn % 3 == 0, "ignore": near if turn % 5 < 2 else None}
+                only["layers"] = "default" if turn % 7 == 0 else None
+                away = random.normal(size=3) * 2
+                found.append(every_query(scene, near.position + away, -away, only))
+        answers.append(found)
+    assert answers[0] == answers[1]
+    assert sum(all(hits) and len(around) > 1 for hits, around in answers[0]) > 30
+
+
+def test_a_ray_finds_each_of_many_bodies_where_it_has_just_been_put(scene):
+    bodies = [scene.add(fl.Mesh(x=3 * n, body=TYPES[n % 3])) for n in range(200)]
+    for height in 5, 10:
+        for body in bodies:
+            body.y = height
+            hit = scene.raycast((body.x, 20, 0), (0, -1, 0))
+            assert (hit.entity, hit.point.y) == (body, height + 0.5)
+            assert scene.raycast((body.x, height - 1, 0), (0, -1, 0)) is None

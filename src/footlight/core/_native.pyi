@@ -82,10 +82,21 @@ def vector_to_tuple(vector: _Numbers, /) -> Any:
 def vector_from_rapier(vector: Any, /) -> Vec3: ...
 
 @final
+class ChunkTree:
+    def __new__(cls, boxes: NDArray[Any], axes: int, /) -> Self: ...
+    def first_missing(
+        self, loaded: NDArray[Any], start: object, direction: object, reach: float, radius: float, /
+    ) -> int | None:
+        """Return the first box that is not loaded, and that a ray comes within a radius of."""
+
+@final
 class RayTree:
     """The static bodies, or else the kinematic and dynamic ones, as a sweeper's table has them."""
 
     def __new__(cls, table: NDArray[Any], static: bool, /) -> Self: ...
+    def update(self, table: NDArray[Any], indices: list[int], /) -> bool:
+        """Take in these bodies anew. False means that they are too many: make a new tree."""
+    def remove(self, row: int, /) -> None: ...
 
 def cast_ray_in_trees(
     start: object,

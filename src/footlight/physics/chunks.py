@@ -1,12 +1,14 @@
 """Loading the chunks of supplied colliders as bodies and queries come near them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from footlight.core._native import ChunkTree
 from footlight.core.matrices import Matrix
+from footlight.core.vectors import Numbers, Vec3
 from footlight.physics.broad_phase import Indices, overlapping
 from footlight.scene.colliders import Chunk, ChunkedCollider
 
@@ -14,10 +16,10 @@ EAGER = 16
 """A collider of so few chunks is loaded whole, and then costs nothing in a step or a query."""
 KEPT = 256
 """Beyond so many, the chunks that no body is near are unloaded."""
-GROUP = 64
-"""So many chunks share a box, which a ray is tested against first."""
 MARGIN, LOOKAHEAD = 1.0, 4.0
 """Chunks within the first distance of a body must be loaded; those within the second then are."""
+SLACK = 1e-3
+"""A ray that passes so near a chunk's box needs it, whatever the rounding."""
 OUTWARD = np.array([[-1.0], [1.0]])
 
 
@@ -35,17 +37,6 @@ def transform_boxes(matrix: Matrix, boxes: Matrix) -> Matrix:
     return np.stack([middles - halves, middles + halves], axis=1)
 
 
-@np.errstate(all="ignore")
-def entry_distances(rays: Matrix, boxes: Matrix, radius: float) -> Matrix:
-    """Return where rays come within a radius of boxes, or infinity (the slab test)."""
-    axes = boxes.shape[-1]
-    start, way = rays[..., None, :axes], rays[..., None, 3 : 3 + axes]
-    times = (boxes + OUTWARD * (radius + 1e-3) - start) / np.where(way == 0, 1e-30, way)
-    near = np.maximum(times.min(axis=-2).max(axis=-1), 0)
-    far = np.minimum(times.max(axis=-2).min(axis=-1), rays[..., 6])
-    return np.where(near <= far, near, np.inf)
-
-
 class BodyChunks:
     """Which chunks one body has, and where they all are in the world."""
 
@@ -55,18 +46,11 @@ class BodyChunks:
 
     def place(self, matrix: Matrix) -> None:
         self.matrix, self.boxes = matrix, transform_boxes(matrix, self.collider.bounds)
-        self._group()
-
-    def _group(self) -> None:
-        starts = np.arange(0, len(self.boxes), GROUP)
-        low, high = self.boxes.transpose(1, 0, 2)
-        self._groups = np.stack(
-            [np.minimum.reduceat(low, starts), np.maximum.reduceat(high, starts)], axis=1
-        )
+        self._tree: ChunkTree | None = None
 
     def rebuild(self, indices: list[int]) -> None:
         self.boxes[indices] = transform_boxes(self.matrix, self.collider.bounds[indices])
-        self._group()
+        self._tree = None
         self.load(index for index in indices if self.loaded[index])
 
     def load(self, indices: Iterable[int]) -> None:
@@ -85,15 +69,14 @@ class BodyChunks:
             self.loaded[index] = False
             self.body.set_chunk(index, None)
 
-    def crossed(self, rays: Matrix, radius: float) -> list[tuple[float, int, int]]:
-        """Return the distance, the ray and the chunk wherever a ray enters an unloaded one."""
-        ray, group = np.nonzero(entry_distances(rays[:, None], self._groups, radius) < np.inf)
-        chunk = (group[:, None] * GROUP + np.arange(GROUP)).ravel().clip(0, len(self.boxes) - 1)
-        wanted = ~self.loaded[chunk]
-        ray, chunk = ray.repeat(GROUP)[wanted], chunk[wanted]
-        entry = entry_distances(rays[ray], self.boxes[chunk], radius)
-        met = entry < np.inf
-        return list(zip(entry[met].tolist(), ray[met].tolist(), chunk[met].tolist(), strict=True))
+    def load_first(self, start: Numbers, direction: Numbers, reach: float, radius: float) -> bool:
+        """Load the first missing chunk within a radius of a ray. Tell whether there was one."""
+        if self._tree is None:
+            self._tree = ChunkTree(np.ascontiguousarray(self.boxes, float), self.collider.axes)
+        index = self._tree.first_missing(self.loaded, start, direction, reach, radius)
+        if index is not None:
+            self.load([index])
+        return index is not None
 
 
 class ChunkLoader:
@@ -139,22 +122,13 @@ class ChunkLoader:
             if chunks.loaded.sum() > len(near) + KEPT:
                 chunks.unload(keep=near)
 
-    def load_around(self, center: Any, radius: float) -> None:
-        for chunks in self.lazy.values():
-            chunks.load_near((OUTWARD * radius + tuple(center))[None, :, : chunks.collider.axes])
+    def load_around(self, center: Vec3, radius: float) -> None:
+        while self.load_along(center, Vec3(1, 0, 0), 0.0, radius):
+            pass
 
-    def load_along(self, rays: Matrix, cast: Callable[[], Matrix], radius: float = 0.0) -> None:
-        """Load chunks, nearest first, until none that is missing could stop a ray sooner.
-
-        A ray is a start, a unit direction and a reach. `cast` returns how far each gets now.
-        """
+    def load_along(self, start: Numbers, way: Numbers, reach: float, radius: float = 0.0) -> bool:
+        """Load the first missing chunk that could stop a ray. If there was one, cast it again."""
         for chunks in self.lazy.values():
-            crossed = sorted(chunks.crossed(rays, radius), reverse=True)
-            while crossed:
-                reached = cast().tolist()
-                crossed = [
-                    (entry, ray, chunk)
-                    for entry, ray, chunk in crossed
-                    if entry <= reached[ray] and not chunks.loaded[chunk]
-                ]
-                chunks.load(sorted({*{ray: chunk for _, ray, chunk in crossed}.values()}))
+            if chunks.load_first(start, way, reach, radius + SLACK):
+                return True
+        return False

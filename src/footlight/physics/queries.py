@@ -95,10 +95,13 @@ class PhysicsQueries(Scene):
         if space is None:
             checked_ray(start, direction)
             return None
+        wrap = self.wrapped.find
+        hit = space.raycast(start, direction, distance, bits, triggers, ignored, wrap)
         if system.chunks.lazy:
             origin, way = checked_ray(start, direction)
-            _load_along(space, np.array([[*origin, *way, distance]]), bits, triggers, [ignored])
-        return space.raycast(start, direction, distance, bits, triggers, ignored, self.wrapped.find)
+            while system.chunks.load_along(origin, way, hit.distance if hit else distance):
+                hit = space.raycast(start, direction, distance, bits, triggers, ignored, wrap)
+        return hit
 
     def raycasts(
         self,
@@ -127,10 +130,9 @@ class PhysicsQueries(Scene):
         else:
             wanted = f"one entity, or one for each of the {len(rays)} rays"
             raise ValueError(f"ignore needs {wanted}, not {len(bodies)}")
-        if space and system.chunks.lazy:
-            ignored = list(islice(ignored, len(valid)))
-            _load_along(space, rays[valid], bits, triggers, ignored)
-        found = space.raycasts(rays[valid], bits, triggers, ignored) if space else np.empty((0, 6))
+        found = (
+            _cast_all(space, rays[valid], bits, triggers, ignored) if space else np.empty((0, 6))
+        )
         found[:, 0] = valid[found[:, 0].astype(np.intp)]
         return Hits(self, rays, found, axes)
 
@@ -174,13 +176,19 @@ class PhysicsQueries(Scene):
                 system.contacts.pre_solve.add(ask, self)
 
 
-def _load_along(space: Space, rays: Matrix, bits: int, triggers: bool, ignored: list[Any]) -> None:
-    def cast() -> Matrix:
+def _cast_all(
+    space: Space, rays: Matrix, bits: int, triggers: bool, ignored: Iterable[Any]
+) -> Matrix:
+    """Return `space.raycasts`, having loaded the chunks that the rays need."""
+    if not space.chunks.lazy:
+        return space.raycasts(rays, bits, triggers, ignored)
+    ignored, load = list(islice(ignored, len(rays))), space.chunks.load_along
+    starts, ways = rays[:, :3].tolist(), rays[:, 3:6].tolist()
+    while True:
         found, reached = space.raycasts(rays, bits, triggers, ignored), rays[:, 6].copy()
         reached[found[:, 0].astype(np.intp)] = found[:, 2]
-        return reached
-
-    space.chunks.load_along(rays, cast)
+        if not sum(map(load, starts, ways, reached.tolist())):
+            return found
 
 
 def _bits(system: PhysicsSystem, layers: str | Iterable[str] | None) -> int:

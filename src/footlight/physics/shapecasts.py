@@ -3,17 +3,13 @@
 from collections.abc import Iterable
 from numbers import Real
 
-import numpy as np
-
 from footlight.api.entity import EntityHandle
 from footlight.api.scene import Scene
 from footlight.core.fields import Nested
-from footlight.core.matrices import Matrix
 from footlight.core.vectors import Numbers, Vec3
 from footlight.physics.arguments import FARTHEST, checked_distance, checked_ray
 from footlight.physics.components import Shape
 from footlight.physics.layers import EVERY_LAYER
-from footlight.physics.space import ContactPoint
 from footlight.physics.system import Physics, Physics2D
 from footlight.scene.colliders import Hit
 
@@ -42,17 +38,11 @@ class Shapecasts(Scene):
         bits = EVERY_LAYER if names is None else system.layers.of_query(names)
         if space is None:
             return None
-
-        def cast() -> ContactPoint | None:
-            return space.shapecast(moved, origin, way, reach, bits, triggers, ignored)
-
-        def reached() -> Matrix:
-            return np.array([found.amount if (found := cast()) else reach])
-
+        hit = space.shapecast(moved, origin, way, reach, bits, triggers, ignored)
         if system.chunks.lazy:
             radius = moved.center.length() + moved.size.length() / 2
-            system.chunks.load_along(np.array([[*origin, *way, reach]]), reached, radius)
-        hit = cast()
+            while system.chunks.load_along(origin, way, hit.amount if hit else reach, radius):
+                hit = space.shapecast(moved, origin, way, reach, bits, triggers, ignored)
         return hit and Hit(self.wrap(hit.row), *hit[1:])
 
 

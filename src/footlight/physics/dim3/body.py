@@ -113,7 +113,7 @@ class RapierBody(PhysicsBody):
             # Rapier would enable its colliders, and let queries find them, only in the next step.
             for each in self._colliders() if component.enabled else ():
                 each.is_enabled = False
-                each.is_enabled = self.space.stale = True
+                each.is_enabled = True
         if component.lock_position != old.lock_position:
             rigid.enabled_translations = _free(component.lock_position)
         if component.lock_rotation != old.lock_rotation:
@@ -175,7 +175,8 @@ class RapierBody(PhysicsBody):
         """Have the solver use these faces in place of its shape's flat ones."""
         if surface is self.surface:
             return
-        self.surface, self.space.stale = surface, True
+        self.surface = surface
+        self.note_change()
         if self.fitted.is_mesh:
             self.collider.shape, self.coarse = surface or self.fitted.shape, False
             return
@@ -187,7 +188,8 @@ class RapierBody(PhysicsBody):
 
     def set_coarse(self, coarse: bool) -> None:
         if coarse != self.coarse:
-            self.coarse, self.space.stale, fitted = coarse, True, self.fitted
+            self.coarse, fitted = coarse, self.fitted
+            self.note_change()
             self.collider.shape = fitted.coarse if coarse else self.surface or fitted.shape
 
     def _add_extra(self, shape: rp.SharedShape, center: Vec3) -> rp.Collider:
@@ -214,8 +216,12 @@ class RapierBody(PhysicsBody):
     def _reshaped(self) -> None:
         self._weigh()
         self.rigid.wake_up()
-        self.space.stale = True
+        self.note_change()
         self.space.sweeper.note(self)
+
+    def note_change(self) -> None:
+        """Have queries take in its present pose and colliders."""
+        self.space.index.changed[self] = None
 
     @property
     def _mass_shape(self) -> rp.SharedShape | None:
@@ -244,14 +250,15 @@ class RapierBody(PhysicsBody):
             return
         rigid.translation, rigid.rotation = pose[:3], pose[3:]
         if sweep:
-            space.trigger_moved = space.triggers_stale = True
+            space.trigger_moved, space.index.moved_triggers[self] = True, None
         else:
-            space.stale = True
+            self.note_change()
             space.sweeper.teleport(self, pose)
 
     def stop_at(self, pose: Any) -> None:
         """Put it back where it ran into something."""
-        self.rigid.translation, self.rigid.rotation, self.space.stale = pose[:3], pose[3:], True
+        self.rigid.translation, self.rigid.rotation = pose[:3], pose[3:]
+        self.note_change()
         # The solver holds a body's inertia still for a step. A rod that an impact has set whirling
         # gains energy from that without end, unless it is kept to an eighth of a turn a step.
         if self.fitted.radius > SLENDER * self.fitted.thickness and not self._rolls():
@@ -332,7 +339,7 @@ class RapierBody(PhysicsBody):
         only = rp.QueryFilter(flags, groups(*self.layers), None, self.handle)
         if self.joined:
             only = only.predicate(lambda it, _: space.by_collider[it.index] not in self.joined)
-        space.queries()
+        space.index.refreshed()
         return space.cast(start, direction, reach, only)
 
     def linear_velocity(self) -> Vec3:

@@ -104,12 +104,14 @@ class Character(CharacterBody, RapierBody):
         rigid, target = self.rigid, pose[:3]
         if distance := math.dist(rp.Vec3(*target).to_tuple(), rigid.translation.to_tuple()):
             self.level_steps = 0
-            rigid.translation, self.space.stale, self._needs_probe = target, True, True
+            rigid.translation, self._needs_probe = target, True
+            self.note_change()
         self._heading = _heading(pose)
         # Only a centre that is off its axis has to turn with it.
         turn: Any = self._heading if self.feet_offset.x or self.feet_offset.z else UPRIGHT
         if turn != rigid.rotation.to_tuple():
-            rigid.rotation, self.space.stale = turn, True
+            rigid.rotation = turn
+            self.note_change()
         self.space.sweeper.teleport(self, target + turn)
         if distance > 2 * self.radius:
             self.ground, self._air_time, self._ground_velocity = None, math.inf, Vec3()
@@ -341,7 +343,7 @@ class Character(CharacterBody, RapierBody):
     def _cast_down(
         self, feet: Vec3, reach: float, only: rp.QueryFilter
     ) -> tuple[float, ContactPoint] | None:
-        queries, step, radius = self.space.queries(), self.step_height, self._ball_radius
+        queries, step, radius = self.space.index.refreshed(), self.step_height, self._ball_radius
         middle = feet + UP * (step + radius)
         options = rp.ShapeCastOptions(step + reach, stop_at_penetration=False)
         if cast := queries.cast_shape((as_tuple(middle), UPRIGHT), DOWN, self._ball, options, only):

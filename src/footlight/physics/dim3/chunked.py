@@ -55,7 +55,7 @@ class ChunkedBody(RapierBody):
             if shape := indexed_mesh(points, np.asarray(chunk.indices).reshape(-1, 3)):
                 self._apply_material(self._add_extra(shape, Vec3()))
                 self._chunks[index] = self._extras[-1]
-        space.stale = True
+        self.note_change()
 
     def _add_extra(self, shape: rp.SharedShape, center: Vec3) -> rp.Collider:
         collider = super()._add_extra(shape, center)

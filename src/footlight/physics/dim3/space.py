@@ -21,6 +21,7 @@ from footlight.physics.dim3.character import Character
 from footlight.physics.dim3.chunked import ChunkedBody
 from footlight.physics.dim3.collision_lod import CollisionLod
 from footlight.physics.dim3.joint import RapierConstraint
+from footlight.physics.dim3.query_index import QueryIndex
 from footlight.physics.dim3.seams import Seams
 from footlight.physics.dim3.shapes import Shapes, primitive
 from footlight.physics.dim3.sleep import SleepGuard
@@ -52,8 +53,8 @@ class RapierSpace(Space):
         # `Sweeper` does continuous collision detection, and needs no speed limit.
         self.world.integration_parameters.max_ccd_substeps = 0
         self.world.integration_parameters.normalized_max_linear_velocity = MAX_SPEED
-        self.pipeline = self.world.query_pipeline
-        """For queries. It is as fresh as rapier's last step, or the last call of `queries`."""
+        self.index = QueryIndex(self.world)
+        self.pipeline, self._rows = self.index.pipeline, self.index.rows
         self.sweeper = Sweeper(self)
         self._seams = Seams(self, self.sweeper.columns)
         self._drift = SleepGuard(self.sweeper.columns)
@@ -63,16 +64,10 @@ class RapierSpace(Space):
         self.shapes = Shapes()
         self.by_row: dict[int, RapierBody] = {}
         self.by_collider: dict[int, RapierBody] = {}
-        self._rows: dict[int, int] = {}
-        """The row of each collider's body."""
         self.forced: set[RapierBody] = set()
         self.trigger_moved = False
         self.kinematic_moved = False
         """Whether a kinematic body has been given a move or a velocity for the coming step."""
-        self.stale = False
-        """Whether a collider has changed since queries were last brought up to date."""
-        self.triggers_stale = False
-        """Likewise for triggers that have moved, which most queries skip."""
         self._cast_ray = self.pipeline.cast_ray_and_get_normal
         self._by_body: dict[int, RapierBody] = {}
         self._characters: dict[Character, None] = {}
@@ -123,6 +118,7 @@ class RapierSpace(Space):
             if character.ground and character.ground.row == body.row:
                 character.ground = None
         self.forced.discard(body)
+        self.index.remove(body)
         self.sweeper.remove(body)
         self._seams.remove(body)
         self._lod.remove(body)
@@ -226,7 +222,7 @@ class RapierSpace(Space):
         world.integration_parameters.friction_in_bias_pass = self.kinematic_moved
         self.kinematic_moved = False
         world.step()
-        self.stale = self.triggers_stale = False
+        self.index.reset()
         while self.forced:
             rigid = self.forced.pop().rigid
             rigid.reset_forces(False)
@@ -238,13 +234,13 @@ class RapierSpace(Space):
         if moved:
             self._drift.watch(bodies, poses, self.sweeper.unfixed)
         # Bringing queries up to date costs by the scene, and the ground has not moved far.
-        stale, self.stale = self.stale, False
+        put_back, self.index.changed = self.index.changed, {}
         self._landings = [
             (character, speed)
             for character in walking
             if not character.sole_contact and (speed := character.after_step(dt)) is not None
         ]
-        self.stale = stale
+        self.index.changed = put_back
         return moved
 
     def overlapped(self, first: RapierBody, second: RapierBody) -> bool:
@@ -308,17 +304,10 @@ class RapierSpace(Space):
     def landings(self) -> Iterable[tuple[PhysicsBody, float]]:
         return self._landings
 
-    def queries(self, *, triggers: bool = False) -> rp.QueryPipeline:
-        """Return the pipeline, brought up to date. That costs by the size of the scene."""
-        if self.stale or (triggers and self.triggers_stale):
-            self.world.update_query_pipeline()
-            self.stale = self.triggers_stale = False
-        return self.pipeline
-
     def cast(
         self, start: Vec3, direction: Vec3, reach: float, only: rp.QueryFilter
     ) -> ContactPoint | None:
-        """Return the first thing along a ray that a filter admits. Call `queries` first."""
+        """Return the first thing along a ray that a filter admits. Refresh the index first."""
         found = cast_ray(
             start, direction, reach, None, ContactPoint, self._cast_ray, rp.Ray, self._rows, only
         )
@@ -337,20 +326,18 @@ class RapierSpace(Space):
         sweeper = self.sweeper
         hit: Any = False
         if not (triggers or sweeper.retracing):
-            static, moving = sweeper.static_tree, sweeper.moving_tree
-            if static is None or moving is None:
-                static, moving = sweeper.ray_trees()
+            static, moving = sweeper.ray_trees or sweeper.update_ray_trees()
             ignored = 0 if ignore is None else ignore.row
             hit = cast_ray_in_trees(
                 start, direction, reach, wrap, Hit, static, moving, layers, ignored
             )
         if hit is False:
-            if self.stale or triggers:
-                self.queries(triggers=triggers)
-            only, cast = query_filter(layers, triggers), self._cast_ray
-            if ignore is not None:
-                only = only.exclude_rigid_body(ignore.handle)
-            hit = cast_ray(start, direction, reach, wrap, Hit, cast, rp.Ray, self._rows, only)
+            hit, only = None, query_filter(layers, triggers)
+            for pipeline, each, rows in self.index.searches(only, ignore, triggers=triggers):
+                cast = pipeline.cast_ray_and_get_normal
+                found = cast_ray(start, direction, reach, wrap, Hit, cast, rp.Ray, rows, each)
+                if hit is None or (type(found) is Hit and found.distance < hit.distance):
+                    hit = found
         if hit is NotImplemented:
             start, direction = checked_ray(start, direction)
             return self.raycast(start, direction, reach, layers, triggers, ignore, wrap)
@@ -380,21 +367,22 @@ class RapierSpace(Space):
         triggers: bool,
         ignore: RapierBody | None,
     ) -> ContactPoint | None:
-        only = query_filter(layers, triggers)
-        only = only.exclude_rigid_body(ignore.handle) if ignore else only
         solid = primitive(shape.shape, np.abs(shape.size), Vec3()).shape
         pose = as_tuple(start + shape.center), Quat.from_euler(*shape.rotation)
         options = rp.ShapeCastOptions(max(reach, 1e-6))  # With 0 it would find no overlap.
-        found = self.queries(triggers=triggers).cast_shape(
-            pose, as_tuple(direction), solid, options, only
-        )
-        if found is None:
+        searches = self.index.searches(query_filter(layers, triggers), ignore, triggers=triggers)
+        hits = [
+            (rows[found[0].index], found[1])
+            for pipeline, only, rows in searches
+            if (found := pipeline.cast_shape(pose, as_tuple(direction), solid, options, only))
+        ]
+        if not hits:
             return None
-        handle, hit = found
+        row, hit = min(hits, key=lambda it: it[1].time_of_impact)
         point, normal = as_vec3(hit.witness1), as_vec3(hit.normal1)
         if not normal.length() > 0.5:  # Two shapes with one centre have no normal.
             point, normal = start, -direction
-        return ContactPoint(self._rows[handle.index], point, normal, hit.time_of_impact)
+        return ContactPoint(row, point, normal, hit.time_of_impact)
 
     def velocities(self, bodies: Sequence[RapierBody], *, angular: bool) -> NDArray[np.floating]:
         values = _vectors([body.rigid.angvel if angular else body.rigid.linvel for body in bodies])
@@ -416,16 +404,19 @@ class RapierSpace(Space):
                 body.rigid.linvel = value
 
     def overlap(self, center: Vec3, radius: float, layers: int, triggers: bool) -> list[int]:
-        rows = set()
+        found, handles = set[int](), list[rp.ColliderHandle]()
 
         def note(handle: rp.ColliderHandle) -> bool:
-            rows.add(self._rows[handle.index])
+            handles.append(handle)
             return True
 
         place, ball = (as_tuple(center), (0.0, 0.0, 0.0, 1.0)), rp.SharedShape.ball(radius)
-        pipeline = self.queries(triggers=triggers)
-        pipeline.intersect_shape(place, ball, note, query_filter(layers, triggers))
-        return list(rows)
+        searches = self.index.searches(query_filter(layers, triggers), None, triggers=triggers)
+        for pipeline, only, rows in searches:
+            pipeline.intersect_shape(place, ball, note, only)
+            while handles:
+                found.add(rows[handles.pop().index])
+        return list(found)
 
 
 def _vectors(vectors: Iterable[rp.Vec3]) -> NDArray[np.float32]:

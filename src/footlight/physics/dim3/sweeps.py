@@ -97,9 +97,12 @@ class Sweeper:
         self._changed: dict[RapierBody, None] = {}
         self._measured: dict[RapierBody, None] = {}
         """Those that have changed since the last step, and that the table is up to date with."""
-        self.static_tree: RayTree | None = None
-        self.moving_tree: RayTree | None = None
-        """For rays. Each is dropped when one of its bodies changes."""
+        self.ray_trees: tuple[RayTree, RayTree] | None = None
+        """Of the static bodies and of the moving ones, while both are up to date."""
+        self._trees: dict[bool, RayTree] = {}
+        """By whether its bodies are static."""
+        self._unindexed: dict[RapierBody, None] = {}
+        """The bodies that the trees do not have as they are."""
         self.retracing = False
         """Whether some body's sweep starts elsewhere than queries find it."""
         self._bodies: Sequence[RapierBody] = ()
@@ -119,22 +122,24 @@ class Sweeper:
         self._measured.pop(body, None)
         self.note_altered(body.index)
         self.columns.swap_remove(body.index)
-        self._grouped = self.moving_tree = None
+        self._grouped = None
+        self._unindexed.pop(body, None)
+        for tree in self._trees.values():
+            tree.remove(body.row)
 
     def note_altered(self, index: int) -> None:
         """Add a body's box to `altered`, if it is static."""
         if self._table.item(index, _KIND) == STATIC:
-            self.static_tree = None
             self.altered.append(self._table[index, _BOX].reshape(2, 3).copy())
 
     def note(self, body: RapierBody) -> None:
         """Note that a body's settings or shape have changed."""
-        self._changed[body] = self.moving_tree = None
+        self._changed[body] = self._unindexed[body] = self.ray_trees = None
 
     def teleport(self, body: RapierBody, pose: Pose) -> None:
         """Have a body's next sweep start there."""
         _pack_pose(self._table, (body.index * _WIDTH + _START.start) * 8, *pose)
-        self.moving_tree = None
+        self._unindexed[body] = self.ray_trees = None
         if body.kind == STATIC:
             self._changed[body] = None
 
@@ -144,12 +149,16 @@ class Sweeper:
         measured, self._measured, self.retracing = self._measured, {}, False
         return list(measured)
 
-    def ray_trees(self) -> tuple[RayTree, RayTree]:
-        """Return those of the static bodies and of the moving ones, as they are now."""
+    def update_ray_trees(self) -> tuple[RayTree, RayTree]:
+        """Set `ray_trees`, and return it."""
         self._measure()
-        self.static_tree = self.static_tree or RayTree(self.columns["table"], True)
-        self.moving_tree = self.moving_tree or RayTree(self.columns["table"], False)
-        return self.static_tree, self.moving_tree
+        table, trees = self.columns["table"], self._trees
+        indices, self._unindexed = [body.index for body in self._unindexed], {}
+        for static in True, False:
+            if static not in trees or not trees[static].update(table, indices):
+                trees[static] = RayTree(table, static)
+        self.ray_trees = trees[True], trees[False]
+        return self.ray_trees
 
     def _measure(self) -> None:
         changed, self._changed = self._changed, {}
@@ -230,7 +239,8 @@ class Sweeper:
         if moved and groups.trigger_pairs:
             self._missed += self._passages(self._close_pairs(groups.trigger_sides))
         table[groups.unfixed, _START] = poses[groups.unfixed]
-        self.moving_tree = None
+        self._trees.pop(False, None)
+        self.ray_trees = None
         return self._missed
 
     def _sweep_solids(self, sides: NDArray[np.uint8]) -> None:
