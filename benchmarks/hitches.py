@@ -1,13 +1,15 @@
 """A minute of Lanterns in real time while heavy assets arrive: how long do its worst frames take?
 
 The frames are those of a window, at 60 a second, on a driver that draws nothing. Each row gives
-the worst frame from one event to the next, in the main thread's CPU time and in wall time, which
-includes waiting for workers. The target is on CPU time: at most three times the median frame.
+the worst from one event to the next of: the main thread's CPU time in a frame; its time asleep,
+waiting for the GIL or a lock; wall time, which adds waiting for a core; and garbage collection,
+which stops the game on whichever thread it runs. The target is on CPU time: at most three times
+the median frame. Other programs lengthen wall time, and also sleep, by delaying the GIL's holder.
 """
 
+import gc
 import io
 import json
-import statistics
 import struct
 import sys
 import tempfile
@@ -27,6 +29,7 @@ from footlight.gpu.context import headless_context
 
 LANTERNS = Path(__file__).parent.parent / "examples" / "lanterns"
 SECONDS, SIZE, TARGET = 60, (1280, 720), 3
+COLUMNS = "CPU", "asleep", "wall", "gc"
 RANDOM = np.random.default_rng(0)
 
 
@@ -133,20 +136,43 @@ def events(scene: Any) -> dict[str, Callable[[], object]]:
     }  # fmt: skip
 
 
-def play(game: fl.Engine, frames: int, event: Callable[[], object]) -> list[tuple[float, float]]:
-    """Return each frame's CPU and wall milliseconds. The fox runs in circles."""
+def seconds_queued() -> float:
+    """Return how long this thread has waited for a core."""
+    return int(Path("/proc/thread-self/schedstat").read_bytes().split()[1]) / 1e9
+
+
+class Clocks:
+    def __init__(self) -> None:
+        self._collecting = 0.0
+        gc.callbacks.append(self._notice)
+
+    def read(self) -> Any:
+        """Return the seconds so far of each of `COLUMNS`."""
+        while True:
+            queued, cpu, wall = seconds_queued(), time.thread_time(), time.perf_counter()
+            if seconds_queued() == queued:
+                return np.array([cpu, wall - cpu - queued, wall, self._collecting])
+
+    def _notice(self, phase: str, details: object) -> None:
+        if phase == "start":
+            self._start = time.thread_time()
+        else:
+            self._collecting += time.thread_time() - self._start
+
+
+def play(game: fl.Engine, clocks: Clocks, frames: int, event: Callable[[], object]) -> Any:
+    """Return a row of milliseconds for each frame. The fox runs in circles."""
     times = []
     for frame in range(frames):
-        cpu, wall = time.thread_time(), time.perf_counter()
+        start = clocks.read()
         if not frame:
             event()
         game.input.hold("move", (np.cos(6 * game.scene.time), np.sin(6 * game.scene.time)))
         game.step()
         game.submit(SIZE)
-        cpu, wall = time.thread_time() - cpu, time.perf_counter() - wall
-        times.append((cpu * 1e3, wall * 1e3))
-        time.sleep(max(1 / 60 - wall, 0))
-    return times
+        times.append(clocks.read() - start)
+        time.sleep(max(1 / 60 - times[-1][COLUMNS.index("wall")], 0))
+    return np.array(times) * 1e3
 
 
 def main(seconds: float = SECONDS) -> bool:
@@ -154,21 +180,20 @@ def main(seconds: float = SECONDS) -> bool:
         write_assets(Path(folder))
         with fl.Engine(LANTERNS / "level.scene.yaml", assets=folder) as game:
             game.context = headless_context()  # As with a window's, the engine runs in real time.
-            schedule = events(game.scene)
-            play(game, 1, lambda: None)  # A scene's first frame waits for all that it shows.
+            schedule, clocks = events(game.scene), Clocks()
+            play(game, clocks, 1, lambda: None)  # A first frame waits for all that it shows.
             frames = round(seconds * 60 / len(schedule))
-            times = {name: play(game, frames, event) for name, event in schedule.items()}
+            times = {name: play(game, clocks, frames, event) for name, event in schedule.items()}
             assert not game.diagnostics
             assert not any(each.fresh for each in game.scene.world.renderables.by_id.values())
-    cpu, wall = map(
-        statistics.median, zip(*(t for each in times.values() for t in each), strict=True)
-    )
-    print(f"{'median frame':40} CPU {cpu:5.1f} ms         wall {wall:5.1f} ms")
+    median = np.median(np.concatenate(list(times.values())), axis=0)
+    print(f"{'milliseconds':30}", *(f"{name:>6}" for name in COLUMNS))
+    print(f"{'median frame':30}", *(f"{each:6.1f}" for each in median))
     met = []
     for name, samples in times.items():
-        worst, waited = np.max(samples, axis=0)
-        row = f"{name:40} CPU {worst:5.1f} ms {worst / cpu:4.1f}×   wall {waited:5.1f} ms"
-        met.append(verdict(row, worst <= TARGET * cpu))
+        worst = samples.max(axis=0)
+        row = " ".join([f"{name:30}", *(f"{each:6.1f}" for each in worst)])
+        met.append(verdict(f"{row} {worst[0] / median[0]:4.1f}×", worst[0] <= TARGET * median[0]))
     return all(met)
 
 

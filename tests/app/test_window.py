@@ -232,6 +232,23 @@ assert not (loaded := sys.modules.keys() & unneeded), loaded
         assert subprocess.run(command, cwd=tmp_path, env=variables).returncode == 0
 
 
+def test_a_game_with_sound_files_opens_the_device_before_its_first_sound(tmp_path):
+    program = """
+import miniaudio
+import footlight as fl
+opened = []
+def refuse(*arguments, **options):
+    opened.append(True)
+    raise miniaudio.MiniaudioError
+miniaudio.PlaybackDevice = refuse
+assert fl.run(fl.Scene(), size=(64, 64), frames=1) and opened == [True]
+"""
+    (tmp_path / "jump.wav").touch()
+    with desktop() as variables:
+        command = [sys.executable, "-c", program]
+        assert subprocess.run(command, cwd=tmp_path, env=variables).returncode == 0
+
+
 def test_f3_shows_and_hides_the_profiler_and_still_reaches_the_game(tmp_path):
     write(tmp_path, {"main.scene.yaml": SCENE, "echo.py": ECHO})
     with shown(tmp_path, "run") as game:

@@ -1,7 +1,9 @@
 """In real time, frames go on while files are read, uploaded and compiled for."""
 
+import gc
 import threading
 import time
+import weakref
 from contextlib import contextmanager
 from random import Random
 
@@ -18,7 +20,7 @@ from footlight.render.draw_items import ItemBuilder
 from footlight.render.mipmaps import smaller_levels
 from footlight.scene.renderables import MAX_IDLE
 
-from support import assert_close, eventually, faults, flat_scene, quad, to_display, to_linear
+from support import assert_close, eventually, faults, flat_scene, quad, to_display, to_linear, write
 
 RED, GREEN, BLUE, BLACK = (255, 0, 0), (0, 255, 0), (0, 0, 255), (0, 0, 0)
 SQUARE = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n"
@@ -358,15 +360,35 @@ def test_after_any_changes_the_picture_becomes_that_of_a_headless_run(tmp_path, 
         assert game.diagnostics == [] and game.renderer.device.error() == 0
 
 
-def test_garbage_is_collected_after_a_scenes_first_frame_and_not_in_play(monkeypatch):
-    collected = []
-    monkeypatch.setattr("gc.collect", lambda: collected.append(True))
+def test_collections_in_play_leave_out_what_a_scene_began_with_until_it_ends():
     with playing(flat_scene()) as game:
+        game.load(flat_scene(quad()))
         frame(game)
-        assert len(collected) == 1
+        assert len(gc.get_objects()) < gc.get_freeze_count() / 20
+        first = weakref.ref(game.scene.world)
         game.load(flat_scene())
         frame(game)
-        assert len(collected) == 2
+        assert first() is None and len(gc.get_objects()) < gc.get_freeze_count() / 20
+    assert gc.get_freeze_count() == 0
+
+
+def test_an_edit_reaches_the_objects_that_collections_leave_out(tmp_path):
+    script = """
+        import footlight as fl
+
+        class Gun:
+            def power(self):
+                return {}
+
+        class Tank(fl.Object):
+            def on_start(self):
+                self.gun = Gun()
+    """
+    scene = "entities: [{name: Tank, transform: {}, scripts: [{path: tank.py}]}]"
+    write(tmp_path, {"tank.py": script.format(1), "main.scene.yaml": scene})
+    with playing(tmp_path / "main.scene.yaml") as game:
+        write(tmp_path, {"tank.py": script.format(22)})
+        assert game.reload() and game.scene.find("Tank").gun.power() == 22
 
 
 def test_translucent_things_keep_their_sorted_order_until_peeling_is_compiled(compiler):

@@ -1,5 +1,7 @@
 """`scene.preload`: headless, in real time, and in recordings."""
 
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -158,3 +160,34 @@ def test_a_missing_files_fault_goes_when_it_is_made(tmp_path):
         (tmp_path / "late.obj").write_text("v 0 0 0\n")
         game.reload()
         assert game.diagnostics == []
+
+
+@pytest.mark.parametrize("names", [["all.prefab.yaml"], ["parts.prefab.yaml", "idle.lua"]])
+def test_it_imports_the_libraries_of_bodies_text_and_lua(tmp_path, names):
+    program = f"""
+        import sys, time
+        import footlight as fl
+        from footlight.gpu.context import headless_context
+
+        with fl.Engine(fl.Scene()) as game:
+            game.context = headless_context()
+            loading = game.scene.preload({names})
+            while not loading.done:
+                game.step()
+                time.sleep(0.01)
+            before = set(sys.modules)
+            game.scene.instantiate("all.prefab.yaml")
+            game.step(2)
+            print(sorted(set(sys.modules) - before), game.diagnostics)
+    """
+    parts = """
+        entities:
+        - {transform: {}, mesh: {}, body: dynamic}
+        - {transform: {}, mesh: {}, body2d: dynamic}
+        - {text: "Größe, élan"}
+    """
+    whole = "entities: [{transform: {}, prefab: parts.prefab.yaml, scripts: [{path: idle.lua}]}]"
+    files = {"parts.prefab.yaml": parts, "all.prefab.yaml": whole, "idle.lua": "return {}"}
+    write(tmp_path, {**files, "main.py": program})
+    done = subprocess.run([sys.executable, tmp_path / "main.py"], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("[] []\n", "")

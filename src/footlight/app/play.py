@@ -16,7 +16,9 @@ from footlight.app.banner import DISMISS_KEY, Banner
 from footlight.app.recording import Recorder, Recording, check_destination, read_recording
 from footlight.app.watcher import Watcher, watching_wanted
 from footlight.assets.workers import short_time_slices
+from footlight.audio.output import Output
 from footlight.engine.engine import Engine, PathLike
+from footlight.formats.sounds.reader import SoundReader
 from footlight.gpu.errors import GraphicsError
 from footlight.profiling import trace
 from footlight.profiling.api import profile_of
@@ -100,6 +102,7 @@ def play(engine: Engine, options: Options) -> None:
             window = stack.enter_context(closing(_open_window(engine, options)))
             stack.enter_context(engine)
             stack.enter_context(short_time_slices())
+            _open_sound(engine)
             if options.watch and watching_wanted(engine.library):
                 paths = (root.path for root in engine.library.files.roots)
                 watcher = stack.enter_context(closing(Watcher(paths)))
@@ -145,6 +148,12 @@ def _open_window(engine: Engine, options: Options) -> "Window":
     window.set_icon(partial(game_icon, engine))
     engine.context = window.context
     return window
+
+
+def _open_sound(engine: Engine) -> None:
+    """Open the device of a game that has sound files now, so that its first sound need not."""
+    if engine.runtime.audible and engine.library.listing(*SoundReader.suffixes):
+        Output.of(engine.runtime).open_device()
 
 
 def _show(

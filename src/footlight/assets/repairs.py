@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -29,11 +30,13 @@ def to_float(word: str | bytes) -> float:
 
 def to_floats(words: Iterable[Any]) -> NDArray[np.float64]:
     """Return `to_float` of each word."""
-    words = list(words)
-    try:
-        return np.fromiter(map(float, words), np.float64, len(words))
-    except ValueError:
-        return np.fromiter(map(to_float, words), np.float64, len(words))
+    rest, parts = iter(words), [np.zeros(0)]
+    while batch := list(islice(rest, 4096)):  # Between batches, a worker lets go of the GIL.
+        try:
+            parts.append(np.fromiter(map(float, batch), np.float64, len(batch)))
+        except ValueError:
+            parts.append(np.fromiter(map(to_float, batch), np.float64, len(batch)))
+    return np.concatenate(parts)
 
 
 def to_indices(values: NDArray[Any]) -> NDArray[np.intp]:

@@ -2,9 +2,10 @@
 
 import os
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import Any, TypeVar, TypeVarTuple
 from weakref import WeakValueDictionary
 
@@ -37,6 +38,11 @@ class Workers:
         job = self.loads[key] = self.submit(work)
         return job
 
+    def import_ahead(self, modules: Iterable[str]) -> Future[None] | None:
+        """In real time, start importing those that are not loaded, and return that job."""
+        missing = [name for name in modules if name not in sys.modules]
+        return self.submit(_import, missing) if missing and self.real_time else None
+
     def pause(self) -> None:
         """Have the library to oneself. Loads that have not begun are cancelled."""
         wait([job for job in list(self.loads.values()) if not job.cancel()])
@@ -47,6 +53,12 @@ class Workers:
             self._pool.shutdown(wait=False, cancel_futures=True)
             self._pool = None
         self._report.announce()
+
+
+def _import(modules: Iterable[str]) -> None:
+    for name in modules:
+        with suppress(ImportError):  # The feature reports it, once it is used.
+            import_module(name)
 
 
 @contextmanager

@@ -61,6 +61,9 @@ class Output:
         return gain
 
     def open_device(self) -> None:
+        """Open the default device, if one is wanted and that has not been tried."""
+        if not self.wants_device:
+            return
         from footlight.audio.device import Device
 
         self.wants_device, mixer = False, Mixer()

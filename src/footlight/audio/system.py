@@ -152,7 +152,7 @@ class SoundSystem(System):
 
     def _advance_all(self, dt: float) -> None:
         self._flush()
-        if self.output.wants_device and self._playing:
+        if self._playing:
             self.output.open_device()
         listener = None
         if self.mixer is not None and any(voice.sound.spatial for voice in self._playing):

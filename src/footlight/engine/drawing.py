@@ -1,6 +1,5 @@
 """The half of the engine that draws: pictures, views and picking."""
 
-import gc
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -12,6 +11,7 @@ from footlight.api.entity import EntityHandle
 from footlight.api.registry import Registry
 from footlight.api.scene import Scene
 from footlight.assets.library import Library
+from footlight.core.garbage import freeze_survivors
 from footlight.core.vectors import Vec3
 from footlight.engine.preloading import Preloader
 from footlight.formats.horde.reader import HordeReader
@@ -48,7 +48,10 @@ class Drawing(Registry):
 
     def _set_up_drawing(self) -> None:
         self.preloader = Preloader(
-            self.runtime.preloads, self.library, lambda: World(self.components.values())
+            self.runtime.preloads,
+            self.library,
+            lambda: World(self.components.values()),
+            self._modules_for,
         )
         self.pipeline: str | None = None
         """In place of the cameras' own."""
@@ -147,9 +150,9 @@ class Drawing(Registry):
         """
         self._submit(what, interface=interface, whole=whole)
         if self._just_loaded and self.context is not None:
-            # What loading made has brought a full collection near, which would come during play.
             self._just_loaded = False
-            gc.collect()
+            freeze_survivors()
+            self.library.workers.import_ahead(self._modules_for(self.scene.world))
 
     def _submit(
         self, what: tuple[int, int] | View, *, interface: bool, whole: bool, settle: bool = False
@@ -199,6 +202,16 @@ class Drawing(Registry):
             whole=True,
             settle=settle,
         )
+
+    def _modules_for(self, world: World) -> list[str]:
+        """Return the modules that the systems import for a world's components."""
+        return [
+            module
+            for entry in self.systems.values()
+            if isinstance(system := entry.system, type)
+            and any(world.table(kind).rows for kind in system.components)
+            for module in system.modules
+        ]
 
     def _prepare(self) -> None:
         for system in self.scene.world.schedule.systems("prepare"):

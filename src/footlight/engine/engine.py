@@ -1,5 +1,6 @@
 """The engine: a scene that runs on a fixed clock, and draws only when asked."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -315,6 +316,8 @@ class Engine(Drawing):
         scene, self.runtime.thread = self.scene, get_ident()
         if self._host is not None:
             self._host.end()
+        if self.context is not None:
+            gc.unfreeze()
         self._user_data.flush()
         self._running = False
         scene.world.schedule.arrange(())

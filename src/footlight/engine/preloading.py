@@ -1,7 +1,7 @@
 """Carries out `scene.preload`: reads what is named and all that it names, and uploads it."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from functools import partial
 from math import inf
@@ -38,11 +38,16 @@ Task = Iterator[Future[Any] | None]
 
 class Preloader:
     def __init__(
-        self, preloads: Preloads, library: Library, new_world: Callable[[], World]
+        self,
+        preloads: Preloads,
+        library: Library,
+        new_world: Callable[[], World],
+        modules_for: Callable[[World], list[str]],
     ) -> None:
         self.replaying = False
         """Whether progress comes only from the events of a recording."""
-        self._preloads, self._library, self._new_world = preloads, library, new_world
+        self._preloads, self._library = preloads, library
+        self._new_world, self._modules_for = new_world, modules_for
         self._loads: dict[PreloadRequest, _Load] = {}
 
     def update(self, queue: list[InputEvent]) -> list[InputEvent]:
@@ -56,7 +61,9 @@ class Preloader:
             self._loads.pop(request).close()
         for request in requests:
             if request not in self._loads:
-                self._loads[request] = _Load(request, self._library, self._new_world)
+                self._loads[request] = _Load(
+                    request, self._library, self._new_world, self._modules_for
+                )
             if (
                 progress := self._loads[request].update()
             ) > request.progress and not self.replaying:
@@ -79,9 +86,13 @@ class Preloader:
 
 class _Load:
     def __init__(
-        self, request: PreloadRequest, library: Library, new_world: Callable[[], World]
+        self,
+        request: PreloadRequest,
+        library: Library,
+        new_world: Callable[[], World],
+        modules_for: Callable[[World], list[str]],
     ) -> None:
-        self._library, self._new_world = library, new_world
+        self._library, self._new_world, self._modules_for = library, new_world, modules_for
         self._store = Store()
         self._renderables = RenderableCache(self._store)
         self._renderables.attach(library)
@@ -140,8 +151,16 @@ class _Load:
         while job := self._library.prefetch(kind, name):
             yield job
 
+    def _import(self, modules: list[str], scripts: Iterable[str]) -> Task:
+        if any(name.lower().endswith(".lua") for name in scripts):
+            modules = [*modules, "footlight.scripting.lua.language"]
+        job = self._library.workers.import_ahead(modules)
+        while job and not job.done():
+            yield job
+
     def _any_kind(self, name: str, where: Location) -> Task:
         library = self._library
+        yield from self._import([], [name])
         yield from self._read(Contents, name)
         self._held[AssetName(Contents, name)] = handle = library.peek_handle(Contents, name)
         contents = handle.value.assets if handle.value else ()
@@ -179,11 +198,13 @@ class _Load:
             self._images[asset, show] = None
 
     def _prefab(self, prefab: Prefab) -> Task:
-        scan = partial(named_assets, prefab, self._new_world())
+        scan = partial(named_assets, prefab, world := self._new_world())
         job = self._library.workers.submit(scan) if self._library.workers.real_time else None
         while job and not job.done():
             yield job
         self._found.append(found := job.result() if job else scan())
+        scripts = [path for path, _ in world.scripts.by_class]
+        self._tasks.append(self._import(self._modules_for(world), scripts))
         for r in found.renderables:
             options = r.cast_shadows, r.inputs, r.tinted, r.where, r.layer
             self._draw(r.source, r.material, *options, material_variant=r.material_variant)

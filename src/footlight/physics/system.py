@@ -551,6 +551,7 @@ class PhysicsSystem(System):
 
 class Physics(PhysicsSystem):
     component, components, state = Body, (Body,), BodyState
+    modules = ("footlight.physics.dim3.space",)
     axes, chunked_types = 3, ("static",)
 
     def __init__(self, world: World, library: Library) -> None:
@@ -576,6 +577,7 @@ class Physics(PhysicsSystem):
 
 class Physics2D(PhysicsSystem):
     component, components, state = Body2D, (Body2D,), Body2DState
+    modules = ("footlight.physics.dim2.space",)
     axes, chunked_types = 2, ("static", "kinematic", "trigger")
 
     @staticmethod

@@ -11,6 +11,7 @@ from types import CellType, CodeType, CoroutineType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
 from footlight.core.diagnostics import stack
+from footlight.core.garbage import referrers
 from footlight.saving.function_keys import FunctionKey
 from footlight.saving.program import GameProgram
 from footlight.saving.resume_points import RESUME, compile_resumable, point_at
@@ -144,7 +145,7 @@ def _cells(frame: FrameType, held: list[CellType]) -> dict[str, CellType]:
         return dict(zip(names, held, strict=True))
     # The collector sees no cells of a running frame, so look in the closures.
     cells = {}
-    for holder in gc.get_referrers(code, *(c for c in code.co_consts if isinstance(c, CodeType))):
+    for holder in referrers(code, *(c for c in code.co_consts if isinstance(c, CodeType))):
         if isinstance(holder, FunctionType):
             for name, cell in closure_of(holder).items():
                 if name in values and any(item is values[name] for item in cell_contents(cell)):

@@ -64,6 +64,9 @@ class System:
     components: ClassVar[tuple[type[Component], ...]] = ()
     """If it names any, it sleeps until the scene has one or `World.system` is asked for it.
     No phase of the frame calls a sleeping system."""
+    modules: ClassVar[tuple[str, ...]] = ()
+    """What it imports only when needed. A game in a window has a worker import them for a scene
+    or a preloaded prefab that has one of its `components`."""
     on_demand: ClassVar[bool] = False
     """Whether it sleeps until it is asked for, even though it names no `components`."""
     awake = False

@@ -1,7 +1,6 @@
 """Hot reloading of Python: running changed files again, and migrating live objects."""
 
 import ast
-import gc
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
@@ -10,6 +9,7 @@ from typing import Any
 
 from footlight.assets.library import Library
 from footlight.core.diagnostics import Diagnostics
+from footlight.core.garbage import referrers
 from footlight.scene.components import Component
 from footlight.scene.property import Property
 from footlight.scripting.faults import ScriptErrors
@@ -52,7 +52,7 @@ class Reloader:
         """Move instances of replaced classes, and references to those classes, to the new ones."""
         values = Enum, Property, Component  # These are converted by their fields.
         moving = {old: new for old, new in successors.items() if not issubclass(old, values)}
-        for holder in gc.get_referrers(*moving) if moving else ():
+        for holder in referrers(*moving) if moving else ():
             if type(holder) in moving:
                 with suppress(TypeError):  # Its layout has changed; it stays as it is.
                     object.__setattr__(holder, "__class__", moving[type(holder)])
@@ -80,7 +80,7 @@ def _run_again(
     played = modules.played()
     functions = [
         holder
-        for holder in gc.get_referrers(namespace)
+        for holder in referrers(namespace)
         if isinstance(holder, FunctionType) and holder.__globals__ is namespace
     ]
     unchanged = {ast.dump(statement) for statement in _top_level(old_tree.body)}

@@ -34,6 +34,7 @@ class UiState(SavedState):
 
 class UiSystem(System):
     state, components = UiState, ELEMENTS
+    modules = "footlight.ui.canvas", "uniseg.graphemecluster", "uniseg.linebreak"
     while_paused = True
 
     def __init__(self, world: World, library: Library) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -81,8 +82,9 @@ class PlyFile:
 
         Return the bytes that each row then has, if each is a line, so that a slip costs only that.
         """
-        counts = np.fromiter(filter(None, (len(s.split()) for s in self._data.splitlines())), int)
-        self._data = to_floats(self._data.split()).tobytes()
+        lines = self._data.splitlines()
+        counts = np.fromiter(filter(None, (len(line.split()) for line in lines)), int)
+        self._data = to_floats(chain.from_iterable(map(bytes.split, lines))).tobytes()
         return counts * 8 if len(counts) == sum(e.count for e in self.elements.values()) else None
 
     def _declare(self, text: str, where: Location) -> None:

@@ -29,6 +29,7 @@ _ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 class TextSystem(FlatSystem):
     components = (Text3DComponent,)
+    modules = "footlight.text.typesetting", "uniseg.graphemecluster", "uniseg.linebreak"
 
     def __init__(self, world: World, library: Library) -> None:
         self._fonts: dict[int, tuple[str, CacheHandle[Font | None]]] = {}

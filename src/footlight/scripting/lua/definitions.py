@@ -1,7 +1,6 @@
 """The API's description as Lua: the table that the bindings read, and the file for LuaLS."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from footlight.scripting.doriax.model import Class, Function
 from footlight.scripting.doriax.table import CLASSES, NUMBERS
@@ -58,7 +57,6 @@ def _function(kind: Class, function: Function) -> dict[str, object]:
     }
 
 
-@cache
 def description() -> bytes:
     """Return a chunk that gives a list of the classes."""
     classes = [

@@ -29,6 +29,8 @@ _VECTORS = {
     Color: b"Vector4",
     Quat: b"Quaternion",
 }
+_CLASSES = description()
+"""Made on import, which a preload has a worker do."""
 _LOCATED = re.compile(rf"(footlight|{'|'.join(_STOPPABLE)}|[^\n]*?\.lua):(\d+): ", re.IGNORECASE)
 
 
@@ -59,7 +61,7 @@ class LuaState:
             "max_steps": MAX_STEPS,
         }
         table = lua.table_from({name.encode(): item for name, item in {**host, **limits}.items()})
-        core, classes, api = lua.table(), lua.execute(description()), dict[bytes, Any]()
+        core, classes, api = lua.table(), lua.execute(_CLASSES), dict[bytes, Any]()
         for part in _PARTS:
             text = Path(__file__).with_name(f"{part}.lua").read_bytes()
             name = part.encode() if part in _STOPPABLE else b"footlight"
