@@ -211,7 +211,8 @@ def test_a_game_goes_on_after_the_highest_ids(start, where, highest):
     for _ in range(2):
         ids += [game.scene.add(fl.Object()).id for _ in range(3)]
         game.scene.save(SLOT)
-        assert (game := start(scene=SLOT)).diagnostics == []
+        game = start(scene=SLOT)
+        assert game.diagnostics == []
     assert len(set(ids)) == 8 and set(ids) < game.scene.world.rows.keys()
 
 

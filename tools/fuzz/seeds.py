@@ -206,9 +206,9 @@ def recordings() -> Seeds:
 def scenes() -> Seeds:
     """Each component with all of its fields, on an entity that others refer to or contain."""
     with Engine() as game:
-        components = dict(game.components)
+        components = {**game.components, "environment": Environment}
     prefab = {"b.prefab.yaml": "entities: [{id: 1, mesh: {}, children: [{id: 2, light: {}}]}]"}
-    for key, kind in *components.items(), ("environment", Environment):
+    for key, kind in components.items():
         fields = {field.key: field.kind.encode(field.default) for field in schema_of(kind)}
         own = {key: fields | NEEDED.get(key, {})}
         top = own if kind is Environment else {}
