@@ -198,6 +198,18 @@ def test_a_colour_has_a_swatch_and_a_picked_one_keeps_its_form(project, name, te
 
 
 @pytest.mark.parametrize(
+    ("old", "new"),
+    [(" [1, 0, 0]", " [0, 0, 1, 0.5]"), ("\n- 1\n- 0\n- 0", "\n- 0\n- 0\n- 1")],
+)
+def test_a_picked_alpha_is_added_only_within_brackets(project, old, new):
+    document = project()("a.material.yaml", f"color:{old}")
+    (swatch,) = document.ask("documentColor")
+    picked = types.Color(0.0, 0.0, 1.0, 0.5)
+    (form,) = document.ask("colorPresentation", range=swatch.range, color=picked)
+    assert edited(document.text, [form.text_edit]) == f"color:{new}"
+
+
+@pytest.mark.parametrize(
     ("name", "text", "tree"),
     [
         ("a.material", "material A { technique { pass Lit {} } }\nmaterial B {", "A(technique(Lit)) B"),

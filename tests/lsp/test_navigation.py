@@ -109,6 +109,43 @@ def test_a_file_is_renamed_with_the_paths_to_it(project):
     assert 'map="art/stone.png"' in (folder / "sky.material.xml").read_text("utf-8")
 
 
+@pytest.mark.parametrize(
+    ("old", "name", "text", "written"),
+    [
+        ("é.png", "a.material.json", '{"samplers": [{"name": "a", "map": "art/@"}]}', r"\u00e9.png"),
+        ("a&b.png", "a.material.xml", '<Material><Sampler name="a" map="art/@"/></Material>', "a&amp;b.png"),
+        ("a#1.png", "a.prefab.yaml", "entities: [{picture: '@'}]", "a#1.png"),
+        ("a.png", "data/levels.json", '{"bare": "@", "beside": "../art/@"}', "a.png"),
+    ],
+)  # fmt: skip
+def test_a_file_is_renamed_however_it_is_written(project, old, name, text, written):
+    files = {f"art/{old}": DOT, "other/b.png": DOT, name: text.replace("@", written)}
+    scene = project(files)("main.scene.yaml", f"entities: [{{picture: 'art/{old}'}}]")
+    new = "b.png" if "art/@" in text and "bare" not in text else "c.png"
+    edit = scene.at("rename", "a|rt/", new_name=new)
+    changes = {
+        Path(to_fs_path(c.text_document.uri)).name: c.edits for c in edit.document_changes[:-1]
+    }
+    assert edited(files[name], changes[Path(name).name]) == text.replace("@", new)
+
+
+def test_a_material_may_have_a_number_sign_in_its_name(project):
+    scene = "entities: [{mesh: {material: 'Material#25'}}]"
+    files = {"a.material": "material Material#25 {}", "main.scene.yaml": scene}
+    document = project(files)("a.material")
+    apply(document.at("rename", "Mat|erial#", new_name="Stone"))
+    renamed = document.path.with_name("main.scene.yaml").read_text("utf-8")
+    assert renamed == scene.replace("Material#25", "Stone")
+
+
+def test_an_import_or_a_variable_does_not_follow_a_namesake_of_another_kind(project):
+    more = 'import Rock from "dust.particle"\nparticle_system More : Rock {}'
+    open = project(FILES | {"more.particle": more})
+    wanted = [("dust.particle", 1, "Rock"), *(("more.particle", n, "Rock") for n in (1, 2))]
+    assert places(open("dust.particle").references("system R|ock")) == wanted
+    assert places(open("more.particle").references("import R|ock")) == wanted
+
+
 def test_in_a_mod_an_override_keeps_the_path_that_it_replaces(project):
     overrides = {"stonehearth/data/horde/states/a.state": "file(states/a.state)"}
     open = project(
@@ -145,6 +182,15 @@ def test_a_local_name_is_renamed_only_in_its_file(project):
         ({"a.py": "name = f'art/ro{n}.png'"}, "r|ock.png", "b.png", "a.py names it as"),
         ({"a.fbx": b"\0\0\0art/rock.png\0"}, "r|ock.png", "b.png", "a.fbx names it as"),
         ({}, "entity: |4", "5", "only files"),
+        ({}, "material: R|ock", "null", "no value"),
+        ({}, "r|ock.png", "stone", r"keep \.png"),
+        ({"b/b.png": DOT}, "r|ock.png", "b.png", "base.material:2.* from b/b.png"),
+        (
+            {"a.prefab.yaml": 'entities: [{picture: "r\\x6fck.png"}] # rock.png'},
+            "r|ock.png",
+            "b.png",
+            "escapes",
+        ),
     ],
 )
 def test_a_rename_that_would_break_something_is_refused(project, files, place, new, reason):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from footlight.assets.files import SKIPPED_FOLDERS, walk_folders
+from footlight.assets.files import is_hidden, walk_folders
 from footlight.assets.library import Library
 from footlight.core.diagnostics import ContentError
 
@@ -110,4 +110,4 @@ class _StopCheck:
 def _matters(path: Path, folders: set[Path]) -> bool:
     """Tell whether a location would list the file."""
     inside = (path.relative_to(folder).parts for folder in folders if path.is_relative_to(folder))
-    return any(all(p[0] != "." and p not in SKIPPED_FOLDERS for p in parts) for parts in inside)
+    return any(not is_hidden("/".join(parts)) for parts in inside)

@@ -34,6 +34,11 @@ def escapes(name: str) -> bool:
     return normalise(name).partition("/")[0] == ".."
 
 
+def is_hidden(name: str) -> bool:
+    """Tell whether a path within a location has a hidden part, or one that is a cache."""
+    return any(part[:1] == "." or part in SKIPPED_FOLDERS for part in name.split("/"))
+
+
 def walk_folders(top: Path, *, recurse: bool = True) -> Iterator[tuple[Path, list[str]]]:
     """Yield each folder that may hold assets, with its files' names.
 
@@ -45,7 +50,7 @@ def walk_folders(top: Path, *, recurse: bool = True) -> Iterator[tuple[Path, lis
         if here != top and ("pyvenv.cfg" in names or EXPORT_MARK in names):
             folders.clear()
             continue
-        wanted = sorted(f for f in folders if f[0] != "." and f not in SKIPPED_FOLDERS)
+        wanted = sorted(f for f in folders if not is_hidden(f))
         folders.clear()
         for name in wanted if recurse else ():
             if (real := os.path.realpath(here / name)) not in seen:
@@ -224,7 +229,7 @@ class Root:
                 self._report.error(where, "outside-location", message, fix="repack it without '..'")
             elif not (
                 member.endswith(("/", "\\", "~"))
-                or any(part[0] == "." or part in SKIPPED_FOLDERS for part in parts)
+                or is_hidden(name)
                 or (len(parts) > 1 and not self.recurse)
             ):
                 yield File(prefix + name, self, path, member)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
 
-from footlight.assets.files import MAX_FILE_BYTES, SKIPPED_FOLDERS, normalise
+from footlight.assets.files import MAX_FILE_BYTES, is_hidden, normalise
 from footlight.assets.glsl import GLSL_SUFFIXES
 from footlight.core.atomic_files import case_variants, folded_name
 from footlight.editor.asset_commands import add_files, checked_path, suffix_of
@@ -71,9 +71,7 @@ class _Import:
         self._claim(top, None)
         members = []
         for folder, folders, names in os.walk(source):
-            folders[:] = [
-                name for name in folders if name[0] != "." and name not in SKIPPED_FOLDERS
-            ]
+            folders[:] = [name for name in folders if not is_hidden(name)]
             for path in (Path(folder, name) for name in names if name[0] != "."):
                 if path.is_file() and not path.is_symlink():
                     self._targets[path] = top / path.relative_to(source)

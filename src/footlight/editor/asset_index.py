@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from footlight.api.objects import Camera, Mesh
 from footlight.api.scene import Scene
-from footlight.assets.files import EXPORT_MARK, SKIPPED_FOLDERS, File
+from footlight.assets.files import EXPORT_MARK, File, is_hidden
 from footlight.assets.image import Image
 from footlight.assets.inline import Material
 from footlight.assets.model import Model
@@ -130,9 +130,7 @@ class AssetIndex:
     def _folders(self) -> set[str]:
         root, found = self._engine.root, set()
         for folder, folders, names in os.walk(root):
-            folders[:] = [
-                name for name in folders if name[0] != "." and name not in SKIPPED_FOLDERS
-            ]
+            folders[:] = [name for name in folders if not is_hidden(name)]
             if Path(folder) == root:
                 continue
             if "pyvenv.cfg" in names or EXPORT_MARK in names:

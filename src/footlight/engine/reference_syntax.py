@@ -81,7 +81,7 @@ _LUA = re.compile(rf"--.*|{_QUOTED.pattern}")
 _JSON_STRING = re.compile(_STRING)
 _ATTRIBUTE = re.compile(r"""=\s*(?:"([^"<]*)"|'([^'<]*)')""")
 _URI = re.compile(rf'"uri"\s*:\s*{_STRING}')
-_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)')
+INCLUDE_LINE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)')
 _WORD = re.compile(rf"{_STRING}|([^\s\"',;:=<>()\[\]{{}}]+)")
 _OGRE_LINE = re.compile(
     r"(?m)(?:^|\{)[ \t]*(?:(?:cubic_|anim_)?texture|source|import|mesh_name|set|set_texture_alias)"
@@ -194,7 +194,7 @@ def _horde(found: Iterator[Mention]) -> Iterator[Mention]:
 
 
 def _cpp(text: str) -> Iterator[Mention]:
-    includes = list(_matches(_INCLUDE, text, Lookup.INCLUDE))
+    includes = list(_matches(INCLUDE_LINE, text, Lookup.INCLUDE))
     taken = {each.start for each in includes}
     yield from includes
     yield from (m for m in _matches(_QUOTED, text, Lookup.GUESS, None) if m.start not in taken)
@@ -324,7 +324,7 @@ _SCANNERS: tuple[tuple[tuple[str, ...], Callable[[str], Iterator[Mention]]], ...
         (".tmj", ".tsj", ".tj"),
         lambda t: _matches(_JSON_STRING, t, Lookup.SIBLING, _json, _from_json),
     ),
-    ((*GLSL_SUFFIXES, ".shader"), lambda text: _matches(_INCLUDE, text, Lookup.INCLUDE)),
+    ((*GLSL_SUFFIXES, ".shader"), lambda text: _matches(INCLUDE_LINE, text, Lookup.INCLUDE)),
     ((".cpp", ".h", ".hpp"), _cpp),
     (ScriptReader.suffixes, _ogre),
     ((".mesh.xml",), lambda text: _matches(_ATTRIBUTE, text, Lookup.LIBRARY, escape, unescape)),

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from footlight.assets.files import SKIPPED_FOLDERS, File, Files, Root, normalise
+from footlight.assets.files import File, Files, Root, is_hidden, normalise
 from footlight.core.atomic_files import folded_name
 from footlight.core.diagnostics import ContentError, Diagnostics, Location
 from footlight.engine.engine import Engine
@@ -192,9 +192,8 @@ def _name_within(root: Root, path: Path) -> str:
     """Return the name that a location would list a path under, if any."""
     if not path.is_relative_to(root.path):
         return ""
-    parts = path.relative_to(root.path).parts
-    hidden = any(part[0] == "." or part in SKIPPED_FOLDERS for part in parts)
-    return "" if hidden else "/".join(parts)
+    name = "/".join(path.relative_to(root.path).parts)
+    return "" if is_hidden(name) else name
 
 
 class _PlannedRoot(Root):

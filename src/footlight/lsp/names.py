@@ -83,12 +83,23 @@ def definitions(project: Project, document: Document, token: Token) -> list[Plac
     return own or found
 
 
+def meaning_of(project: Project, document: Document, token: Token) -> Target | None:
+    """Like `target_of`. A name that may be of any kind gets that of its definition."""
+    if token.names != ANY_OBJECT or not (found := definitions(project, document, token)):
+        return target_of(project, document, token)
+    # Of namesakes, a variable's value most often means the material.
+    material = (p for p in found if p.token.names and p.token.names.kind is MaterialAsset)
+    return target_of(project, *next(material, found[0]))
+
+
 def references(project: Project, target: Target) -> list[Place]:
     """Return every token that stands for a file or a name, its definitions included."""
     if isinstance(target, Name) and target.scope:
         return list(_places(project, target, [target.scope]))
     found = list(_places(project, target, _searched(project, only_defining=False)))
-    return [*found, *_mentions(project, target)] if isinstance(target, File) else found
+    if isinstance(target, File):
+        return [*found, *_mentions(project, target)]
+    return [place for place in found if target.matches(meaning_of(project, *place))]
 
 
 def users(project: Project, file: File, limit: int = 2) -> list[File]:

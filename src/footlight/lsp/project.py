@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
@@ -30,6 +30,7 @@ from footlight.lsp.languages.shader import ShaderLanguage
 from footlight.lsp.syntax import Analysis, Language
 
 T = TypeVar("T")
+_NEVER_ESCAPED = re.compile(r"[\w ./#$()+-]*", re.ASCII)
 _UNKNOWN_BLOCK = re.compile(r"no block .* is called '(.+)'")
 
 
@@ -172,8 +173,11 @@ class Project:
 
     def analyze(self, file: File, text: str) -> Analysis:
         def analyze() -> Analysis | None:
-            language = self.language_of(file)
-            return language.analyze(file, text) if language else None
+            if (language := self.language_of(file)) is None:
+                return None
+            analysis = language.analyze(file, text)
+            analysis.split_parts(text, partial(language.find, file))
+            return analysis
 
         with collection_paused():
             return self.query(analyze) or Analysis()
@@ -184,7 +188,7 @@ class Project:
 
     def documents_with(self, word: str, files: Collection[File]) -> Iterator[Document]:
         """Yield those of the files that hold a word, in any letter case."""
-        wanted = word.encode(errors="replace").lower() if word.isascii() else b""
+        wanted = word.encode().lower() if _NEVER_ESCAPED.fullmatch(word) else b""
         for file in files:
             if file in self.documents:
                 yield self.documents[file]

@@ -1,5 +1,7 @@
 """Renaming a file or a name, with all that refers to it; or refusing, if something would break."""
 
+import html
+import json
 import re
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -10,8 +12,9 @@ from pygls.exceptions import JsonRpcException
 from footlight.assets.files import File
 from footlight.assets.material import MaterialAsset
 from footlight.core.atomic_files import case_variants
+from footlight.engine.references import Renaming
 from footlight.lsp.document import Document
-from footlight.lsp.names import Name, Place, Target, definitions, references, target_of
+from footlight.lsp.names import Name, Place, Target, definitions, meaning_of, references
 from footlight.lsp.project import Project
 from footlight.lsp.syntax import Token
 
@@ -27,7 +30,7 @@ class Refusal(JsonRpcException):
 
 def prepare(project: Project, document: Document, token: Token) -> tuple[Target, int, int]:
     """Return what a token would rename, and the span of its name. Of a path, the last part."""
-    target = target_of(project, document, token)
+    target = meaning_of(project, document, token)
     if isinstance(target, File):
         if target.member or target.root is project.library.files.builtin:
             raise Refusal(f"{target.name} is {'in a zip' if target.member else 'built in'}")
@@ -36,21 +39,23 @@ def prepare(project: Project, document: Document, token: Token) -> tuple[Target,
         return target, *span
     if target is None or not (token.names and token.names.renamable):
         raise Refusal("only files, and the names that files define, can be renamed")
-    if not (found := definitions(project, document, token)):
+    if not (definitions(project, document, token)):
         raise Refusal(f"no file that can be edited defines {target.text!r}")
-    return target_of(project, *found[0]) or target, token.start, token.end
+    return target, token.start, token.end
 
 
 def rename(project: Project, document: Document, token: Token, new: str) -> types.WorkspaceEdit:
     target, _, _ = prepare(project, document, token)
     is_variable = isinstance(target, Name) and target.text.startswith("$")
+    if new.lower() == "null":
+        raise Refusal("in YAML, null means no value")
     if not _NEW_NAME.fullmatch(new) or new.startswith("$") != is_variable:
         start = "$, then " * is_variable
         raise Refusal(
             f"{new!r} is not valid in every format; use {start}letters, digits and _ . + -"
         )
     if isinstance(target, File):
-        _check_file(target, new)
+        _check_file(project, target, new)
     else:
         _check_name(project, target, new)
     edits: dict[Document, list[types.TextEdit]] = {}
@@ -84,11 +89,22 @@ def rename(project: Project, document: Document, token: Token, new: str) -> type
 def _file_name_span(project: Project, place: Place, file: File) -> tuple[int, int] | None:
     """Return where a path has the file's own name; None if it reaches the file by another."""
     language, token = project.language_of(place.document.file), place.token
-    name = re.escape(file.name.rpartition("/")[2])
-    found = re.search(rf"""{name}(?=(?:#.*)?[)"']?$)""", token.text, re.IGNORECASE)
-    if not found or (language and project.query(lambda: language.is_redirected(token.text))):
+    name = file.name.rpartition("/")[2]
+    if not _ending(token.text, name) or (
+        language and project.query(lambda: language.is_redirected(token.text))
+    ):
         return None
+    written = place.document.text[token.start : token.end]
+    if not (found := _ending(written, name, json.dumps(name)[1:-1], html.escape(name))):
+        raise Refusal(
+            f"{place.document.file.name} names it as {written}; write that without escapes"
+        )
     return token.start + found.start(), token.start + found.end()
+
+
+def _ending(path: str, *names: str) -> re.Match[str] | None:
+    either = "|".join(map(re.escape, names))
+    return re.search(rf"""(?:{either})(?=(?:#.*)?[)"']?$)""", path, re.IGNORECASE)
 
 
 def _check_pattern(place: Place, new: str) -> None:
@@ -100,7 +116,7 @@ def _check_pattern(place: Place, new: str) -> None:
         )
 
 
-def _check_file(file: File, new: str) -> None:
+def _check_file(project: Project, file: File, new: str) -> None:
     if "/" in new:
         raise Refusal("give the file a new name in the same folder, without /")
     if (
@@ -108,6 +124,18 @@ def _check_file(file: File, new: str) -> None:
         or file.path.with_name(new) == file.path
     ):
         raise Refusal(f"{new} exists already")
+    reader = project.query(lambda: project.library.reader_of(file))
+    own = [end for end in (reader.suffixes if reader else ()) if file.name.lower().endswith(end)]
+    ending = own[0] if own else file.path.suffix.lower()
+    if not new.lower().endswith(reader.suffixes if reader and own else ending):
+        raise Refusal(f"its ending tells what kind of file it is; keep {ending}")
+    if others := set(project.library.files.candidates(new)) - {file}:
+        plan = Renaming(project.engine, {file.path: file.path.with_name(new)}).on_disk()
+        # Where a path has to grow to stay unambiguous, its last part is not enough to change.
+        longer = (r for r, name in plan.changed if name.count("/") > r.mention.name.count("/"))
+        for reference in (*longer, *(r for r in plan.broken if r.target != file)):
+            other = min(each.name for each in others)
+            raise Refusal(f"{reference.where} would not tell it from {other}")
 
 
 def _check_name(project: Project, name: Name, new: str) -> None:

@@ -254,7 +254,7 @@ def references(
 ) -> list[types.Location]:
     token = _token(project, document, params.position)
     # Anywhere but on a name, it is the file itself that is asked about.
-    target = (token and names.target_of(project, document, token)) or document.file
+    target = (token and names.meaning_of(project, document, token)) or document.file
     return [
         _location(place)
         for place in names.references(project, target)

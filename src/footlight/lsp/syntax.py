@@ -64,6 +64,8 @@ class Term:
 
 
 PLAIN = Term()
+UNKNOWN = Term(names=ANY_FILE)
+"""Data that no table describes."""
 
 
 @dataclass(slots=True, eq=False)
@@ -73,6 +75,7 @@ class Token:
     start: int
     end: int
     text: str
+    """With its escapes undone."""
     term: Term
     is_key: bool = False
     quoted: bool = False
@@ -83,7 +86,7 @@ class Token:
     suffix: str = ""
     """What a key here still lacks, as a snippet: `: ` or `="$1"`."""
     within: str = ""
-    """For the part of a name after `#`, the file before it."""
+    """The file that holds what it names: that before `#`, or that of an import."""
     closing: "Token | None" = None
     """For an element's name, that in its end tag."""
     label: str = ""
@@ -125,17 +128,21 @@ class Analysis:
     symbols: list[Symbol] = field(default_factory=list)
     swatches: list[Swatch] = field(default_factory=list)
 
-    def add(self, token: Token) -> None:
-        """Add a token; `FILE#PART` as two."""
-        names = token.names
-        path, mark, part = token.text.rpartition("#")
-        if mark and path and names and names.files and isinstance(names.kind, type):
-            inner = Term(token.term.detail, token.term.doc, names=Names(names.kind))
-            second = Token(token.end - len(part), token.end, part, inner, quoted=True, within=path)
-            token.end, token.text, token.quoted = second.start - 1, path, True
-            self.tokens += token, second
-        else:
+    def split_parts(self, text: str, exists: Callable[[str], object]) -> None:
+        """Make two tokens of each `FILE#PART`. A file's or an asset's own name may have a `#`."""
+        whole, self.tokens = self.tokens, []
+        for token in whole:
             self.tokens.append(token)
+            names = token.names if "#" in token.text else None
+            if names and names.files and isinstance(names.kind, type) and not exists(token.text):
+                path, _, part = token.text.rpartition("#")
+                mark = text.rfind("#", token.start, token.end)
+                if path and mark >= 0 and (CURSOR in path or exists(path)):
+                    term = Term(token.term.detail, token.term.doc, names=Names(names.kind))
+                    self.tokens.append(
+                        Token(mark + 1, token.end, part, term, quoted=True, within=path)
+                    )
+                    token.end, token.text, token.quoted = mark, path, True
 
     def add_color(self, channels: Sequence[Any], separator: str = "") -> None:
         """Add a swatch, if these tokens or nodes are three or four numbers."""

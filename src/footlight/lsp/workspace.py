@@ -8,7 +8,7 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from footlight.assets.files import SKIPPED_FOLDERS
+from footlight.assets.files import is_hidden
 from footlight.assets.project import PROJECT_FILE, project_root
 from footlight.lsp import faults
 from footlight.lsp.document import Document
@@ -49,8 +49,8 @@ class Workspace:
             project.set_text(self._open[uri][1])
 
     def close_document(self, uri: str) -> None:
+        self._texts.pop(uri, None)
         if uri in self._open:
-            del self._texts[uri]
             project, document = self._open.pop(uri)
             project.close_document(document.file)
 
@@ -59,11 +59,7 @@ class Workspace:
         changed, restart = list(paths), False
         for project in self._projects.values():
             files = filter(None, map(project.file_at, changed))
-            own = [
-                f
-                for f in files
-                if not any(p[:1] == "." or p in SKIPPED_FOLDERS for p in f.name.split("/"))
-            ]
+            own = [file for file in files if not is_hidden(file.name)]
             # What Python files declare is read once, as an engine starts.
             restart |= any(
                 f.name.endswith(PROJECT_FILE) or LANGUAGES.get(f.path.suffix) == "python"

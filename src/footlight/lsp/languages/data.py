@@ -5,10 +5,7 @@ from contextlib import suppress
 
 from footlight.core.kinds import ColorKind, ValidationError
 from footlight.lsp.languages.tree import Node
-from footlight.lsp.syntax import ANY_FILE, Analysis, Swatch, Symbol, Term, Token
-
-UNKNOWN = Term(names=ANY_FILE)
-"""Data that no table describes."""
+from footlight.lsp.syntax import UNKNOWN, Analysis, Swatch, Symbol, Term, Token
 
 
 def analyze_tree(nodes: Iterable[Node], term: Term) -> Analysis:
@@ -31,14 +28,14 @@ def _visit(
         _mapping(analysis, node, term, symbols, key)
     elif node.items is not None:
         if term.color:
-            analysis.add_color(node.items, ", ")
+            analysis.add_color(node.items, ", " * node.in_brackets)
         for item in node.items:
             _visit(analysis, item, term, symbols)
     elif node.text is not None:
         token = Token(node.start, node.end, node.text, term, quoted=node.quoted, label=label)
         if node.may_be_key and term.keys:
             token.keys, token.suffix = term.keys, ": "
-        analysis.add(token)
+        analysis.tokens.append(token)
         if term.color and (node.text[:1] == "#" or node.text.lower() in term.choices):
             with suppress(ValidationError):
                 color = tuple(ColorKind().convert(node.text))
@@ -65,7 +62,7 @@ def _mapping(
         inner = term.keys.get(word.text or "") or term.any_key or UNKNOWN
         if word.text is not None:
             suffix = "" if pair.has_colon or word.quoted else ": "
-            analysis.add(
+            analysis.tokens.append(
                 Token(
                     word.start,
                     word.end,

@@ -19,10 +19,10 @@ from footlight.formats.horde.materials import load_material
 from footlight.formats.horde.paths import GAME_FOLDER, Paths
 from footlight.formats.horde.reader import HordeReader
 from footlight.formats.horde.shaders import load_shader
-from footlight.lsp.languages.data import UNKNOWN, analyze_tree
+from footlight.lsp.languages.data import analyze_tree
 from footlight.lsp.languages.tree import parse_json
 from footlight.lsp.languages.xml import analyze_xml
-from footlight.lsp.syntax import CURSOR, Analysis, Language, Names, Term, Token
+from footlight.lsp.syntax import CURSOR, UNKNOWN, Analysis, Language, Names, Term, Token
 
 IMAGE = Term("image", names=Names(Image, files=True))
 _MATERIAL = Term("material", names=Names(MaterialAsset, files=True))
@@ -274,7 +274,11 @@ class HordeJsonLanguage(HordePaths):
         return analyze_tree(parse_json(text), top)
 
     def find(self, owner: File, path: str) -> File | None:
-        return self.paths.resolve(linked_path(self.paths, owner, path))
+        found = self.paths.resolve(linked_path(self.paths, owner, path))
+        if found or self.library.reader_of(owner):
+            return found
+        # A game's own data, which its scripts read.
+        return self.library.find(owner.sibling(path), exact=True) or self.library.find(path)
 
     def spell(self, word: str, token: Token) -> str:
         written = json.dumps(word, ensure_ascii=False)

@@ -17,8 +17,7 @@ from footlight.core import kinds
 from footlight.core.diagnostics import display_name
 from footlight.core.fields import Field, Nested, Record, schema_of
 from footlight.engine.declarations import field_doc
-from footlight.lsp.languages.data import UNKNOWN
-from footlight.lsp.syntax import Names, Term
+from footlight.lsp.syntax import UNKNOWN, Names, Term
 from footlight.particles.components import Gradient
 from footlight.terrain.maps import Grid
 

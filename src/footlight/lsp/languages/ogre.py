@@ -11,10 +11,10 @@ from footlight.formats.ogre.sources import find_near
 from footlight.formats.ogre.syntax import MAX_DEPTH, TYPED_INSIDE
 from footlight.lsp.languages.ogre_vocabulary import Block, Header
 from footlight.lsp.syntax import (
-    ANY_FILE,
     ANY_OBJECT,
     CURSOR,
     PLAIN,
+    UNKNOWN,
     Analysis,
     Language,
     Names,
@@ -28,7 +28,7 @@ _TOKEN = re.compile(
     r'\n|[{}:]|//[^\n]*|/\*.*?(?:\*/|\Z)|"((?:[^"\n]|(?<=\\)")*+)"?|[^\s{}:]+', re.DOTALL
 )
 _VARIABLE = Term("variable", names=Names("variable"))
-_PATH, _OBJECT = Term(names=ANY_FILE), Term(names=ANY_OBJECT)
+_OBJECT = Term(names=ANY_OBJECT)
 _DIRECTIVES = {
     "import": Term('NAME or * from "FILE"', "Makes another script's objects available as parents."),
     "set": Term("$name value", "Sets a variable."),
@@ -148,13 +148,13 @@ def _keys(block: Block, top: bool) -> Mapping[str, Term]:
 def _add_key(analysis: Analysis, word: Token, keys: Mapping[str, Term]) -> None:
     word.is_key, word.keys = True, keys
     word.term = keys.get(word.text) or _DIRECTIVES.get(word.text, PLAIN)
-    analysis.add(word)
+    analysis.tokens.append(word)
 
 
 def _add_value(analysis: Analysis, word: Token) -> None:
     if word.text.startswith("$") and not word.quoted and not word.term.defines:
         word.term = _VARIABLE
-    analysis.add(word)
+    analysis.tokens.append(word)
 
 
 def _attribute(analysis: Analysis, block: Block, words: list[Token], top: bool) -> None:
@@ -163,13 +163,14 @@ def _attribute(analysis: Analysis, block: Block, words: list[Token], top: bool) 
     for index, value in enumerate(values):
         if keyword.text == "import":
             value.term = _IMPORT[index] if index < len(_IMPORT) and value.text != "*" else PLAIN
+            value.within = values[-1].text if index == 0 and len(values) == len(_IMPORT) else ""
         elif keyword.text == "set":
-            held = _PATH if "." in value.text else _OBJECT
+            held = UNKNOWN if "." in value.text else _OBJECT
             value.term = held if index else replace(_VARIABLE, defines=True)
             if value.quoted and "$" in value.text:
                 for found in re.finditer(r"\$\S+", value.text):
                     start, end = (value.start + offset for offset in found.span())
-                    analysis.add(Token(start, end, found[0], _VARIABLE, quoted=True))
+                    analysis.tokens.append(Token(start, end, found[0], _VARIABLE, quoted=True))
                 continue
         elif not value.text.replace(".", "").isdigit():
             value.term = block.value(keyword.text, index)

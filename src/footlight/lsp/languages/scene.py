@@ -17,10 +17,10 @@ from footlight.core.fields import NOTHING, Nested, Schema, kind_of
 from footlight.core.vectors import Color
 from footlight.engine.declarations import ClassSource, classes_in
 from footlight.engine.engine import Engine
-from footlight.lsp.languages.data import UNKNOWN, analyze_tree
+from footlight.lsp.languages.data import analyze_tree
 from footlight.lsp.languages.kinds import ENTITY_IDS, ENTITY_KEYS, FieldTerms
 from footlight.lsp.languages.tree import parse_yaml
-from footlight.lsp.syntax import PLAIN, Analysis, Language, Names, Term, Token
+from footlight.lsp.syntax import PLAIN, UNKNOWN, Analysis, Language, Names, Term, Token
 from footlight.scene.components import Environment, Overrides
 from footlight.scene.properties import Properties
 from footlight.scene.scripts import ScriptEntry

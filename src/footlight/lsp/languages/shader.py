@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from footlight.assets.files import File
 from footlight.assets.glsl import COMMENT, GLSL_SUFFIXES
+from footlight.engine.reference_syntax import INCLUDE_LINE
 from footlight.formats.horde import shaders, states
 from footlight.formats.ogre.sources import find_near
 from footlight.lsp.languages.horde import IMAGE, HordePaths, table_terms
@@ -13,7 +14,6 @@ from footlight.lsp.syntax import PLAIN, Analysis, Names, Symbol, Term, Token
 _SECTIONS = Term("section", names=Names("section", local=True))
 _INCLUDED = Term("file", names=Names("include", True, (*GLSL_SUFFIXES, ".shader")))
 _SECTION = re.compile(r"\[\[ *(\w+) *\]\]")
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]*)', re.MULTILINE)
 _TOKEN = re.compile(r'"([^"\n]*)"?|<[^<>{}]*>|[\w.+-]+|\S')
 _ASSIGNMENT = re.compile(r"[ \t]*=")
 _FUNCTION = re.compile(r"^\w+[ \t]+(\w+)[ \t]*\([^;{}()]*\)\s*\{", re.MULTILINE)
@@ -49,7 +49,7 @@ class ShaderLanguage(HordePaths):
             else:
                 # Without a context, the reader looks for the sections by these names.
                 term = replace(_SECTIONS, defines=True) if "compile" in code else PLAIN
-                analysis.add(Token(*header.span(1), header[1], term))
+                analysis.tokens.append(Token(*header.span(1), header[1], term))
                 _glsl(analysis, code, header.end(), end, section.children)
         return analysis
 
@@ -69,8 +69,8 @@ def _blanked(match: re.Match[str]) -> str:
 
 
 def _glsl(analysis: Analysis, code: str, start: int, end: int, symbols: list[Symbol]) -> None:
-    for match in _INCLUDE.finditer(code, start, end):
-        analysis.add(Token(*match.span(1), match[1], _INCLUDED, quoted=True))
+    for match in INCLUDE_LINE.finditer(code, start, end):
+        analysis.tokens.append(Token(*match.span(1), match[1], _INCLUDED, quoted=True))
     for match in _FUNCTION.finditer(code, start, end):
         close = code.find("\n}", match.end(), end)
         last = match.end() if close < 0 else close + 2
@@ -102,20 +102,20 @@ def _statements(
                 symbol.end = match.end()
             words, symbol, in_value = [], None, False
         elif word[0] == '"':
-            analysis.add(Token(*match.span(1), match[1], term, quoted=True))
+            analysis.tokens.append(Token(*match.span(1), match[1], term, quoted=True))
         elif not (word[0].isalnum() or word[0] in "_.+-"):
             words += [word] if word == "=" else []
         elif not words or (len(words) > 2 and not in_value and _starts_line(code, match.start())):
             term = next((t for key, t in keys.items() if key.lower() == word.lower()), PLAIN)
             complete = "context" in keys or _ASSIGNMENT.match(code, match.end())
             suffix = "" if complete else " = $1;"
-            analysis.add(Token(*match.span(), word, term, True, keys=keys, suffix=suffix))
+            analysis.tokens.append(Token(*match.span(), word, term, True, keys=keys, suffix=suffix))
             words = [word]
         else:
             if "context" in keys and len(words) == 1:
                 symbol = Symbol(word, words[0], match.start(), match.end(), match.span())
                 symbols.append(symbol)
-            analysis.add(Token(*match.span(), word, _value_term(term, words)))
+            analysis.tokens.append(Token(*match.span(), word, _value_term(term, words)))
             words.append(word)
 
 

@@ -1,7 +1,10 @@
 """YAML and JSON as a tree with offsets. Any text gives one, so that typing needs no valid file."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+
+import yaml
 
 MAX_DEPTH = 160
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\n]|'')*+'"""
@@ -28,6 +31,7 @@ class Node:
     pairs: "list[Pair] | None" = None
     items: "list[Node] | None" = None
     quoted: bool = False
+    in_brackets: bool = False
     may_be_key: bool = False
     """Whether a scalar stands where a mapping could begin."""
 
@@ -56,7 +60,11 @@ def _scalar(written: str, start: int) -> Node:
     if written[0] not in "\"'":
         return Node(start, start + len(written), written)
     inner = written[1:].removesuffix(written[0])
-    return Node(start + 1, start + 1 + len(inner), inner, quoted=True)
+    node = Node(start + 1, start + 1 + len(inner), inner, quoted=True)
+    if "\\" in inner or "''" in inner:
+        with suppress(yaml.YAMLError, ValueError, OverflowError):
+            node.text = str(yaml.safe_load(written))
+    return node
 
 
 class _Parser:
@@ -155,6 +163,7 @@ class _Parser:
                 awaiting = False
                 if mark and len(stack) <= MAX_DEPTH:
                     node.pairs, node.items = ([], None) if mark == "{" else (None, [])
+                    node.in_brackets = True
                     stack.append(node)
         for node in stack[1:]:
             node.end = self.at

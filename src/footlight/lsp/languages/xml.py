@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from html import unescape
 
-from footlight.lsp.syntax import ANY_FILE, CURSOR, PLAIN, Analysis, Symbol, Term, Token
+from footlight.lsp.syntax import CURSOR, PLAIN, UNKNOWN, Analysis, Symbol, Term, Token
 
 MAX_DEPTH = 64
 _ELEMENT = re.compile(
@@ -17,7 +18,6 @@ _ELEMENT = re.compile(
 _ATTRIBUTE = re.compile(
     r"""([\w:.-]++)(\s*+=\s*+(?:"([^"\n<]*+)"|'([^'\n<]*+)'|["']([^\s>]*+))?)?"""
 )
-_UNKNOWN = Term(names=ANY_FILE)
 
 
 @dataclass(slots=True)
@@ -40,14 +40,16 @@ def analyze_xml(text: str, roots: Term) -> Analysis:
             closes = {around.tag.text: PLAIN} if around.tag.text else {}
             suffix = "" if match["end"] else ">"
             tag = Token(*match.span("name"), name, PLAIN, True, keys=closes, suffix=suffix)
-            analysis.add(tag)
+            analysis.tokens.append(tag)
             depth = next((n for n in range(len(stack) - 1, 0, -1) if stack[n].tag.text == name), 0)
             stack[depth].tag.closing = tag
             while 0 < depth < len(stack):
                 _close(stack.pop(), match.end("end"))
             continue
         term = around.term.keys.get(name, PLAIN)
-        analysis.add(tag := Token(*match.span("name"), name, term, True, keys=around.term.keys))
+        analysis.tokens.append(
+            tag := Token(*match.span("name"), name, term, True, keys=around.term.keys)
+        )
         attributes = list(_ATTRIBUTE.finditer(text, *match.span("attributes")))
         if term.refine:
             term = term.refine({a[1]: a[3] or a[4] or "" for a in attributes})
@@ -64,8 +66,13 @@ def analyze_xml(text: str, roots: Term) -> Analysis:
             stack.append(element)
             if (content := match["text"].rstrip()) and "\n" not in content:
                 start = match.start("text")
-                analysis.add(
-                    Token(start, start + len(content), content, _UNKNOWN if term is PLAIN else term)
+                analysis.tokens.append(
+                    Token(
+                        start,
+                        start + len(content),
+                        unescape(content),
+                        UNKNOWN if term is PLAIN else term,
+                    )
                 )
         else:
             _close(element, match.end("end"))
@@ -81,13 +88,13 @@ def _add_attributes(
     values: dict[str, Token] = {}
     taken = [match[1] for match in attributes]
     for match in attributes:
-        inner, suffix = term.attributes.get(match[1], _UNKNOWN), "" if match[2] else '="$1"'
-        analysis.add(
+        inner, suffix = term.attributes.get(match[1], UNKNOWN), "" if match[2] else '="$1"'
+        analysis.tokens.append(
             Token(*match.span(1), match[1], inner, True, False, term.attributes, taken, suffix)
         )
         if group := next((n for n in (3, 4, 5) if match[n] is not None), None):
-            values[match[1]] = Token(*match.span(group), match[group], inner, quoted=True)
-            analysis.add(values[match[1]])
+            values[match[1]] = Token(*match.span(group), unescape(match[group]), inner, quoted=True)
+            analysis.tokens.append(values[match[1]])
     if term.channels and all(name in values for name in term.channels[:3]):
         analysis.add_color([values[name] for name in term.channels if name in values])
     return values
