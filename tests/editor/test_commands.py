@@ -146,15 +146,18 @@ def test_a_dropped_model_stands_on_the_spot(editor):
 
 def test_the_outline_shows_open_branches_or_matches(editor):
     outline = Outliner()
-    assert [row.id for row in outline.rows(editor.tree)] == [1, 2, 3, 4, 5]
+    assert outline.rows(editor.tree) == [1, 2, 3, 4, 5]
     outline.set_open([5], True)
     rows = outline.rows(editor.tree)
-    assert rows[-1] == (8, 1, False) and outline.between(7, 4) == [7, 6, 5, 4]
+    assert outline.row(editor.tree, rows[-1]) == (8, 1, False)
+    assert outline.between(7, 4) == [7, 6, 5, 4] and outline.between(4, 6) == [4, 5, 6]
     editor.select([4])
     sections.change(editor, Part("transform"), "position", (1, 1, 1))
     assert outline.rows(editor.tree) is rows
     outline.search = "3 COIN"
-    assert [row.id for row in outline.rows(editor.tree)] == [8]
+    assert outline.rows(editor.tree) == [8]
+    commands.rename(editor, 2, "Coin 33")
+    assert outline.rows(editor.tree) == [2, 8]
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,8 @@ def reopened(editor):
 def test_a_use_opens_in_the_tree_at_any_depth(street):
     outline = Outliner()
     outline.set_open([2, find(street, "Lamp"), find(street, "Post"), find(street, "Bulb")], True)
-    rows = [(street.tree.name(row.id), row.depth) for row in outline.rows(street.tree)]
+    tree = street.tree
+    rows = [(tree.name(id), outline.row(tree, id).depth) for id in outline.rows(tree)]
     assert rows == [
         *[("Switch", 0), ("First", 0), ("Walls", 1), ("Lamp", 1)],
         *[("Post", 2), ("Bulb", 3), ("Moth", 4), ("Second", 0)],

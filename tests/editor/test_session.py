@@ -1,15 +1,17 @@
 import subprocess
 import sys
 import tomllib
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from footlight.assets.prefab import Prefab
 from footlight.cli import footlight
 from footlight.core.diagnostics import ContentError
 from footlight.editor import commands, sections, texts
-from footlight.editor.asset_index import AssetIndex
+from footlight.editor.asset_index import MAX_THUMBNAIL_BYTES, AssetEntry, AssetIndex
 from footlight.editor.sections import Part
 from footlight.editor.session import Editor
 from footlight.editor.tree import ChangedOnDisk, CommandError
@@ -327,3 +329,15 @@ def test_the_asset_index_offers_the_meshes_of_a_library_that_places_none(opened)
         "gems.xml#ruby"
     ]
     asset_index.close()
+
+
+def test_a_large_scene_gets_no_thumbnail_also_through_its_prefabs(opened):
+    rock = f"# {'x' * (MAX_THUMBNAIL_BYTES // 10)}\nentities: [{{mesh: {{}}}}]"
+    uses = {f"{n}.scene.yaml": f"entities: [{'{prefab: a.prefab.yaml}, ' * n}]" for n in (2, 11)}
+    editor = opened(
+        uses | {"a.prefab.yaml": rock, "b.scene.yaml": "entities: [{prefab: b.scene.yaml}]"}
+    )
+    with closing(AssetIndex(editor.editing)) as asset_index:
+        names = *uses, "b.scene.yaml"
+        pictures = [asset_index.thumbnail(AssetEntry(Prefab, name), 8) for name in names]
+    assert [picture is not None for picture in pictures] == [True, False, True]

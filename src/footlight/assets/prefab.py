@@ -69,27 +69,34 @@ class Prefab:
 
 def overrides_of(components: Mapping[str, object]) -> dict[str, Any]:
     """Return the overrides of an entity's `prefab` component. Each is shaped like an entity."""
-    use = components.get("prefab")
+    if (use := components.get("prefab")) is None:
+        return {}
     overrides = use.get("overrides") if isinstance(use, Mapping) else None
     items = overrides.items() if isinstance(overrides, Mapping) else ()
-    return {key: override for key, override in items if isinstance(override, Mapping)}
+    return {key: each for key, each in items if type(each) is dict or isinstance(each, Mapping)}
 
 
 def part_ids(components: Mapping[str, object]) -> Iterator[int]:
     """Yield the ids that an entity's overrides give to parts of its prefab, at any depth."""
     for override in overrides_of(components).values():
-        if type(id := resolved(override.get("id"))) is int:
+        if "id" in override and type(id := resolved(override["id"])) is int:
             yield id
-        yield from part_ids(override)
+        if "prefab" in override:
+            yield from part_ids(override)
+
+
+def referenced_ids(components: Mapping[str, object]) -> list[int]:
+    """Return the ids in an entity's references."""
+    if _WITHOUT_REFERENCES.issuperset(components):
+        return []
+    data = [item for key, item in components.items() if key not in _WITHOUT_REFERENCES]
+    return list(references(data))
 
 
 def mentioned_ids(components: Mapping[str, object]) -> list[int]:
-    """Return the ids in an entity's references, and its `part_ids`."""
-    ids = list(part_ids(components)) if "prefab" in components else []
-    for key, data in components.items():
-        if key not in _WITHOUT_REFERENCES:
-            ids += references(data)
-    return ids
+    """Return an entity's `part_ids` and its `referenced_ids`."""
+    ids = referenced_ids(components)
+    return [*part_ids(components), *ids] if "prefab" in components else ids
 
 
 def renumber(components: Mapping[str, object], new_id: Callable[[int], int]) -> dict[str, Any]:

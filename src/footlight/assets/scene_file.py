@@ -1,6 +1,6 @@
 """The scene file: a prefab as YAML."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 from weakref import WeakValueDictionary
@@ -158,6 +158,13 @@ def parse_scene(text: str, file: str, old: Prefab | None = None) -> Prefab:
     return Prefab(_nodes(data, "entities", top, {}, 1), settings, top, text)
 
 
+def written_ids(prefab: Prefab) -> NDArray[np.int64]:
+    """Return each entity's id, or 0, depth first. A scene file parses nothing for it."""
+    if isinstance(prefab, SceneFile):
+        return prefab.ids
+    return np.array([node.id or 0 for node in prefab.walk()], np.int64)
+
+
 def compare(old: Prefab, new: Prefab) -> SceneDiff:
     """Return what differs between two versions."""
     return new.diff_from(old) if isinstance(new, SceneFile) and old.text else SceneDiff(old, new)
@@ -242,10 +249,31 @@ def _claim_id(data: Mapping[str, object], where: Location, lines: dict[int, int]
 
 def scene_text(prefab: Prefab) -> str:
     """Return a prefab as a scene file, with a line for each component and each script."""
-    return "\n".join(_scene_lines(prefab)) + "\n"
+    return "\n".join([*_scene_lines(prefab, _node_text), ""])
 
 
-def _scene_lines(prefab: Prefab) -> Iterator[str]:
+class SceneWriter:
+    """Like `scene_text`, for versions of one scene. It formats only the nodes that are new."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Node, int, str]] = {}
+        """The last version's nodes by their identities, each with its depth and its text."""
+
+    def __call__(self, prefab: Prefab) -> str:
+        known, used = self._known, {}
+
+        def node_text(node: Node, depth: int) -> str:
+            if (entry := known.get(key := id(node))) is None or entry[1] != depth:
+                entry = node, depth, _node_text(node, depth)
+            used[key] = entry
+            return entry[2]
+
+        text = "\n".join([*_scene_lines(prefab, node_text), ""])
+        self._known = used
+        return text
+
+
+def _scene_lines(prefab: Prefab, node_text: Callable[[Node, int], str]) -> Iterator[str]:
     yield f"format: {FORMAT}"
     for key, value in prefab.settings.items():
         if key != STATE:
@@ -254,7 +282,7 @@ def _scene_lines(prefab: Prefab) -> Iterator[str]:
     pending = [(node, 1) for node in reversed(prefab.entities)]
     while pending:
         node, depth = pending.pop()
-        yield _node_text(node, depth)
+        yield node_text(node, depth)
         if node.children:
             pending += [(child, depth + 1) for child in reversed(node.children)]
     if STATE in prefab.settings:

@@ -6,10 +6,10 @@ entry's text begins at the end of the one before, so it has the comments and bla
 
 import codecs
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ from footlight.assets.scene_file import (
     block_lines,
     parse_scene,
     scene_text,
+    written_ids,
 )
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
 from footlight.core.data import resolved
@@ -33,6 +34,8 @@ from footlight.core.diagnostics import ContentError
 _DASH = re.compile(r"(?:\s|#.*|[&!]\S*)*-")
 _ENTITY = re.compile(r"\n(?= *- name: )")
 _COLON = re.compile(r"\s*:?")
+Writer = Callable[[Prefab], str]
+"""`scene_text`, or a `SceneWriter`."""
 
 
 @dataclass(slots=True)
@@ -88,16 +91,21 @@ class SceneText:
         self._last: tuple[object, str] | None = None
         self._usual: bool | None = None
 
-    def as_usual(self, prefab: Prefab) -> str | None:
+    def as_usual(self, prefab: Prefab, write: Writer = scene_text) -> str | None:
         """Return `scene_text` of a scene, unless that would lose how this file is written."""
         if self._usual is not None:
-            return scene_text(prefab) if self._usual else None
-        text = _if_usual(self.read, prefab)
+            return write(prefab) if self._usual else None
+        text = _if_usual(self.read, prefab, write)
         self._usual = text is not None
         return text
 
     def rewritten(
-        self, prefab: Prefab, *, same_ids: bool = False, named: Iterable[int] = ()
+        self,
+        prefab: Prefab,
+        write: Writer = scene_text,
+        *,
+        same_ids: bool = False,
+        named: Iterable[int] = (),
     ) -> str:
         """Return the text, changed so that it reads as this scene.
 
@@ -105,17 +113,18 @@ class SceneText:
         with `same_ids`, if loading would give another.
         """
         # Equal data may have its keys in another order, and so another text.
-        data = [id(prefab.settings), *(id(node.components) for node in prefab.walk())]
+        data = [id(prefab.settings), *map(id, prefab.entities)]
         asked = data, prefab.entities, prefab.settings, set(named)
         if self._last is None or self._last[0] != asked:
-            self._last = asked, self._written(prefab, same_ids, asked[-1])
+            self._last = asked, self._written(prefab, write, same_ids, asked[-1])
         return self._last[1]
 
-    def _written(self, prefab: Prefab, same_ids: bool, named: set[int]) -> str:
-        read, olds = self.read, list(self.read.walk())
-        omitted = {id for id, node in zip(self._ids, olds, strict=True) if node.id is None}
-        if not omitted and (text := self.as_usual(prefab)) is not None:
+    def _written(self, prefab: Prefab, write: Writer, same_ids: bool, named: set[int]) -> str:
+        read = self.read
+        omitted = set(compress(self._ids, (written_ids(read) == 0).tolist()))
+        if not omitted and (text := self.as_usual(prefab, write)) is not None:
             return text
+        olds = list(read.walk())
         unwritten = _still_omitted(prefab, omitted - named, same_ids) if omitted else omitted
 
         def same(number: int, node: Node) -> bool:
@@ -129,11 +138,11 @@ class SceneText:
             and _same(read.settings, prefab.settings)
         ):
             return read.text
-        text = self.as_usual(prefab) or self._patched(prefab, folding, omitted, unwritten)
+        text = self.as_usual(prefab, write) or self._patched(prefab, folding, omitted, unwritten)
         if text is None and folding.stand_ins:
             whole = Folding(read, self._ids, prefab, lambda *_: False)
             text = self._patched(prefab, whole, omitted, unwritten)
-        return scene_text(prefab) if text is None else text
+        return write(prefab) if text is None else text
 
     def _patched(
         self, prefab: Prefab, folding: Folding, omitted: set[int], unwritten: set[int]
@@ -180,14 +189,14 @@ def is_usual(read: Prefab) -> bool:
     return read.text == scene_text(read)
 
 
-def _if_usual(read: Prefab, prefab: Prefab) -> str | None:
+def _if_usual(read: Prefab, prefab: Prefab, write: Writer) -> str | None:
     """Return `scene_text(prefab)` if the file `is_usual`, parsing only what they do not share."""
     if not read.text.startswith(f"format: {FORMAT}\n"):
         return None
     outline, written = read.outline, _ENTITY.split(read.text)
     if outline is None or len(written) != len(outline) + 1 or not len(outline):
-        return scene_text(prefab) if is_usual(read) else None
-    shared = set(_ENTITY.split(text := scene_text(prefab)))
+        return write(prefab) if is_usual(read) else None
+    shared = set(_ENTITY.split(text := write(prefab)))
     parents: list[int] = outline["parent"].tolist()
     others = [number for number, lines in enumerate(written[1:]) if lines not in shared]
     needed, last = {TOP}, len(parents) - 1

@@ -24,7 +24,7 @@ ITEM = np.dtype(
 )
 """`size` counts an item with its descendants, and `start` and `end` count bytes. `digest` is of
 its own keys and values and their lines within it; `tree_digest` is of its descendants' too."""
-_BARE = re.compile(r"(?:[\w.~/+]|-[\w.])(?:[\w./+\-]|[: ](?=[\w.+\-]))*")
+_BARE = re.compile(r"(?:[\w.~/+]|-[\w.])[\w./+\-]*+(?:[: ][\w.+\-][\w./+\-]*+)*")
 _BARE_TEXT = re.compile(r"[^\W\d][\w./\-]*(?: [\w./\-]+)*")
 _RESERVED_WORDS = frozenset({*BOOLEANS, "null", "y", "n"})
 _LOST_COLOUR = re.compile(r": +#(?:[0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8})\b")

@@ -18,15 +18,19 @@ from footlight.assets.image import Image
 from footlight.assets.inline import Material
 from footlight.assets.model import Model
 from footlight.assets.particles import ParticleEffect
-from footlight.assets.prefab import Prefab
+from footlight.assets.prefab import MAX_DEPTH, Prefab
 from footlight.assets.project import PROJECT_FILE
+from footlight.assets.scene_file import SceneReader
 from footlight.core.diagnostics import ContentError
+from footlight.editor.nesting import sources_in
 from footlight.engine.engine import Engine
 from footlight.engine.previews import thumbnail
 from footlight.scene.scripts import ScriptEntry
 from footlight.terrain.maps import Grid
 
 SCRIPT_SUFFIXES = (".py", ".lua", ".cpp")
+MAX_THUMBNAIL_BYTES = 300_000
+"""About 2,000 entities. A thumbnail loads the whole scene, and again after every save."""
 
 
 class AssetEntry(NamedTuple):
@@ -108,7 +112,9 @@ class AssetIndex:
         return list(dict.fromkeys([*own, *self._engine.library.names(kind)]))
 
     def thumbnail(self, item: AssetEntry, side: int) -> NDArray[np.uint8] | None:
-        """Return a square thumbnail, if that kind of asset has one."""
+        """Return a square thumbnail, if that kind of asset has one and is not a large scene."""
+        if item.kind is Prefab and self._scene_bytes(item.name, {}) > MAX_THUMBNAIL_BYTES:
+            return None
         return thumbnail(self._engine, item.kind, item.name, side)
 
     def material_preview(self, material: Material, size: tuple[int, int]) -> NDArray[np.uint8]:
@@ -126,6 +132,19 @@ class AssetIndex:
 
     def close(self) -> None:
         self._engine.close()
+
+    def _scene_bytes(self, name: str, known: dict[str, int], depth: int = 0) -> int:
+        """Return how long a scene file would be with its prefabs written out, or stop too long."""
+        library = self._engine.library
+        if name not in known and depth < MAX_DEPTH:
+            file, known[name] = library.find(name), 0  # A cycle counts as nothing.
+            if file is not None and isinstance(library.reader_of(file), SceneReader):
+                with suppress(ContentError):
+                    known[name] = len(library.read(file))
+            if 0 < known[name] <= MAX_THUMBNAIL_BYTES and (scene := library.get(Prefab, name)):
+                inner = sources_in(node.components for node in scene.walk())
+                known[name] += sum(self._scene_bytes(each, known, depth + 1) for each in inner)
+        return known.get(name, 0)
 
     def _folders(self) -> set[str]:
         root, found = self._engine.root, set()

@@ -9,9 +9,9 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from footlight.assets.prefab import Node, Prefab, part_ids
+from footlight.assets.prefab import Node, Prefab, part_ids, referenced_ids
 from footlight.assets.scene_file import parse_scene, scene_text
-from footlight.core.data import references, resolved
+from footlight.core.data import resolved
 from footlight.core.diagnostics import ContentError
 from footlight.editor.files import digest_of
 from footlight.editor.references import ids_in
@@ -24,7 +24,7 @@ _ORIGIN = "# Copied from: "
 def clipboard_text(editor: Editor, nodes: Sequence[Node]) -> str:
     copied = Prefab(tuple(nodes))
     inside = set(ids_in(nodes))
-    outside = {id for node in copied.walk() for id in references(dict(node.components))} - inside
+    outside = {id for node in copied.walk() for id in referenced_ids(node.components)} - inside
     origin = {
         "token": editor.history.tree.token,
         "scene": _scene(editor),
@@ -99,5 +99,5 @@ def _referrers(editor: Editor) -> Iterator[tuple[str, int]]:
     """Yield each reference in the document, as the name of its holder and its target."""
     document = editor.document
     for holder in TOP, *document.walk():
-        for target in references(dict(document.components(holder))):
+        for target in referenced_ids(document.components(holder)):
             yield document.name(holder), target

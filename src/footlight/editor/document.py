@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 
 from footlight.assets.prefab import Node, Prefab, part_ids
-from footlight.assets.scene_file import MAX_ID, parse_scene
+from footlight.assets.scene_file import MAX_ID, SceneWriter, parse_scene
 from footlight.assets.scene_source import SceneText
 from footlight.core.data import references
+from footlight.core.garbage import collection_paused
 from footlight.editor.live import LiveTree
 from footlight.editor.poses import Poses, keys_of
 from footlight.editor.references import placed_children
@@ -16,6 +17,7 @@ from footlight.editor.tree import TOP, Components, EntityTree
 class SceneDocument(EntityTree):
     """Raises `ContentError` if the text cannot be read whole. Entities without an id get one."""
 
+    @collection_paused()
     def __init__(self, text: str, file: str, reserved: Iterable[int] = ()) -> None:
         prefab = parse_scene(text, file)
         self.file = file
@@ -32,6 +34,9 @@ class SceneDocument(EntityTree):
         self._components = {TOP: prefab.settings}
         self._parents: dict[int, int] = {}
         self._children: dict[int, list[int]] = {TOP: []}
+        self._nodes: dict[int, Node] = {}
+        """What `node` has returned. It has the descendants of each, and none that has changed."""
+        self._writer = SceneWriter()
         self._structure = self._last_index = 0
         self.reserved_ids = {*reserved, *(node.id for node in prefab.walk() if node.id)}
         # Reserve the ids of dangling references, or a new entity would become their target.
@@ -50,10 +55,17 @@ class SceneDocument(EntityTree):
     def prefab(self) -> Prefab:
         return Prefab(tuple(map(self.node, self._children[TOP])), self._components[TOP])
 
+    @collection_paused()
     def text(self) -> str:
         """Return what saving writes."""
-        return self.source.rewritten(self.prefab(), named=self.written_ids)
+        return self.source.rewritten(self.prefab(), self._writer, named=self.written_ids)
 
+    @collection_paused()
+    def prepare_text(self) -> None:
+        """Do now what the first `text` would do for the entities that no edit has touched."""
+        self.source.as_usual(self.prefab(), self._writer)
+
+    @collection_paused()
     def reread(self, file: str) -> Prefab:
         """Return a copy with the source locations of `text()`, and an id on every node."""
         prefab, ids = parse_scene(self.text(), file), self.walk()
@@ -82,6 +94,12 @@ class SceneDocument(EntityTree):
     def children(self, id: int) -> Sequence[int]:
         return self._children[id]
 
+    def node(self, id: int) -> Node:
+        """Return the same object until the entity or a descendant changes."""
+        if (node := self._nodes.get(id)) is None:
+            node = self._nodes[id] = super().node(id)
+        return node
+
     def place(self, id: int) -> tuple[int, int]:
         siblings = self._children[parent := self._parents[id]]
         # Commands go through a selection in order, so the next one is found at once.
@@ -97,12 +115,14 @@ class SceneDocument(EntityTree):
 
     def rename(self, id: int, name: str) -> None:
         self._names[id] = name
+        self._changed(id)
         self._structure += 1
         if self.mirror is not None:
             self.mirror.rename(id, name)
 
     def set_components(self, id: int, components: Components) -> None:
         old, self._components[id] = self._components[id], components
+        self._changed(id)
         self.reserved_ids.update(part_ids(components))
         if self.mirror is not None:
             self.mirror.change(id, old, components)
@@ -122,6 +142,8 @@ class SceneDocument(EntityTree):
     def set_transforms(self, components: Mapping[int, Components], poses: Poses) -> None:
         """Set the components of `plain_transforms`, which differ only in having these poses."""
         self._components.update(components)
+        for id in components:
+            self._changed(id)
         if self.mirror is not None:
             store = self.mirror.world.store
             poses.write(store, keys_of(store, map(self.mirror.row, components)))
@@ -129,6 +151,7 @@ class SceneDocument(EntityTree):
     def insert(self, node: Node, parent: int, index: int) -> None:
         last = index >= len(self._children[parent])
         self._children[parent].insert(index, id := self._add_node(node, parent))
+        self._changed(parent)
         if self.mirror is not None:
             self.mirror.fill(Prefab((node,)), parent)
             if not last or "prefab" in self._components[parent]:
@@ -137,6 +160,7 @@ class SceneDocument(EntityTree):
     def remove(self, id: int) -> None:
         del self._children[self._parents[id]][self.place(id)[1]]
         for gone in [id, *self.walk(id)]:
+            self._changed(gone)
             del self._names[gone], self._components[gone], self._parents[gone], self._children[gone]
         self._structure += 1
         if self.mirror is not None:
@@ -145,10 +169,16 @@ class SceneDocument(EntityTree):
     def move(self, id: int, parent: int, index: int) -> None:
         del self._children[self._parents[id]][self.place(id)[1]]
         self._children[parent].insert(index, id)
+        self._changed(self._parents[id])
+        self._changed(parent)
         self._parents[id] = parent
         self._structure += 1
         if self.mirror is not None:
             self._order(self.mirror, id, parent, index)
+
+    def _changed(self, id: int) -> None:
+        while self._nodes.pop(id, None) is not None:
+            id = self._parents.get(id, TOP)
 
     def _order(self, mirror: LiveTree, id: int, parent: int, index: int) -> None:
         # An override may have put some of the siblings under parts of the parent's prefab.

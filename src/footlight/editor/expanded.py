@@ -89,6 +89,12 @@ class ExpandedTree(TreeView):
         keys = (str(key) for key in components if key not in (Transform.key, Enabled.key))
         return next(keys, "part") if self.is_part(id) else super().label(id)
 
+    def labels(self) -> tuple[list[int], list[str]]:
+        """In the world's order, which takes no ranking of parts."""
+        rows = self.world.store.descendants(ROOT)
+        ids, names = self.world.ids, self.world.names
+        return [ids[row] for row in rows], [names[row] or self.label(ids[row]) for row in rows]
+
     def components(self, id: int) -> Components:
         try:
             return self.document.components(id)

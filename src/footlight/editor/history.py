@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
+from footlight.core.garbage import collection_paused
 from footlight.editor.edits import Edit, SetComponents
 from footlight.editor.file_edits import DeleteFile
 from footlight.editor.tree import EntityTree
@@ -100,6 +101,7 @@ class History:
         target.append(source.pop())
         return target[-1]
 
+    @collection_paused()
     def _apply(self, edits: Iterable[Edit]) -> list[Edit]:
         inverses: list[Edit] = []
         self.revision += 1

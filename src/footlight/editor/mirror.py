@@ -3,6 +3,7 @@
 from footlight.api.scene import Scene
 from footlight.assets.prefab import Prefab
 from footlight.core.diagnostics import Diagnostics
+from footlight.core.garbage import collection_paused
 from footlight.editor.expanded import ExpandedTree
 from footlight.editor.live import LiveTree
 from footlight.editor.references import placed_children
@@ -55,6 +56,7 @@ class Mirror:
         self.tree.close()
         self.tree.world.properties.register((), Diagnostics())
 
+    @collection_paused()
     def _build(self, prefab: Prefab, relocations: int) -> None:
         engine, tab = self._engine, self._tab
         self._relocations, self._names = relocations, {tab.name, tab.document.file}

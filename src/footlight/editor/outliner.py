@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Iterable
+from itertools import compress, repeat
 from typing import NamedTuple
 
-from footlight.editor.tree import TOP, TreeView
+from footlight.editor.tree import TreeView
 
 # When throttled, the wait before a rebuild is this multiple of the last rebuild's time.
 THROTTLE_FACTOR = 50
@@ -21,13 +22,14 @@ class Outliner:
     def __init__(self) -> None:
         self.search = ""
         self._expanded: set[int] = set()
-        self._rows: list[Row] = []
-        self._places: dict[int, int] = {}
+        self._rows: list[int] = []
         self._shown: object = None
         self._structure, self._due = 0, 0.0
+        self._labels: tuple[object, list[int], list[str]] = None, [], []
+        """What they were read from, all the entities, and their labels in lower case."""
 
-    def rows(self, tree: TreeView, *, throttle: bool = False) -> list[Row]:
-        """Return the open part of the tree, or while searching every match, as a flat list.
+    def rows(self, tree: TreeView, *, throttle: bool = False) -> list[int]:
+        """Return the entities in the open part of the tree, or while searching every match.
 
         A game may add and destroy entities in every frame. With `throttle` the rows lag behind a
         little, and so may name entities that are gone.
@@ -36,21 +38,30 @@ class Outliner:
         moved = tree.structure != self._structure and not (throttle and start < self._due)
         if moved or (tree, self.search) != self._shown:
             self._shown, self._structure = (tree, self.search), tree.structure
-            self._rows = self._matches(tree) if self.search.strip() else self._unfolded(tree)
-            self._places = {row.id: place for place, row in enumerate(self._rows)}
+            searching = self.search.strip()
+            self._rows = self._matches(tree) if searching else tree.unfolded(self._expanded)
             self._due = start + (time.perf_counter() - start) * THROTTLE_FACTOR
         return self._rows
 
+    def row(self, tree: TreeView, id: int) -> Row:
+        """Return how to show one of the `rows`. Matches are a flat list."""
+        if self.search.strip() or id not in tree:
+            return Row(id, 0, False)
+        return Row(id, len([*tree.ancestors(id)]), bool(tree.children(id)))
+
     def place(self, id: int) -> int | None:
         """Return an entity's index among the last `rows`."""
-        return self._places.get(id)
+        try:
+            return self._rows.index(id)
+        except ValueError:
+            return None
 
     def between(self, first: int, last: int) -> list[int]:
         """Return the entities from one row to another, ending with the latter."""
-        end = self._places[last]
-        start = self._places.get(first, end)
-        way = 1 if start <= end else -1
-        return [self._rows[place].id for place in range(start, end + way, way)]
+        end, start = self._rows.index(last), self.place(first)
+        if start is None:
+            return [last]
+        return self._rows[start : end + 1] if start <= end else self._rows[end : start + 1][::-1]
 
     def is_open(self, id: int) -> bool:
         return id in self._expanded
@@ -60,18 +71,12 @@ class Outliner:
             self._expanded ^= changed
             self._shown = None
 
-    def _matches(self, tree: TreeView) -> list[Row]:
-        words = self.search.casefold().split()
-        named = ((id, tree.label(id).casefold()) for id in tree.walk())
-        return [Row(id, 0, False) for id, name in named if all(word in name for word in words)]
-
-    def _unfolded(self, tree: TreeView) -> list[Row]:
-        rows = []
-        pending = [(id, 0) for id in reversed(tree.children(TOP))]
-        while pending:
-            id, depth = pending.pop()
-            children = tree.children(id)
-            rows.append(Row(id, depth, bool(children)))
-            if children and id in self._expanded:
-                pending += ((child, depth + 1) for child in reversed(children))
-        return rows
+    def _matches(self, tree: TreeView) -> list[int]:
+        if self._labels[0] != (version := (tree, tree.structure)):
+            ids, labels = tree.labels()
+            self._labels = version, ids, list(map(str.casefold, labels))
+        _, ids, labels = self._labels
+        for word in self.search.casefold().split():
+            found = list(map(str.__contains__, labels, repeat(word)))
+            ids, labels = list(compress(ids, found)), list(compress(labels, found))
+        return ids

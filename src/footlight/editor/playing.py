@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from footlight.api.scene import Scene
 from footlight.assets.prefab import Prefab
+from footlight.core.garbage import collection_paused
 from footlight.editor import gizmos
 from footlight.editor.history import History
 from footlight.editor.live import LiveTree
@@ -68,7 +69,8 @@ class Game:
 
     def __init__(self, prefab: Prefab, editing: Engine, output: Output, audible: bool) -> None:
         scene = Scene()
-        prefabs.load(scene.world, prefab, scene.diagnostics)
+        with collection_paused():
+            prefabs.load(scene.world, prefab, scene.diagnostics)
         self._paused = False
         self._output, self._file = output, prefab.where.file
         with output.captured():

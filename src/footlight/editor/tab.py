@@ -65,6 +65,7 @@ class Tab:
         if self.path is not None and data is not None:
             text = decode_text(data, self.path.name, strict=True)
         self.document = SceneDocument(text, self.name, reserved)
+        self.document.prepare_text()  # Or the first autosave would interrupt the user.
         self.history = History(self.document)
         self.part_ids = PartIds()
         self.selection: tuple[int, ...] = ()

@@ -2,8 +2,9 @@
 
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import compress, count
 
 from footlight.assets.prefab import Node
 
@@ -70,6 +71,15 @@ class TreeView(ABC):
             yield (found := pending.pop())
             pending += reversed(self.children(found))
 
+    def unfolded(self, branches: Container[int], id: int = TOP) -> list[int]:
+        """Like `walk`, but only into these entities. No Python runs for the others."""
+        children, found, start = self.children(id), list[int](), 0
+        for end in compress(count(1), map(branches.__contains__, children)):
+            found += children[start:end]
+            found += self.unfolded(branches, children[end - 1])
+            start = end
+        return [*found, *children[start:]]
+
     def ancestors(self, id: int) -> Iterator[int]:
         while id != TOP and (id := self.parent(id)) != TOP:
             yield id
@@ -77,8 +87,15 @@ class TreeView(ABC):
     def tops(self, ids: Iterable[int]) -> list[int]:
         """Return the entities that have no ancestor among `ids`, in tree order."""
         chosen = {id for id in ids if id != TOP and id in self}
-        tops = {id for id in chosen if chosen.isdisjoint(self.ancestors(id))}
-        return [id for id in self.walk() if id in tops] if len(tops) > 1 else list(tops)
+        if len(chosen) < 2:
+            return list(chosen)
+        above = set(map(self.parent, chosen))
+        above.update(*map(self.ancestors, above))
+        return list(filter(chosen.__contains__, self.unfolded(above - chosen)))
+
+    def labels(self) -> tuple[list[int], list[str]]:
+        """Return all the entities, depth first, and the `label` of each."""
+        return (ids := list(self.walk())), list(map(self.label, ids))
 
     def label(self, id: int) -> str:
         """Return a name that is never empty."""

@@ -11,7 +11,7 @@ import numpy as np
 from footlight.assets.matching import TOP
 from footlight.assets.prefab import Node, Prefab, renumber
 from footlight.assets.scene_diff import NEW, Indices, SceneDiff
-from footlight.assets.scene_file import STATE, SceneFile, compare, parse_scene
+from footlight.assets.scene_file import STATE, compare, parse_scene, written_ids
 from footlight.core.data import Scalar
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.fields import Record, schema_of
@@ -37,7 +37,7 @@ class WorldPatcher:
         self._world, self._top, self._known = world, under, prefab
         self._saved: str | None = None
         if under:
-            self.ids = _written_ids(prefab)
+            self.ids = written_ids(prefab)
             """The world's id for each node."""
         else:
             self.ids = np.array(world.ids, np.int64)[world.store.descendants(ROOT)]
@@ -191,15 +191,9 @@ def _last_good(good: R, edited: R) -> R:
     return replace(edited, **changes) if changes else edited
 
 
-def _written_ids(prefab: Prefab) -> Indices:
-    if isinstance(prefab, SceneFile):
-        return prefab.ids
-    return np.array([node.id or 0 for node in prefab.walk()], np.int64)
-
-
 def _targets(prefab: Prefab, ids: Indices) -> dict[int, int]:
     """Return the world's id for each of the file's that it could not keep."""
-    written = _written_ids(prefab)
+    written = written_ids(prefab)
     differ = (written != 0) & (written != ids)
     return dict(zip(written[differ].tolist(), ids[differ].tolist(), strict=True))
 

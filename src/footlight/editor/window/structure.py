@@ -53,8 +53,8 @@ class StructurePanel:
         rows, menu = outline.rows(editor.tree, throttle=editor.running), False
         imgui.push_style_var(imgui.StyleVar_.item_spacing, (0, 0))
         for index in gui.visible(len(rows), height):
-            with gui.scope(rows[index].id):
-                menu |= self._row(rows[index], height)
+            with gui.scope(rows[index]):
+                menu |= self._row(outline.row(editor.tree, rows[index]), height)
         if not rows:
             gui.write(
                 "No match." if outline.search else "Empty. Add an entity with +.", theme.FAINT
@@ -179,12 +179,12 @@ class StructurePanel:
         editor.select(others if io.key_ctrl and id in self._selected else [*others, id])
         self._anchor = id
 
-    def _arrows(self, rows: list[Row]) -> None:
+    def _arrows(self, rows: list[int]) -> None:
         editor, key = self._editor, imgui.Key
-        place = self._outline.place(editor.selection[-1]) if editor.selection else None
         way = imgui.is_key_pressed(key.down_arrow) - imgui.is_key_pressed(key.up_arrow)
         if way and rows:
-            self._click(rows[0 if place is None else min(max(place + way, 0), len(rows) - 1)].id)
+            place = self._outline.place(editor.selection[-1]) if editor.selection else None
+            self._click(rows[0 if place is None else min(max(place + way, 0), len(rows) - 1)])
         if imgui.is_key_pressed(key.right_arrow) or imgui.is_key_pressed(key.left_arrow):
             self._outline.set_open(editor.selection, imgui.is_key_pressed(key.right_arrow))
 
