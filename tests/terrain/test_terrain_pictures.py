@@ -5,6 +5,7 @@ import pytest
 from pytest import approx
 
 import footlight as fl
+from footlight.gpu.context import headless_context
 
 from support import assert_close, to_display, to_linear
 
@@ -145,6 +146,28 @@ def test_in_real_time_detail_arrives_gradually_with_no_holes_meanwhile(start, bu
         assert len(y) == 256
         errors.append(abs(y - land.height_at(x, z)).max())
     assert errors[0] > 0.2 and errors[-1] < 0.02
+
+
+def test_one_added_during_play_arrives_over_frames_unless_a_picture_needs_it(start, bumps):
+    def triangles():
+        game.submit((16, 16))
+        return game.stats.triangles
+
+    def add():
+        return game.scene.add(fl.Terrain(bumps(300, 300), size=(300, 9, 300), layers=PLAIN))
+
+    game = start(first := fl.Terrain(layers=PLAIN), fl.Camera(**FROM_ABOVE))
+    game.context = headless_context()
+    assert triangles()  # A scene's first frame has all.
+    first.enabled, land = False, add()
+    assert not triangles() and [triangles() for _ in range(16)][-1]
+    land.size = 300, 12, 300
+    assert triangles()
+    land.destroy()
+    land = add()
+    assert not triangles() and (game.buffers(16, 16).entity == land.id).all()
+    game.close()
+    game.context.close()
 
 
 def test_the_default_camera_frames_it(start):

@@ -158,7 +158,7 @@ class Drawing(Registry):
         self, what: tuple[int, int] | View, *, interface: bool, whole: bool, settle: bool = False
     ) -> None:
         self.scene.world.render.picture = what
-        self._prepare()
+        self._prepare(whole or self._just_loaded)
         renderer = self.renderer
         renderer.options.pipeline, renderer.options.added = self.pipeline, self.render_passes
         if (probe := self.runtime.probe) is not None:
@@ -213,7 +213,8 @@ class Drawing(Registry):
             for module in system.modules
         ]
 
-    def _prepare(self) -> None:
+    def _prepare(self, whole: bool = True) -> None:
+        self.scene.world.render.whole = whole
         for system in self.scene.world.schedule.systems("prepare"):
             system.prepare()
 

@@ -81,3 +81,5 @@ class RenderData:
     """By row, and in its own axes, the box around what an entity draws other than as a mesh."""
     picture: tuple[int, int] | View = (1280, 720)
     """For `System.prepare`, what is being drawn or last was: the window's size, or one view."""
+    whole: bool = True
+    """Whether that must show everything, or may leave what is new for a later frame."""

@@ -43,24 +43,28 @@ class ChunkedSurface:
         self._missing: list[int] = []
         self._pace = 1
 
-    def show(self, views: Sequence[View], matrix: Matrix, inverse: Matrix) -> None:
-        """Draw the terrain finely enough for these views."""
+    def show(self, views: Sequence[View], matrix: Matrix, inverse: Matrix, may_wait: bool) -> bool:
+        """Draw the terrain finely enough for these views, and tell whether it shows.
+
+        Unless it `may_wait`, the first cut is built at once.
+        """
         for index in self._stale:
             self._hide(index)
             self._drop(index)
             self._reveal(index)
         self._stale.clear()
         # A cut is completed before the next is chosen, or a quick camera would outrun them all.
-        gradual = bool(self._shown) and self._library.workers.real_time
+        gradual = (may_wait or bool(self._shown)) and self._library.workers.real_time
         if not (gradual and self._missing):
             if (cut := self._tree.cut(views, matrix, inverse)) is self._cut and not self._missing:
-                return
+                return True
             self._cut, self._missing = cut, sorted(set(cut.tolist()) - self._built.keys())
             self._pace = len(self._missing) // CATCH_UP_FRAMES + 1
         for _ in range(min(self._pace, len(self._missing)) if gradual else len(self._missing)):
             self._build(self._missing.pop())
         if not self._missing:
             self._switch(set(self._cut.tolist()))
+        return bool(self._shown)
 
     def invalidate(self, regions: Sequence[Region]) -> None:
         for index in list(self._built):

@@ -34,6 +34,8 @@ class _RunningTerrain:
         self._handles: list[CacheHandle[Any]] = []
         self._faults: list[Diagnostic] = []
         self._surface: ChunkedSurface | None = None
+        self._seen = False
+        """Once it has shown, a change must not take it away for some frames."""
         self._collider: TerrainCollider | None = None
         self.scattered: list[ScatteredRows] = []
         self._models: list[object] = []
@@ -67,9 +69,11 @@ class _RunningTerrain:
         self._surface = self._surface or ChunkedSurface(
             self._world, self._library, self._row, terrain, self.ground, self._tree
         )
-        self._surface.show(views, matrix, inverse := np.asarray(np.linalg.inv(matrix), float))
-        for each in self.scattered:
-            each.show(views, inverse)
+        inverse = np.asarray(np.linalg.inv(matrix), float)
+        if self._surface.show(views, matrix, inverse, not (self._seen or self._world.render.whole)):
+            self._seen = True
+            for each in self.scattered:
+                each.show(views, inverse)
 
     def close(self) -> None:
         self._close_surface()
