@@ -6,7 +6,7 @@ from typing import Any, cast
 from footlight.animation.animator import Animator
 from footlight.animation.bones import Bones
 from footlight.animation.components import Animation, Bone, Layer, clip_weights, leading_clip
-from footlight.animation.group import AnimationGroup
+from footlight.animation.group import EMPTY_LAYER, AnimationGroup
 from footlight.animation.names import (
     NamedModel,
     animated_model,
@@ -14,6 +14,7 @@ from footlight.animation.names import (
     unknown_names,
     unknown_node,
 )
+from footlight.api.entity import stored
 from footlight.api.gizmos import Gizmos
 from footlight.api.objects import Object
 from footlight.assets.model import Model
@@ -50,10 +51,9 @@ class Animated(Object):
         clip moves, or of those the ones in and under `mask`. With `root_motion`, which may name the
         root node, the clip's level travel and turn move the entity or its character.
         """
-        if not restart and self._running() and self.playing(layer) == clip:
-            start = self._layer(layer).start
         settings = {"clip": clip, "blend": {}, "loop": loop, "speed": speed, "start": start}
-        self._play(layer, settings | {"fade": fade, "weight": weight}, mask, root_motion, restart)
+        settings["fade"], settings["weight"] = fade, weight
+        self._play(layer, settings, mask, root_motion, restart)
 
     def blend(
         self,
@@ -91,12 +91,16 @@ class Animated(Object):
             if root_motion != animation.root_node:
                 self._check_names(Animation(root_node=root_motion))
                 self._set(animation.changed(root_node=root_motion))
-        old = self._layer(layer)
-        if any(getattr(old, name) != value for name, value in settings.items()):
+        old, group, row = self._layer(layer), self._animation_group(), self._row
+        playing = group and not restart and group.playing(row, layer)
+        if playing and settings["clip"] == leading_clip(old):
+            settings["start"] = old.start
+        if not settings.items() <= vars(old).items():
             self._change_layer(layer, settings)
-        group = self._animation_group()
-        if group and (restart or not group.playing(self._row, layer)):
-            group.crossfade(self._row, layer, self._layer(layer), restart=True)
+            group = self._animation_group()
+            playing = group and not restart and group.playing(row, layer)
+        if group and not playing:
+            group.crossfade(row, layer, self._layer(layer), restart=True)
 
     def stop(self, *, fade: float = 0.0, layer: int | None = None) -> None:
         """Stop a layer, or all of them, and return to the lower layers or the rest pose."""
@@ -184,9 +188,10 @@ class Animated(Object):
             raise ValueError(
                 f"layer needs a whole number from 0 to {MAX_LAYERS - 1}, not {number!r}"
             )
-        animation = self.get(Animation)
-        layers = () if animation is None else (animation, *animation.layers)
-        return layers[number] if number < len(layers) else Layer()
+        animation = stored(self, Animation)
+        if animation is None or number > len(animation.layers):
+            return EMPTY_LAYER
+        return animation.layers[number - 1] if number else animation
 
     def _change_layer(self, number: int, settings: dict[str, object]) -> None:
         animation = self.get(Animation) or Animation(where=caller())

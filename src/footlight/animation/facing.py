@@ -5,7 +5,7 @@ from typing import ClassVar
 from footlight.core._native import Placed
 from footlight.core.vectors import Quat, Vec3
 from footlight.scene.cameras import main_camera
-from footlight.scene.components import Component, Transform
+from footlight.scene.components import Component
 from footlight.scene.world import System
 
 
@@ -27,11 +27,11 @@ class Facing(System):
         world, cursor = self.world, Placed()
         if not (camera := main_camera(world)):
             return
-        eye = Vec3(*world.store.matrix(camera)[3::4])
+        store, eye = world.store, Vec3(*world.store.matrix(camera)[3::4])
         for row, facing in world.enabled_rows(FaceCamera).items():
-            x, y, z = Vec3(*world.store.matrix(row)[3::4]) - eye
-            away = Vec3(x, 0 if facing.upright else y, z)
-            if away and world.get(row, Transform) is not None:
-                world.store.bind(cursor, row)
-                parent_turn = cursor.world_orientation * cursor.orientation.inverse()
-                cursor.orientation = parent_turn.inverse() * Quat.facing(away)
+            if store.placed(row):
+                store.bind(cursor, row)
+                away = cursor.world_position - eye
+                if away := away.replace(y=0) if facing.upright else away:
+                    to_parent = cursor.orientation * cursor.world_orientation.inverse()
+                    cursor.orientation = to_parent * Quat.facing(away)
