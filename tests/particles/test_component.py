@@ -221,3 +221,19 @@ def test_a_field_that_changes_in_every_frame_does_not_repeat_chance_or_stop_time
         stage.game.step()
     headings = particles.positions / np.linalg.norm(particles.positions, axis=1, keepdims=True)
     assert len(np.unique(headings.round(3), axis=0)) == particles.living > 45
+
+
+def test_entities_that_share_a_simulation_keep_their_own_emitters(stage):
+    common = {"lifetime": 9, "spread": 0, "gravity": (0, 0, 0)}
+    slow = stage.run(rate=10, speed=1, direction=(1, 0, 0), **common)
+    add = stage.game.scene.add
+    quick = add(fl.Particles(rate=40, speed=1, direction=(1, 0, 0), **common))
+    burst = add(fl.Particles(count=7, speed=2, direction=(0, 0, 1), **common))
+    stage.game.step(60)
+    assert (slow.living, quick.living, burst.living) == (10, 40, 7)
+    assert burst.positions == approx(np.tile((0, 0, 2), (7, 1)), abs=0.04)
+    slow.rate, slow.direction, burst.speed = 20, (0, -1, 0), 5
+    stage.game.step(60)
+    assert (slow.living, quick.living, burst.living) == (30, 80, 7)
+    assert (slow.positions[:, 0] < 0.001).sum() == 20 and quick.positions[:, 1].min() > -0.001
+    assert slow._instance.simulation is quick._instance.simulation is burst._instance.simulation

@@ -1,7 +1,7 @@
 """The built-in particle effects, and their soft round sprite."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,7 @@ def soft_dot() -> Image:
     return Image.from_array(pixels)
 
 
+@lru_cache(maxsize=16)
 def sprite(blend: Any, texture: inline.Picture = None) -> inline.Material:
     texture = texture or soft_dot()
     return inline.Material(

@@ -5,7 +5,7 @@ Times are seconds, angles degrees and colours sRGB.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -43,11 +43,12 @@ class Curve:
         """Return a curve that does not change."""
         return cls(((0.0, low),), None if high in (None, low) else ((0.0, high or 0.0),))
 
-    @classmethod
-    def through(cls, values: Sequence[float], seconds: float | None = None) -> "Curve":
+    @staticmethod
+    @lru_cache(maxsize=256)  # Its `tables` are slow to make.
+    def through(values: tuple[float, ...], seconds: float | None = None) -> "Curve":
         """Return a curve that passes these values at even intervals."""
         points = tuple((n / max(len(values) - 1, 1), value) for n, value in enumerate(values))
-        return cls(points, seconds=seconds)
+        return Curve(points, seconds=seconds)
 
     @cached_property
     def tables(self) -> tuple[Floats, Floats | None]:

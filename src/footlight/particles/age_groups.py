@@ -114,7 +114,7 @@ def _emit(instance: EffectInstance, age_group: AgeGroup, count: int, pool: Pool)
     simulation, clocks = instance.simulation, instance.emitters[age_group.emitter].clocks
     progress = clocks[0].progress_before(sum(age_group.ages) / 2) if clocks else 0
     request = *instance.transform, *instance.transform[3::4], 0.0, progress, instance.slot, count
-    simulation.emit(age_group.emitter, [request], pool)
+    simulation.emit(age_group.emitter, instance.settings[age_group.emitter], [request], pool)
     new, ages = pool.live[:, -count:], np.linspace(*age_group.ages, count).clip(0)
     longest = np.minimum(age_group.lifetimes.y, ages + age_group.remaining)
     shortest = np.clip(age_group.lifetimes.x, ages, longest)
@@ -153,7 +153,7 @@ def _align(instance: EffectInstance, age_group: AgeGroup, particles: Floats) -> 
 
 
 def _add_to_instance(instance: EffectInstance, emitter: int, particles: Floats) -> None:
-    simulation, emitters = instance.simulation, instance.simulation.effect.emitters
+    simulation, emitters = instance.simulation, instance.settings
     particles = particles[:, : simulation.free_capacity(instance, emitter)]
     if (carried := emitters[emitter].carries) is None:
         instance.count += particles.shape[1]

@@ -73,6 +73,13 @@ class Gradient(Kind):
 Amount = Annotated[float | Vec2 | None, Nullable(RandomRange(Number(low=0)))]
 Signed = Annotated[float | Vec2 | None, Nullable(RandomRange(Number()))]
 Seconds = Annotated[float | None, Range(0.001)]
+TIMING = "rate", "count", "count_variance", "duration"
+"""The fields that say when particles are emitted."""
+LAUNCH = (
+    *("lifetime", "speed", "direction", "spread", "velocity", "velocity_variance"),
+    *("shape", "extent", "hollow", "size", "spin"),
+)
+"""The fields that give a particle its first values."""
 
 
 class ParticlesComponent(Component):
@@ -156,7 +163,7 @@ class ParticlesComponent(Component):
     """Only cameras with this among their `layers` draw it."""
 
     def applied(self, effect: ParticleEffect) -> ParticleEffect:
-        """Return the effect with this component's overrides."""
+        """Return the effect with this component's overrides, apart from those of its emitters."""
         affectors = list(effect.affectors)
         if self.gravity is not None:
             pull = Accelerate(constant_curves(self.gravity, self.gravity_variance))
@@ -180,12 +187,13 @@ class ParticlesComponent(Component):
         overrides["material"] = self.material or overrides.get("material")
         return replace(
             effect,
-            emitters=tuple(
-                e if e.carries is not None else self._emitter(e) for e in effect.emitters
-            ),
             affectors=tuple(affectors),
             **{name: value for name, value in overrides.items() if value is not None},
         )
+
+    def emitters(self, effect: ParticleEffect) -> tuple[Emitter, ...]:
+        """Return an effect's emitters with this component's `TIMING` and `LAUNCH`."""
+        return tuple(e if e.carries is not None else self._emitter(e) for e in effect.emitters)
 
     def _emitter(self, emitter: Emitter) -> Emitter:
         overrides: dict[str, Any] = {
@@ -215,7 +223,7 @@ class ParticlesComponent(Component):
             overrides["region"] = Region(self.shape or "box", (x, z, y), (self.hollow,) * 3)
         if self.spin is not None:
             overrides |= {"spin": _span(self.spin), "angle": (0, 360)}
-        return replace(emitter, **overrides)
+        return replace(emitter, **overrides) if overrides else emitter
 
 
 def _span(value: float | Vec2) -> tuple[float, float]:

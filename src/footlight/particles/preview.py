@@ -34,7 +34,7 @@ class Preview:
 def preview(effect: ParticleEffect, matrix: Matrix, seed: int, radius: float = 0.5) -> Preview:
     """Return an effect's best moment. `radius` is the radius of a particle of size 1."""
     simulation = ParticleSimulation(effect, seed)
-    instance = simulation.add_instance()
+    instance = simulation.add_instance(effect.emitters)
     instance.set_matrix(tuple(matrix[:3].ravel().tolist()))
     lifetime = max((emitter.lifetime.highest for emitter in effect.emitters), default=0.0)
     moments, interval = [], STEPS_PER_SAMPLE * WARM_UP_STEP_SECONDS

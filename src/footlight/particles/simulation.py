@@ -1,8 +1,7 @@
 """All instances of one effect, simulated together to pay NumPy's per-call overhead once."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,8 +53,14 @@ class EffectInstance:
     so that a smaller entity has a smaller effect in every way, its forces included.
     """
 
-    def __init__(self, simulation: "ParticleSimulation", slot: int) -> None:
+    def __init__(
+        self, simulation: "ParticleSimulation", slot: int, settings: Sequence[Emitter]
+    ) -> None:
         self.simulation, self.slot = simulation, slot
+        self.settings = settings
+        """Its own variants of the effect's emitters."""
+        self.launch: Hashable = None
+        """Equal for instances whose `settings` differ only in timing, and so can emit together."""
         self.emitting = True
         self.count = 0
         self.to_world = IDENTITY
@@ -88,8 +93,14 @@ class EffectInstance:
             _EmitterState([EmitterClock(emitter, self.simulation.random)], None)
             if emitter.carriers is None
             else _EmitterState([], Pool())
-            for emitter in self.simulation.effect.emitters
+            for emitter in self.settings
         ]
+
+    def configure(self, settings: Sequence[Emitter]) -> None:
+        """Replace its `settings`. The emitters restart only if their timing differs."""
+        old, self.settings = self.settings, settings
+        if list(map(_timing, old)) != list(map(_timing, settings)):
+            self.restart()
 
     def clock_states(self) -> tuple[ClockState, ...]:
         """Return the clocks of the emitters that no particle carries."""
@@ -130,7 +141,7 @@ class EffectInstance:
         return own
 
     def move_to(self, simulation: "ParticleSimulation") -> None:
-        """Move to another simulation. The emitters restart only if their timing differs."""
+        """Move to another simulation, with its particles."""
         old, effect = self.simulation.effect, simulation.effect
         own = self.detach()[:, : effect.capacity if effect.local == old.local else 0]
         self.simulation, self.slot, self.count = simulation, len(simulation.instances), own.shape[1]
@@ -142,8 +153,6 @@ class EffectInstance:
         simulation.particles.append(self.count)[:] = own
         if effect.local != old.local:
             self.to_world, self.last_origin = IDENTITY, None
-            self.restart()
-        elif list(map(_timing, old.emitters)) != list(map(_timing, effect.emitters)):
             self.restart()
 
 
@@ -157,14 +166,15 @@ class ParticleSimulation:
         self.accumulator = 0.0
         """Time left over from the last whole `step_seconds`."""
         self._carried = [n for n, e in enumerate(effect.emitters) if e.carriers is not None]
-        self._spawn_queue: defaultdict[int, list[SpawnRequest]] = defaultdict(list)
+        self._spawn_queue: dict[tuple[int, Hashable], tuple[Emitter, list[SpawnRequest]]] = {}
+        """By the emitter's number and the instances' `launch`."""
 
     def continue_from(self, other: "ParticleSimulation") -> None:
         """Keep another's generator and leftover time, or one rebuilt every frame would repeat."""
         self.random, self.accumulator = other.random, other.accumulator
 
-    def add_instance(self) -> EffectInstance:
-        self.instances.append(EffectInstance(self, len(self.instances)))
+    def add_instance(self, settings: Sequence[Emitter]) -> EffectInstance:
+        self.instances.append(EffectInstance(self, len(self.instances), settings))
         return self.instances[-1]
 
     def advance(self, seconds: float) -> None:
@@ -234,7 +244,7 @@ class ParticleSimulation:
             move(pool.live, self.effect, dt, self.random)
 
     def _queue_emission(self, instance: EffectInstance, dt: float) -> None:
-        emitters, due, total = self.effect.emitters, [], 0
+        emitters, due, total = instance.settings, [], 0
         for number, state in enumerate(instance.emitters):
             for index, clock in enumerate(state.clocks):
                 continuous, burst = clock.advance(emitters[number], dt, self.random)
@@ -255,7 +265,7 @@ class ParticleSimulation:
         self, instance: EffectInstance, number: int, index: int, count: int, seconds: float
     ) -> None:
         """Queue particles from one of an emitter's clocks, spread over the last `seconds`."""
-        emitters, state = self.effect.emitters, instance.emitters[number]
+        emitters, state = instance.settings, instance.emitters[number]
         carries, count = emitters[number].carries, min(count, self.free_capacity(instance, number))
         if count <= 0:
             return
@@ -267,17 +277,20 @@ class ParticleSimulation:
         request = *transform, *last, seconds, state.clocks[index].progress, instance.slot, count
         if carries is None:
             instance.count += count
-            self._spawn_queue[number].append(request)
+            queued = self._spawn_queue.setdefault((number, instance.launch), (emitters[number], []))
+            queued[1].append(request)
         elif (target := instance.emitters[carries]).carriers is not None:
-            self.emit(number, [request], target.carriers)
+            self.emit(number, emitters[number], [request], target.carriers)
             target.clocks += (EmitterClock(emitters[carries], self.random) for _ in range(count))
 
     def _spawn_queued(self) -> None:
-        for number, requests in self._spawn_queue.items():
-            self.emit(number, requests, self.particles)
+        for (number, _), (emitter, requests) in self._spawn_queue.items():
+            self.emit(number, emitter, requests, self.particles)
         self._spawn_queue.clear()
 
-    def emit(self, number: int, requests: Sequence[SpawnRequest], pool: Pool) -> None:
+    def emit(
+        self, number: int, emitter: Emitter, requests: Sequence[SpawnRequest], pool: Pool
+    ) -> None:
         """Append new particles of the emitter of that number to a pool."""
         counts = np.array([request[-1] for request in requests], np.intp)
         table, ends = np.array(requests, float).T, counts.cumsum()
@@ -287,7 +300,7 @@ class ParticleSimulation:
         transform, last = table[:12].reshape(3, 4, -1), table[12:15]
         seconds, progress, new[OWNER], count = table[15:]
         new[EMITTER] = number
-        initialise(new, self.effect.emitters[number], progress.astype(np.intp), self.random)
+        initialise(new, emitter, progress.astype(np.intp), self.random)
         basis, origin = transform[:, :3].astype(np.float32), transform[:, 3]
         past = (ends - np.arange(total)) / count * (seconds > 0)
         new[AGE] = past * seconds

@@ -1,4 +1,4 @@
-"""The system that runs each entity's effect. Entities with equal effects are simulated together."""
+"""Runs each entity's effect. Those that look and move alike are simulated together."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from footlight.core.fields import schema_of
 from footlight.core.matrices import Floats
 from footlight.core.vectors import Vec3
 from footlight.particles.age_groups import recreate, summarise
-from footlight.particles.components import ParticlesComponent
+from footlight.particles.components import LAUNCH, TIMING, ParticlesComponent
 from footlight.particles.drawing import instance_data
 from footlight.particles.simulation import EffectInstance, ParticleSimulation
 from footlight.particles.state import AgeGroup, ParticlesState
@@ -22,7 +22,8 @@ from footlight.scene.render_data import InstanceBatch
 from footlight.scene.view import View
 from footlight.scene.world import System, World
 
-_PER_ENTITY = "source", "emitting", "warm_up", "destroy_at_end"
+_PER_ENTITY = "source", "emitting", "warm_up", "destroy_at_end", *TIMING, *LAUNCH
+_launch = attrgetter(*LAUNCH)
 _overrides = attrgetter(
     *(f.name for f in schema_of(ParticlesComponent) if f.name not in _PER_ENTITY)
 )
@@ -30,7 +31,7 @@ _overrides = attrgetter(
 
 @dataclass(eq=False)
 class _Group:
-    """The entities that have the same effect."""
+    """The entities that have the same effect, apart from its emitters' settings."""
 
     key: Hashable
     simulation: ParticleSimulation
@@ -148,7 +149,7 @@ class ParticleSystem(System):
             age_groups: dict[EffectInstance, Sequence[AgeGroup]] = {}
             for row, entry in group.members.items():
                 if (state := states.get(row)) is not None:
-                    instance = entry.instance = group.simulation.add_instance()
+                    instance = _start(entry, group.simulation)
                     instance.set_matrix(self.world.store.matrix(row))
                     instance.restore_clocks(state.clocks)
                     instance.emitting = state.emitting
@@ -201,9 +202,12 @@ class ParticleSystem(System):
             group = self._groups[key] = _Group(key, ParticleSimulation(effect, seed))
             if entry.instance is not None:
                 group.simulation.continue_from(entry.instance.simulation)
+        if (instance := entry.instance) is not None:
+            instance.configure(component.emitters(group.simulation.effect))
+            instance.launch = _launch(component)
         if group is entry.group:
             return
-        if (instance := entry.instance) is not None:
+        if instance is not None:
             instance.move_to(group.simulation)
         entry.instance = None
         self._leave_group(entry)
@@ -241,7 +245,7 @@ class ParticleSystem(System):
         for entry in members:
             component, instance = entry.component, entry.instance
             if instance is None:
-                instance = entry.instance = group.simulation.add_instance()
+                instance = _start(entry, group.simulation)
                 to_warm_up.setdefault(component.warm_up, []).append(entry)
             if (matrix := self.world.store.matrix(entry.row)) != entry.matrix:
                 entry.matrix = matrix
@@ -269,3 +273,9 @@ class ParticleSystem(System):
         batch = self.world.render.instance_batches.pop((ParticleSystem, row), None)
         if batch is not None:
             self.world.renderables.release(batch.renderable)
+
+
+def _start(entry: _Entry, simulation: ParticleSimulation) -> EffectInstance:
+    entry.instance = simulation.add_instance(entry.component.emitters(simulation.effect))
+    entry.instance.launch = _launch(entry.component)
+    return entry.instance

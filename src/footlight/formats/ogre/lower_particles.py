@@ -216,4 +216,4 @@ def _ramp(affector: written.ColourImage, library: Library) -> tuple[Curve, ...]:
     if image is None:
         return ()
     row = image.pixels[0, 0] / (255 if image.pixels.dtype == np.uint8 else 1)
-    return tuple(Curve.through(channel) for channel in row.T.tolist())
+    return tuple(Curve.through(tuple(channel)) for channel in row.T.tolist())
