@@ -211,3 +211,17 @@ def test_in_the_editor_it_follows_what_is_moved_under_it(tmp_path):
         for x, receivers in (0, [box]), (5, []), (0, [box]):
             box.position, it.position = (x, 0, 0), (0, 0.5, 0)
             assert it.receivers == receivers
+
+
+def test_a_hidden_projector_is_not_cut_until_it_is_shown_or_asked_about():
+    scene = flat_scene(wall := quad(material=UNLIT, scale=99))
+    blobs = [scene.add(decal(x=9, size=0.5, projector=True, visible=False)) for _ in range(2)]
+    with fl.Engine(scene) as game:
+        game.step()
+        assert red_box(game) is None and len(scene.world.renderables.by_id) == 1
+        assert blobs[0].receivers == [wall]
+        for blob in blobs:
+            blob.x, blob.visible = 0, True
+            assert red_box(game) == (12, 20, 12, 20)
+            blob.visible = False
+            assert red_box(game) is None

@@ -48,13 +48,15 @@ class Mark:
     def present_box(self) -> Matrix:
         return np.asarray(self.box @ np.linalg.inv(self.moved))
 
-    def follow(self, moved: Matrix) -> bool:
-        """Take up a move of the decal, and tell whether the patches still cover its box."""
-        rows = np.linalg.inv(moved)[:3].tolist()
-        tilted = abs(rows[0][1]) + abs(rows[2][1]) > 0.02 * rows[1][1]
-        reach = max((abs(x) + abs(y) + abs(z)) / 2 + abs(centre) for x, y, z, centre in rows)
-        self.moved = moved
-        return not tilted and reach <= self.reach + 1e-4
+
+def reaches(to_cut: Matrix) -> Matrix:
+    """Return the `reach` that patches need for moved boxes, given the inverses of `Mark.moved`.
+
+    It is infinite for a box that has tilted.
+    """
+    sizes = np.abs(to_cut[:, :3])
+    tilted = sizes[:, 0, 1] + sizes[:, 2, 1] > 0.02 * to_cut[:, 1, 1]
+    return np.where(tilted, np.inf, (sizes @ (0.5, 0.5, 0.5, 1)).max(axis=1) - 1e-4)
 
 
 class Painter:

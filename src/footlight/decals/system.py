@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from footlight.assets.library import Library
 from footlight.core._native import Queue
@@ -17,7 +18,7 @@ from footlight.core.data import EntityRef
 from footlight.core.matrices import Matrix
 from footlight.core.vectors import Color
 from footlight.decals.components import DecalComponent, DecalState, SavedMark
-from footlight.decals.marks import Mark, Painter
+from footlight.decals.marks import Mark, Painter, reaches
 from footlight.decals.material import LOOK
 from footlight.decals.motion import MotionWatcher
 from footlight.decals.projection import decal_box, overlapping
@@ -29,6 +30,7 @@ STILL, MOVING = 0.5, 2.0
 """How far patches reach from the middle of the unit cube. A moving decal slides over its own."""
 _TO_CLIP = np.diag([2.0, 2.0, 2.0, 1.0])
 _projection = attrgetter("size", "depth", "projector", "layers")
+_skin = attrgetter("skin")
 _patches = attrgetter("max_angle", *LOOK)
 
 
@@ -81,7 +83,9 @@ class DecalSystem(System):
 
     def receivers(self, row: int) -> list[int]:
         self.prepare()
-        return [mark.receiver for mark in self._entries[row].marks.values() if mark.patches]
+        if (entry := self._entries[row]).decal.projector and row not in self.world.disabled:
+            self._project([entry])  # It may be hidden.
+        return [mark.receiver for mark in entry.marks.values() if mark.patches]
 
     def update(self, dt: float) -> None:
         self._time += dt
@@ -127,7 +131,7 @@ class DecalSystem(System):
             for saved in state.marks or ():
                 if saved.receiver and saved.receiver.id in rows and len(saved.box) == 12:
                     box = np.reshape((*saved.box, 0, 0, 0, 1), (4, 4))
-                    if _invertible(box):
+                    if _inverted(box[None])[1][0]:
                         marks[rows[saved.receiver.id]] = Mark(rows[saved.receiver.id], box, STILL)
             if state.marks is not None and not entry.decal.projector:
                 self._keep_marks(entry, marks)
@@ -214,10 +218,15 @@ class DecalSystem(System):
                 self._style(entry)
         self._stale.clear()
         self._take_up_moves()
-        for entry in list(self._due):
-            if entry.row in world.disabled or (settle and entry.decal.projector):
-                continue
-            self._project(entry)
+        due = [
+            entry
+            for entry in self._due
+            if entry.row not in world.disabled
+            and (not entry.decal.projector or (not settle and world.store.shown(entry.row)))
+        ]
+        if due:
+            self._project(due)
+        for entry in due:
             # What it is meant for may be a model that has yet to arrive.
             entry.settled |= settle and not world.renderables.any_loading
             if entry.settled and not entry.decal.projector:
@@ -231,43 +240,63 @@ class DecalSystem(System):
             if shown:
                 self._style(entry)
 
-    def _project(self, entry: _Entry) -> None:
-        world, decal, marks = self.world, entry.decal, {}
-        box = decal_box(decal, world.store.matrix(entry.row))
-        reach = MOVING if decal.projector or (entry.settled and entry.marks) else STILL
-        if _invertible(box):
-            to_box = np.asarray(np.linalg.inv(box), float)
-            for row in self._candidates(entry, to_box):
-                from_receiver, mark = to_box @ world.matrix(row), entry.marks.get(row)
-                if not _invertible(from_receiver):
-                    continue
-                if mark is None or not mark.follow(from_receiver @ mark.box):
-                    mark = Mark(row, np.linalg.inv(from_receiver), reach)
-                    self._painter.cut(mark, decal)
-                marks[row] = mark
-        self._keep_marks(entry, marks)
-        self._style(entry)
-        if decal.projector or any(mark.patches for mark in marks.values()):
-            self._unlanded.pop(entry, None)
-        else:
-            self._unlanded[entry] = None
+    def _project(self, entries: list[_Entry]) -> None:
+        """Give decals their marks. The matrices of all are worked out together."""
+        matrix = self.world.store.matrix
+        to_boxes, valid = _inverted(np.array([decal_box(e.decal, matrix(e.row)) for e in entries]))
+        volumes = _TO_CLIP @ to_boxes
+        pairs = [
+            (number, row)
+            for number in np.flatnonzero(valid).tolist()
+            for row in self._candidates(entries[number], volumes[number])
+        ]
+        receivers = np.reshape([(*matrix(row), 0, 0, 0, 1) for _, row in pairs], (-1, 4, 4))
+        from_receivers = to_boxes[[number for number, _ in pairs]] @ receivers
+        boxes, valid = _inverted(from_receivers)
+        known = [entries[number].marks.get(row) for number, row in pairs]
+        cut = [boxes[index] if mark is None else mark.box for index, mark in enumerate(known)]
+        moves = from_receivers @ np.reshape(cut, (-1, 4, 4))
+        needed = reaches(_inverted(moves)[0]).tolist()
+        marks: list[dict[int, Mark]] = [{} for _ in entries]
+        changed = set[_Entry]()
+        for index in np.flatnonzero(valid).tolist():
+            (number, row), mark = pairs[index], known[index]
+            entry = entries[number]
+            if mark is None or not needed[index] <= mark.reach:
+                moving = entry.decal.projector or (entry.settled and entry.marks)
+                mark = Mark(row, boxes[index].copy(), MOVING if moving else STILL)
+                self._painter.cut(mark, entry.decal)
+                changed.add(entry)
+            elif mark.moved.tobytes() != moves[index].tobytes():
+                mark.moved = moves[index].copy()
+                changed.add(entry)
+            marks[number][row] = mark
+        for entry, kept in zip(entries, marks, strict=True):
+            self._keep_marks(entry, kept)
+            if entry in changed:
+                self._style(entry)
+            if entry.decal.projector or any(mark.patches for mark in kept.values()):
+                self._unlanded.pop(entry, None)
+            else:
+                self._unlanded[entry] = None
 
-    def _candidates(self, entry: _Entry, to_box: Matrix) -> list[int]:
+    def _candidates(self, entry: _Entry, volume: Matrix) -> list[int]:
         """Return the entities whose bounds reach into a decal's box, and that may receive it."""
-        world, store, layers = self.world, self.world.store, entry.decal.layers
-        self._queue.cull(_TO_CLIP @ to_box)
+        world, store, decal = self.world, self.world.store, entry.decal
+        self._queue.cull(volume)
         by_id, ids = world.renderables.by_id, world.ids
         rows = [
             row
             for row in self._queue.rows()
             if world.rows[ids[row]] == row
-            and (drawn := by_id[store.renderable(row)]).layer in layers
+            and (drawn := by_id[store.renderable(row)]).layer in decal.layers
             and not drawn.loading
+            and not (decal.projector and all(map(_skin, drawn.model.parts)))
         ]
-        if DEFAULT_LAYER in layers:
+        if DEFAULT_LAYER in decal.layers:
             grounds = (row for row, each in world.colliders.supplied.items() if each.axes == 3)
             rows += (row for row in grounds if store.shown(row) and not store.renderable(row))
-        if entry.decal.projector:
+        if decal.projector:
             rows = [row for row in rows if not self._moves_with(entry, row)]
         return rows
 
@@ -307,5 +336,9 @@ class DecalSystem(System):
         return Color(*color[:3], color.a * min((entry.born + lifetime - self._time) / fade, 1))
 
 
-def _invertible(matrix: Matrix) -> bool:
-    return 1e-30 < abs(float(np.linalg.det(matrix))) < math.inf
+def _inverted(matrices: Matrix) -> tuple[Matrix, NDArray[np.bool_]]:
+    """Return the inverses of 4×4 matrices, and which have one. The others give the identity."""
+    sizes = np.abs(np.linalg.det(matrices))
+    valid = (sizes > 1e-30) & (sizes < math.inf)
+    inverses = np.linalg.inv(np.where(valid[:, None, None], matrices, np.eye(4)))
+    return np.asarray(inverses, float), valid
