@@ -196,3 +196,27 @@ def test_a_large_level_is_clipped_only_where_bodies_go(game, scene, monkeypatch)
     game.step(30)
     assert box.position == approx((15, 0.1, 15), abs=0.005)
     assert 30 <= len(clipped) < 40
+
+
+@pytest.mark.parametrize("turn", [0, 30])
+def test_only_what_reaches_an_edge_of_the_ground_has_it_clipped_again(game, monkeypatch, turn):
+    town = game.scene.add(fl.Object(rotation=(0, turn, 0), x=7))
+    ground = game.scene.add(fl.Mesh(y=-0.5, scale=(20, 1, 20), body="static"), town)
+    game.scene.add(fl.Mesh(y=99, body="dynamic"))
+    game.step()
+    clipped, surface = {}, seams.Seams._surface
+
+    def spy(self, body, others):
+        clipped[body.row] = found = surface(self, body, others)
+        return found
+
+    monkeypatch.setattr(seams.Seams, "_surface", spy)
+    house = game.scene.add(fl.Mesh(y=0.5, body="static"), town)
+    game.step()
+    assert list(clipped) == [house._row]
+    house.position = 10.5, -0.5, 0
+    game.step()
+    assert clipped[ground._row] is not None
+    house.position = 0, 0.5, 0
+    game.step()
+    assert clipped[ground._row] is None

@@ -181,16 +181,17 @@ class NavigationSystem(System):
     def _level_changed(self, boxes: Matrix) -> None:
         """Have those walkers plan again whose way may have closed, or a shorter one opened."""
         for walker in self.walkers.values():
-            if walker.status == "blocked":
-                walker.stale = True
-            elif walker.corners and not walker.stale:
-                ends = np.array([self.level.footprint(walker.row).feet, walker.corners[-1]])[
-                    :, None
-                ]
-                gaps = np.linalg.norm(
-                    (np.clip(ends, boxes[:, 0], boxes[:, 1]) - ends)[..., ::2], axis=2
-                )
-                walker.stale = bool(gaps.sum(axis=0).min() <= 1.1 * walker.remaining + 2)
+            walker.stale |= walker.status == "blocked"
+        walking = [it for it in self.walkers.values() if it.corners and not it.stale]
+        matrix, low, high = self.world.store.matrix, boxes[:, 0, ::2], boxes[:, 1, ::2]
+        for start in range(0, len(walking), step := 1 + 100_000 // max(len(boxes), 1)):
+            some = walking[start : start + step]  # So many at once bound the memory.
+            ends = np.array([(matrix(it.row)[3::8], it.corners[-1][::2]) for it in some])[
+                :, :, None
+            ]
+            gaps = np.linalg.norm(ends.clip(low, high) - ends, axis=3).sum(axis=1).min(axis=1)
+            for walker, gap in zip(some, gaps.tolist(), strict=True):
+                walker.stale = gap <= 1.1 * walker.remaining + 2
 
 
 def _target_of(agent: NavAgent) -> EntityRef | None:

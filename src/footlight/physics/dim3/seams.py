@@ -7,19 +7,28 @@ tile stays a body of its own, and keeps its whole shape for rays and events.
 Clipping a tile takes milliseconds, so in a large level it waits until a moving body comes near.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 import rapier3d as rp
+from numpy.typing import NDArray
 
 from footlight.core.matrices import Matrix, compose
+from footlight.physics.broad_phase import Indices
 from footlight.physics.chunks import transform_boxes
 from footlight.physics.columns import Columns
 from footlight.physics.dim3.body import RapierBody, as_tuple, as_vec3, only_colliders
-from footlight.physics.dim3.clipping import TOLERANCE, ClipMesh, exposed, may_bury, sink_partitions
+from footlight.physics.dim3.clipping import (
+    MAX_FACES,
+    TOLERANCE,
+    ClipMesh,
+    exposed,
+    may_bury,
+    sink_partitions,
+)
 from footlight.physics.dim3.impacts import CONTACT_DISTANCE
 from footlight.physics.dim3.shapes import CACHE_SIZE, FittedShape, triangle_mesh
 from footlight.physics.layers import layers_collide
@@ -49,6 +58,13 @@ class _Pieces:
         self.box = np.array([self.boxes[:, 0].min(axis=0), self.boxes[:, 1].max(axis=0)])
         self.unaffected: WeakKeyDictionary[FittedShape, set[Pose]] = WeakKeyDictionary()
         """Other shapes, each with the places at which it buries nothing of this one."""
+
+    @cached_property
+    def planes(self) -> Matrix | None:
+        """Its distinct planes, if they are few."""
+        if sum(len(mesh.triangles) for mesh in self.meshes) > MAX_FACES:
+            return None
+        return np.concatenate([mesh.planes[mesh.sides] for mesh in self.meshes])
 
     @cached_property
     def sunk(self) -> Matrix | None:
@@ -97,8 +113,10 @@ class Seams:
         self._passable, self.passed = self.passed, set()
         if sweeper.altered:
             boxes, sweeper.altered = np.array(sweeper.altered) + _SLACK * TOLERANCE, []
-            for index in np.unique(sweeper.statics_touching(boxes, clipped)[1]):
-                self._invalidate(bodies[index])
+            altered, touched = sweeper.statics_touching(boxes, clipped)
+            for index, near in _grouped(touched, altered):
+                if self._at_edges(bodies[index], boxes[near]).any():
+                    self._invalidate(bodies[index])
             self._columns["explored"][:] = 0
         if not self._movers:
             return
@@ -145,12 +163,29 @@ class Seams:
         if indices := [tile.index for tile in tiles]:
             self._columns["clipped"][indices] = True
             pairs = sweeper.statics_touching(sweeper.static_boxes(indices) + _SLACK * TOLERANCE)
-            for i, j in sorted(np.transpose(pairs).tolist()):
-                if bodies[j] is not tiles[i] and self._buries(bodies[j], tiles[i]):
-                    neighbours[tiles[i]].append(bodies[j])
+            for number, near in _grouped(*pairs):
+                tile, boxes = tiles[number], sweeper.static_boxes(near) + _SLACK * TOLERANCE
+                others = map(bodies.__getitem__, near[self._at_edges(tile, boxes)].tolist())
+                neighbours[tile] = [
+                    it for it in others if it is not tile and self._buries(it, tile)
+                ]
         for body, others in neighbours.items():
             self._pending.pop(body, None)
             body.set_surface(self._surface(body, others))
+
+    def _at_edges(self, body: RapierBody, boxes: Matrix) -> NDArray[np.bool_]:
+        """Tell which boxes of the world may reach an edge of a body.
+
+        What only stands on one face, as a house does on the ground, makes no seam in that body.
+        """
+        planes = self._pieces_of(body.fitted).planes if body.fitted.faces else None
+        if planes is None:
+            return np.ones(len(boxes), bool)
+        rigid = body.rigid
+        normals = planes[:, :3] @ _basis(rigid.rotation.to_tuple()).T
+        middles = (boxes[:, 0] + boxes[:, 1]) / 2 - rigid.translation.to_tuple()
+        reaches = (boxes[:, 1] - boxes[:, 0]) / 2 @ np.abs(normals.T) + 2 * TOLERANCE
+        return np.asarray((np.abs(middles @ normals.T - planes[:, 3]) <= reaches).sum(axis=1) > 1)
 
     def _surface(self, body: RapierBody, others: list[RapierBody]) -> rp.SharedShape | None:
         if body.component.type not in ("static", "kinematic") or not body.fitted.faces:
@@ -232,3 +267,15 @@ class Seams:
             way += way.normalized() * body.fitted.thickness
             position = as_vec3(body.rigid.translation) + way
             body.place((*position, *body.rigid.rotation.to_tuple()), sweep=False)
+
+
+def _grouped(keys: Indices, values: Indices) -> Iterator[tuple[int, Indices]]:
+    """Yield each key with its values, both in ascending order."""
+    order = np.lexsort((values, keys))
+    distinct, starts = np.unique(keys[order], return_index=True)
+    return zip(distinct.tolist(), np.split(values[order], starts[1:]), strict=False)
+
+
+@lru_cache(maxsize=64)
+def _basis(rotation: Pose) -> Matrix:
+    return compose((0, 0, 0), rotation, (1, 1, 1))[:3, :3]

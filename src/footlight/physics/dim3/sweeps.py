@@ -219,7 +219,7 @@ class Sweeper:
         second = static[second]
         return (first, second) if only is None else (first[kept := only[second]], second[kept])
 
-    def static_boxes(self, indices: Sequence[int]) -> Matrix:
+    def static_boxes(self, indices: Sequence[int] | Indices) -> Matrix:
         return self._table[indices, _BOX].reshape(-1, 2, 3)
 
     def sweep(
