@@ -4,6 +4,7 @@ It is a frictionless dynamic cylinder that hovers one step's height over the gro
 stops it at walls, lets it push and be pushed, and never catches it on a seam. A ball cast downward
 stands for its legs. A second cylinder, of full height, serves for rays, triggers and events.
 One that navigation steers does with less: no probe on a level floor, and one ray on a smooth slope.
+One ray also serves any that stands still, or walks on a box with nothing near its legs.
 """
 
 import math
@@ -218,12 +219,28 @@ class Character(CharacterBody, RapierBody):
     def _is_undisturbed(self, floor: RapierBody) -> bool:
         """Tell whether it goes about where navigation steers it, on static ground and no more."""
         wanted = self.target_velocity
-        if wanted is None or floor.kind != STATIC or self.space.contact_filter is not None:
+        if wanted is None or not self._is_alone_on(floor):
+            return False
+        return wanted.distance(self._velocity) <= wanted.length() / 2
+
+    def _is_alone_on(self, floor: RapierBody) -> bool:
+        """Tell whether its ground is static, and it touches nothing else but characters."""
+        if floor.kind != STATIC or self.space.contact_filter is not None:
             return False
         for other in self.touching:
             if other is not floor and other.kind != TRIGGER and type(other) is not Character:
                 return False
-        return not self.joints and wanted.distance(self._velocity) <= wanted.length() / 2
+        return not self.joints
+
+    def _keeps_ground(self, last: ContactPoint, dt: float) -> bool:
+        """Tell whether nothing new can have come under it in this step."""
+        if self.on_course:
+            return True
+        floor, speed = self.space.by_row.get(last.row), self._requested.length()
+        if floor is None or self._ground_velocity or not self._is_alone_on(floor):
+            return False
+        # Its contacts are those of the step's start, so they warn of a stair only if it is slow.
+        return speed < BLOCKED_SPEED or (floor.fitted.is_box and speed * dt < self.radius / 4)
 
     def _follow_slope(self, last: ContactPoint) -> bool:
         """Find the ground with one ray, if nothing held it up and the slope goes on as before."""
@@ -284,7 +301,9 @@ class Character(CharacterBody, RapierBody):
             self._velocity = as_vec3(self.rigid.linvel)
             if abs(self._velocity.y) < 1e-4:
                 return None
-        elif self.on_course and self.ground and self._follow_slope(self.ground):
+        elif (
+            self.ground and self._keeps_ground(self.ground, dt) and self._follow_slope(self.ground)
+        ):
             return None
         self._block_legs()
         motion, flying = as_vec3(self.rigid.linvel) - self._ground_velocity, self.ground is None
