@@ -82,7 +82,7 @@ class BodyHandle(ComponentView):
                 body.set_linear_velocity(triple)
         else:
             system = require_type(self.entity, body, "velocity")
-            system.set_velocities(body, checked_vector("velocity", value), None)
+            system.driver.set_velocities(body, checked_vector("velocity", value), None)
 
     @property
     def angular_velocity(self) -> Any:
@@ -98,7 +98,7 @@ class BodyHandle(ComponentView):
             self.change(angular_velocity=value)
         else:
             system = require_type(self.entity, body, "angular_velocity")
-            system.set_velocities(body, None, angular_of(self._turning(value)))
+            system.driver.set_velocities(body, None, angular_of(self._turning(value)))
 
     @property
     def mass(self) -> Any:
@@ -167,7 +167,7 @@ class BodyHandle(ComponentView):
         if face and wanted and isinstance(entity, Object):
             ahead = within_parent(entity, entity.world_position + wanted) - entity.position
             goal = Quat.facing((ahead if face == "-z" else -ahead).replace(y=0))
-            share = 1 - math.exp(-TURN_RATE * system.seconds)
+            share = 1 - math.exp(-TURN_RATE * system.driver.seconds)
             entity.orientation = entity.orientation.slerp(goal, share)
 
     def jump(self, height: float = 1.0, *, in_air: bool = False) -> bool:
@@ -202,7 +202,7 @@ class BodyHandle(ComponentView):
         if as_impulse:
             body.push(linear, angular, point, as_impulse=True)
         else:
-            system.apply_force(body, linear, angular, point)
+            system.driver.apply_force(body, linear, angular, point)
 
 
 class Body2DHandle(BodyHandle):

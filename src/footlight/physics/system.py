@@ -6,7 +6,6 @@ from operator import attrgetter
 from typing import Any, ClassVar
 
 from footlight.assets.library import Library
-from footlight.core.data import EntityRef
 from footlight.core.diagnostics import Diagnostic
 from footlight.core.events import Event, RowEvent
 from footlight.core.fields import schema_of, with_values
@@ -15,20 +14,18 @@ from footlight.core.vectors import Vec3
 from footlight.physics.chunks import BodyChunks, ChunkLoader
 from footlight.physics.components import Body, Body2D, BodyComponent
 from footlight.physics.contacts import ContactTracker
+from footlight.physics.driver import BodyDriver
 from footlight.physics.fitting import UNIT_CUBE, Fitter
-from footlight.physics.forces import ZERO, ForceAccumulator
-from footlight.physics.interpolation import KinematicInterpolation
-from footlight.physics.kinematic import KinematicPath
 from footlight.physics.layers import Layers
 from footlight.physics.null_space import NullSpace
-from footlight.physics.poses import PASSIVE, Poses
-from footlight.physics.space import STATIC, TRIGGER, TUNING, PhysicsBody, Space
-from footlight.physics.state import Body2DState, BodyState, SavedPose
+from footlight.physics.poses import Poses
+from footlight.physics.saving import load_bodies, save_bodies
+from footlight.physics.space import STATIC, TUNING, PhysicsBody, Space
+from footlight.physics.state import Body2DState, BodyState
 from footlight.physics.static_colliders import StaticWatcher
 from footlight.scene.colliders import ChunkedCollider
 from footlight.scene.components import MeshComponent
 from footlight.scene.renderables import Renderable
-from footlight.scene.runtime import STEP_SECONDS
 from footlight.scene.world import System, World
 
 
@@ -54,9 +51,9 @@ class PhysicsSystem(System):
         """Called with a row whose body is changing or going, or is static and has moved."""
         self.chunks = ChunkLoader()
         self.contacts = ContactTracker(world, self._bodies, self._by_row)
-        self._poses = Poses(world.store)
-        self._any_moved, self._library_version = self._poses.any_moved, library.version
-        self._kinematic = KinematicInterpolation(world)
+        self.poses = Poses(world.store)
+        self._any_moved, self._library_version = self.poses.any_moved, library.version
+        self.driver = BodyDriver(world, self.poses)
         self.fitter = Fitter(world, self._table.rows)
         self._pending = dict.fromkeys(self._table.rows, True)
         """The rows whose component or geometry has changed, and whether their geometry may have."""
@@ -64,17 +61,11 @@ class PhysicsSystem(System):
         self._structure_of = attrgetter(*sorted(schema_of(self.component).fields.keys() - TUNING))
         self._renderables: set[int] = set()
         self.layers = Layers(library.report)
-        self._paths: dict[PhysicsBody, KinematicPath] = {}
-        self._followers: set[PhysicsBody] = set()
-        """The kinematic bodies and triggers that follow their transforms."""
-        self._forces: dict[PhysicsBody, ForceAccumulator] = {}
-        self._frame_seconds = STEP_SECONDS
-        """The length of the frame whose scripts ran last."""
         self._stale_chunks: dict[BodyChunks, set[int]] = {}
         """Rebuilt at the next step or query, so that many edits of one chunk cost one."""
         self._late: list[int] = []
         """Rows whose component changed inside a step."""
-        self._stepping = self._interpolated = False
+        self._interpolated = False
         self._hooks: list[tuple[Event[Any], Any]] = [
             (world.table(MeshComponent).changed, self._mesh_changed),
             (world.renderables.changed, self._renderable_changed),
@@ -90,7 +81,7 @@ class PhysicsSystem(System):
         for event, callback in self._hooks:
             event.add(callback)
         if (stepping := self.world.schedule.stepping) is not None:
-            self._stepping, self._frame_seconds = stepping, self.world.runtime.dt
+            self.driver.stepping, self.driver.frame_seconds = stepping, self.world.runtime.dt
 
     def open(self) -> Space:
         raise NotImplementedError
@@ -139,86 +130,43 @@ class PhysicsSystem(System):
             self._space.chunks = self.chunks
         return self._space
 
-    @property
-    def seconds(self) -> float:
-        """The time step of the running handler: a fixed step, or a frame."""
-        return STEP_SECONDS if self._stepping else self._frame_seconds
-
-    def apply_force(self, body: PhysicsBody, force: Vec3, torque: Vec3, point: Vec3 | None) -> None:
-        """Push a body for the present step or frame."""
-        if self._stepping:
-            body.push(force, torque, point, as_impulse=False)
-            return
-        forces = self._forces.get(body) or self._forces.setdefault(body, ForceAccumulator())
-        if point is not None:
-            torque += (point - Vec3(*self.world.store.matrix(body.row)[3::4])).cross(force)
-        forces.apply(force, torque, central=point is None)
-
     def before_steps(self) -> None:
+        driver = self.driver
         if self._interpolated:
             self._end_interpolation()
         if self._bodies:
-            self._kinematic.begin_frame()
-            self._end_frame(self._frame_seconds)
-        self._stepping = True
+            driver.interpolation.begin_frame()
+            if driver.followers:
+                self.sync()
+            driver.end_frame(paused=self.paused)
+        driver.stepping = True
 
     def _end_interpolation(self) -> None:
         self.sync()
-        self._kinematic.end()
-        self._poses.show()
+        self.driver.interpolation.end()
+        self.poses.show()
         self._interpolated = False
-
-    def _end_frame(self, seconds: float) -> None:
-        """Sample the moves and forces that the last frame's scripts made."""
-        if self._followers:
-            self.sync()
-        if seconds:
-            ahead = self.world.runtime.interpolation % 1 * STEP_SECONDS
-            for path in self._paths.values():
-                if not path.stepped:
-                    path.sample(seconds, STEP_SECONDS + ahead)
-        for forces in self._forces.values():
-            forces.end_frame(0 if self.paused else seconds)
-
-    def _drive(self) -> None:
-        """Set the kinematic targets and the forces for the coming step."""
-        for path in self._paths.values():
-            if path.stepped and path.sample(STEP_SECONDS, STEP_SECONDS):
-                self._kinematic.skip(path.body.row)
-            path.advance()
-        for body in [body for body, path in self._paths.items() if path.over]:
-            del self._paths[body]
-        for body, forces in list(self._forces.items()):
-            if forces.over or body.component.type not in ("dynamic", "character"):
-                del self._forces[body]
-            else:
-                central, eccentric, torque = forces.take()
-                body.push(central, torque, None, as_impulse=False)
-                if eccentric:
-                    origin = Vec3(*self._poses.pose(body.index)[:3])
-                    body.push(eccentric, ZERO, origin, as_impulse=False)
 
     def fixed_update(self, dt: float) -> None:
         if not (self._bodies or self._pending) or self.paused:
             return
-        space, poses, contacts = self.space(), self._poses, self.contacts
+        space, poses, contacts = self.space(), self.poses, self.contacts
         assert space is not None
         poses.begin_step()
-        self._kinematic.begin_step()
-        self._drive()
+        self.driver.begin_step()
         contacts.begin_step()
         if (filtered := contacts.filtering) != (space.contact_filter is not None):
             space.set_contact_filter(contacts.filter if filtered else None)
         if (self._step_filtered if filtered else self._step)(space, dt):
             poses.show()
         events = list(space.contact_events())
-        for path in self._paths.values():
+        for path in self.driver.paths.values():
             if path.repeats:
                 events = path.without_repeats(events)
         contacts.end_step(space, events)
 
     def _step(self, space: Space, dt: float) -> bool:
-        return space.step(dt, self.world.environment.gravity, self._bodies, self._poses.current)
+        return space.step(dt, self.world.environment.gravity, self._bodies, self.poses.current)
 
     def _step_filtered(self, space: Space, dt: float) -> bool:
         """Step, deferring the filter's changes to entities and components until afterwards."""
@@ -234,89 +182,24 @@ class PhysicsSystem(System):
         return moved
 
     def after_steps(self) -> None:
-        runtime = self.world.runtime
+        runtime, driver = self.world.runtime, self.driver
         interpolating = self._bodies and runtime.interpolation != 1 and not self.paused
-        if interpolating or self._followers:
+        if interpolating or driver.followers:
             self.sync()
-        self._stepping, self._frame_seconds = False, runtime.dt
+        driver.stepping, driver.frame_seconds = False, runtime.dt
         if interpolating:
-            self._kinematic.show(runtime.interpolation)
-            self._poses.show(runtime.interpolation)
+            driver.interpolation.show(runtime.interpolation)
+            self.poses.show(runtime.interpolation)
             self._interpolated = True
 
     def save_state(self) -> Mapping[int, BodyState]:
         if not self.solving and (self._bodies or self._pending):
             self.sync()
-        states = ((body.row, self._state_of(body)) for body in self._bodies)
-        return {
-            row: state
-            for row, state in states
-            if state.touching or self._by_row[row].component.type not in ("static", "trigger")
-        }
-
-    def _state_of(self, body: PhysicsBody) -> BodyState:
-        path, forces = self._paths.get(body), self._forces.get(body) or ForceAccumulator()
-        pose = self._poses.pose(body.index) if body.sync_mode > PASSIVE else None
-        goal, velocities = self._kinematic.true_pose(body.row), (Vec3(), Vec3())
-        if pose is not None:
-            velocities = body.linear_velocity(), body.angular_velocity()
-        elif path is not None and body.component.type == "kinematic":
-            pose = path.at
-        return self.state(
-            pose=SavedPose.of(pose) if pose else None,
-            heading_for=SavedPose.of(goal) if goal else None,
-            behind=path.lag(0 if goal else self.seconds) if path else 0.0,
-            velocity=velocities[0],
-            angular_velocity=velocities[1],
-            forces=forces.applied if any(forces.applied) else (),
-            touching=tuple(EntityRef(self.world.ids[other.row]) for other in body.touching),
-            gait=body.save_character(),
-        )
+        return save_bodies(self)
 
     def load_state(self, states: Mapping[int, BodyState]) -> None:
-        if not (self._bodies or self._pending):
-            return
-        self.sync()
-        self._forces.clear()
-        for body in list(self._paths):
-            self._drop_path(body)
-        loaded = [(body, states[body.row]) for body in self._bodies if body.row in states]
-        for body, state in loaded:
-            self._load_motion(body, state)
-        self._poses.show()
-        self.sync()
-        # Restoring a parent moves its children's transforms, which must not count as motion.
-        for body in list(self._paths):
-            self._drop_path(body)
-        for body, state in loaded:
-            self._load_progress(body, state)
-
-    def _load_motion(self, body: PhysicsBody, state: BodyState) -> None:
-        if body.component.type not in ("static", "trigger"):
-            self.set_velocities(body, state.velocity, state.angular_velocity)
-        if state.heading_for is not None:
-            self._poses.move(body.index, state.heading_for.numbers)
-        if state.pose is not None and body.sync_mode > PASSIVE:
-            self._poses.restore(body.index, state.pose.numbers)
-            body.place(state.pose.numbers, sweep=False)
-
-    def _load_progress(self, body: PhysicsBody, state: BodyState) -> None:
-        if (
-            state.pose is not None
-            and body.component.type == "kinematic"
-            and body in self._followers
-        ):
-            path = self._paths[body] = KinematicPath(body, state.pose.numbers)
-            body.place(path.at, sweep=False)
-            path.resume(self._poses.pose(body.index), state.behind)
-        if state.gait is not None:
-            body.load_character(state.gait)
-        if len(state.forces) == len(ForceAccumulator().applied):
-            self._forces[body] = ForceAccumulator(state.forces)
-        for reference in state.touching:
-            other = self._by_row.get(self.world.rows.get(reference.id, 0))
-            if other is not None and other is not body:
-                self.contacts.restore(body, other)
+        if self._bodies or self._pending:
+            load_bodies(self, states)
 
     def toggled(self, row: int) -> None:
         if row in self._table.rows or self._supplied(row):
@@ -358,13 +241,13 @@ class PhysicsSystem(System):
                 self._remesh(row)
 
     def _apply_changes(self) -> None:
-        poses, bodies, by_row = self._poses, self._bodies, self._by_row
+        poses, driver, bodies, by_row = self.poses, self.driver, self._bodies, self._by_row
         pending, self._pending = self._pending, {}
         for row in pending:
             if row not in by_row:
                 self._add(row)
         # One that has only now been made or enabled did not travel to its place.
-        arrived = {by_row[row] for row in pending} - self._followers
+        arrived = {by_row[row] for row in pending} - driver.followers
         moves = poses.take_moves()
         refit = {index for index, _, _, resized in moves if resized}
         for row, remeshed in pending.items():
@@ -375,17 +258,7 @@ class PhysicsSystem(System):
             bodies[index].fit(poses.stretch(index))
         for index, old, pose, _ in moves:
             body = bodies[index]
-            if (path := self._paths.get(body)) is not None:
-                path.aim(pose, in_step=self._stepping)
-            elif body in arrived:
-                body.place(pose, sweep=False)
-            elif body not in self._followers:
-                body.turn(pose) if old[:3] == pose[:3] else body.place(pose, sweep=False)
-            elif body.kind == TRIGGER and old[:3] == pose[:3]:
-                body.place(pose, sweep=True)  # It only turns, which is never a teleport.
-            else:
-                path = self._paths[body] = KinematicPath(body, old)
-                path.aim(pose, in_step=self._stepping)
+            body.place(pose, sweep=False) if body in arrived else driver.follow(body, old, pose)
         if self.chunks.by_row or self.body_changed:
             moved = (index for index, *_ in moves if bodies[index].kind == STATIC)
             for index in sorted({*refit, *moved, *(by_row[row].index for row in pending)}):
@@ -434,12 +307,6 @@ class PhysicsSystem(System):
                 self.chunks.rebuild(row, sorted(stale[chunks]))
                 self._by_row[row].chunks_changed()
 
-    def _drop_path(self, body: PhysicsBody) -> None:
-        """Put a body where its transform is at once."""
-        if (path := self._paths.pop(body, None)) is not None:
-            self._poses.restore(body.index, path.goal)
-            body.place(path.goal, sweep=False)
-
     def _add(self, row: int) -> None:
         component, collider = self._component(row), self._supplied(row)
         assert component is not None
@@ -449,7 +316,7 @@ class PhysicsSystem(System):
             body = self.opened.add_chunked(row, component)
             self.chunks.by_row[row] = BodyChunks(body, collider)
         self._by_row[row] = body
-        body.system, body.index = self, self._poses.add(row)
+        body.system, body.index = self, self.poses.add(row)
         self._bodies.append(body)
 
     def _configure(self, body: PhysicsBody, *, remeshed: bool) -> bool:
@@ -477,28 +344,8 @@ class PhysicsSystem(System):
         linear, angular = _initial_velocities(old, new)
         if not (tuned and linear is None and angular is None):
             body.set_velocities(linear, angular)
-            self._note_motion(body)
+            self.driver.classify(body)
         return refit
-
-    def set_velocities(self, body: PhysicsBody, linear: Vec3 | None, angular: Vec3 | None) -> None:
-        """Set one velocity or both, outside the solver's step."""
-        body.set_velocities(linear, angular)
-        if body.component.type == "kinematic":
-            self._note_motion(body)
-
-    def _note_motion(self, body: PhysicsBody) -> None:
-        """Note whether a body moves its transform, or follows it."""
-        mode, component = body.sync_mode, body.component
-        self._poses.set_sync_mode(body.index, mode)
-        if follows := component.type == "kinematic" and mode == PASSIVE:
-            self._kinematic.add(body.row)
-        else:
-            self._kinematic.discard(body.row)
-        if component.enabled and (follows or component.type == "trigger"):
-            self._followers.add(body)
-        elif body in self._followers:
-            self._followers.remove(body)
-            self._drop_path(body)
 
     def _on_destroying(self, row: int) -> None:
         if (body := self._by_row.get(row)) is not None and body.touching:
@@ -523,12 +370,9 @@ class PhysicsSystem(System):
         if chunks is not None:
             self.chunks.remove(row)
         del self._by_row[row]
-        self._followers.discard(body)
-        self._paths.pop(body, None)
-        self._forces.pop(body, None)
-        self._kinematic.discard(row)
+        self.driver.remove(body)
         self.opened.remove(body)
-        self._poses.remove(body.index)
+        self.poses.remove(body.index)
         if (last := self._bodies.pop()) is not body:
             self._bodies[body.index], last.index = last, body.index
         if body.touching:

@@ -192,8 +192,10 @@ def character_cylinder(
     return min(width, depth) / 2, height, middle
 
 
-def primitive(kind: str, size: Matrix, center: Vec3, *, rolls: bool = False) -> FittedShape:
-    x, y, z = (np.clip(size, THINNEST, LARGEST) / 2).tolist()
+def primitive(
+    kind: str, size: Iterable[float], center: Vec3, *, rolls: bool = False
+) -> FittedShape:
+    x, y, z = (min(max(float(side), THINNEST), LARGEST) / 2 for side in size)
     across = max(x, z)
     if kind == "box":
         radius, thickness = math.hypot(x, y, z), min(x, y, z)

@@ -367,7 +367,7 @@ class RapierSpace(Space):
         triggers: bool,
         ignore: RapierBody | None,
     ) -> ContactPoint | None:
-        solid = primitive(shape.shape, np.abs(shape.size), Vec3()).shape
+        solid = primitive(shape.shape, map(abs, shape.size), Vec3()).shape
         pose = as_tuple(start + shape.center), Quat.from_euler(*shape.rotation)
         options = rp.ShapeCastOptions(max(reach, 1e-6))  # With 0 it would find no overlap.
         searches = self.index.searches(query_filter(layers, triggers), ignore, triggers=triggers)
