@@ -246,13 +246,31 @@ def test_a_large_picture_is_uploaded_over_several_frames(tmp_path, monkeypatch):
     noise = np.random.default_rng(1).integers(0, 256, (64, 64, 3), np.uint8)
     PIL.Image.fromarray(noise.repeat(16, 0).repeat(16, 1)).save(tmp_path / "noise.png")
     written, write = [], GpuTexture.write
+
+    def write_slowly(*arguments):
+        written.append(game.scene.time)
+        time.sleep(2 * streaming.BUDGET_SECONDS)
+        write(*arguments)
+
     with playing(flat_scene(), tmp_path) as game:
-        monkeypatch.setattr(streaming, "BUDGET_SECONDS", 0)
-        monkeypatch.setattr(GpuTexture, "write", lambda *a: written.append(game.scene.time) or write(*a))  # fmt: skip
+        monkeypatch.setattr(streaming, "MAX_BUDGETS", 1)
+        monkeypatch.setattr(GpuTexture, "write", write_slowly)
         game.scene.add(quad(material=textured("noise.png")))
         until(lambda: frame(game).any())
         assert_close(frame(game, 64) / 255, noise / 255, 1)
     assert len(set(written)) == len(written) >= 4 * 1024**2 / streaming.STEP_BYTES
+
+
+def test_what_has_waited_for_a_program_joins_within_the_budget(compiler, monkeypatch):
+    with playing(flat_scene()) as game:
+        game.scene.add(quad("red"))
+        assert colour(game) == BLACK
+        compiler.opened.set()
+        until(lambda: not game.renderer.geometry.passes.programs.busy)
+        with monkeypatch.context() as patch:
+            patch.setattr(streaming, "BUDGET_SECONDS", 0)
+            assert colour(game) == BLACK
+        until(lambda: colour(game) == RED)
 
 
 def test_a_large_model_arrives_whole_and_then_gains_levels_of_detail(tmp_path):

@@ -251,10 +251,12 @@ class DrawPlanner:
         plans = self.in_use
         # What code makes may be gone by the next frame, so it is not put off to save time. Nor
         # does it spend the budget, or a game that makes some in every frame would starve the files.
-        files = {each: not each.loading and from_file(each) for each in self._arriving}
+        # Once it has had to wait it takes its turn, or all that await a program would come at once.
+        late = {each for plan in plans for each in plan.drafts}
+        queued = {r: not r.loading and (r in late or from_file(r)) for r in self._arriving}
         for budgeted in False, True:
             with self._streaming.deferred(counted=budgeted):
-                for renderable in (each for each in files if files[each] == budgeted):
+                for renderable in (each for each in queued if queued[each] == budgeted):
                     if not renderable.loading and self._join(renderable, plans, budgeted):
                         self._arrived(renderable)
                     elif (shown := self._stand_in(renderable)) is not self._arriving[renderable]:
