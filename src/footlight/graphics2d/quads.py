@@ -1,14 +1,16 @@
 """Draws all the sprites, text and tiles of a scene as instances of one quad, in one order."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 
 from footlight.assets.library import Library
 from footlight.assets.mesh import MeshData
+from footlight.core._native import compare_fields
 from footlight.core.diagnostics import Diagnostic
+from footlight.core.fields import schema_of
 from footlight.core.matrices import Matrix
 from footlight.graphics2d.materials import Style, quad_material
 from footlight.graphics2d.placement import GROUP, QUAD_FLOATS, place
@@ -24,6 +26,8 @@ _SQUARE = MeshData(
 )
 ViewedQuads = Iterable[tuple[bytes, bytes, Matrix]]
 """Packed groups, their quads, and the top three rows of the world matrix that they share."""
+COLOR, FRAME, SHAPE, EVERYTHING = 1, 2, 4, 255
+"""The bits that say what a change of fields affects."""
 
 
 class QuadSystem(System):
@@ -104,6 +108,8 @@ class FlatSystem(System):
     """The base of the systems that draw one component through `QuadSystem`."""
 
     components: ClassVar[tuple[type[Any]]]
+    effects: ClassVar[Mapping[str, int]] = {}
+    """What each field affects. Any other affects everything."""
 
     def __init__(self, world: World, library: Library) -> None:
         super().__init__(world, library)
@@ -111,11 +117,14 @@ class FlatSystem(System):
         self.dirty: dict[int, None] = {}
         """The rows whose quads `redraw` must make again."""
         self._faults: dict[int, list[Diagnostic]] = {}
+        self._names = "where", *schema_of(self.components[0]).fields
+        self._bits = bytes(self.effects.get(name, EVERYTHING) for name in self._names)
+        self._seen: dict[int, list[object]] = {}
         self.table.changed.add(self._changed)
         for row in self.table.rows:
             self._changed(row)
 
-    def refresh(self, row: int, component: Any) -> None:
+    def refresh(self, row: int, component: Any, effects: int) -> None:
         """Take up an entity's new or changed component, or its reloaded assets."""
 
     def forget(self, row: int) -> None:
@@ -139,6 +148,7 @@ class FlatSystem(System):
                 self.redraw(row, quads)
 
     def reloaded(self) -> None:
+        self._seen.clear()
         for row in self.table.rows:
             self._changed(row)
 
@@ -150,14 +160,19 @@ class FlatSystem(System):
     def _changed(self, row: int) -> None:
         if (component := self.table.rows.get(row)) is None:
             self._remove(row)
-        else:
-            self.dirty[row] = None
-            self.refresh(row, component)
+            return
+        if (seen := self._seen.get(row)) is None:
+            self._seen[row], effects = [getattr(component, it) for it in self._names], EVERYTHING
+        elif not (effects := compare_fields(component.__dict__, self._names, seen, self._bits)):
+            return
+        self.dirty[row] = None
+        self.refresh(row, component, effects)
 
     def _remove(self, row: int) -> None:
         self.forget(row)
         self.report(row, [])
         self.dirty.pop(row, None)
+        self._seen.pop(row, None)
         self.world.render.extents.pop(row, None)
         if isinstance(quads := self.world.systems.get(QuadSystem), QuadSystem):
             quads.remove((self, row))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from footlight.api.entity import write_field
 from footlight.api.objects import Object
 from footlight.core.diagnostics import suggest
 from footlight.graphics2d.sprites.components import Sprite3DComponent, SpriteAnimation
@@ -23,7 +24,8 @@ class Sprite3D(Object, component=Sprite3DComponent):
 
     @frame.setter
     def frame(self, frame: int) -> None:
-        self._set(self._sprite.changed(frame=frame, playing=""))
+        if self.playing or not write_field(self, Sprite3DComponent, "frame", frame):
+            self._set(self._sprite.changed(frame=frame, playing=""))
 
     @property
     def finished(self) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from footlight.assets.library import Library
 from footlight.core.diagnostics import Diagnostic
 from footlight.graphics2d.materials import Style
 from footlight.graphics2d.placement import BILLBOARDS, QUAD, Group
-from footlight.graphics2d.quads import FlatSystem, QuadSystem
+from footlight.graphics2d.quads import COLOR, EVERYTHING, FRAME, SHAPE, FlatSystem, QuadSystem
 from footlight.graphics2d.sprites.components import Sprite3DComponent, SpriteState
 from footlight.graphics2d.sprites.sheets import Sheet, cell_count, cell_in, faults, sheet_of
 from footlight.scene.renderables import CHECKERS
@@ -22,21 +22,6 @@ from footlight.scene.world import World
 _WHITE = Image.from_array([[255]])
 _EPSILON = 1e-6
 """In frames. Sums of frame times fall just short of whole numbers."""
-_layout = attrgetter(
-    *(
-        "pixels_per_unit",
-        "size",
-        "cells",
-        "pivot",
-        "flip_x",
-        "flip_y",
-        "region",
-        "columns",
-        "rows",
-        "margin",
-        "spacing",
-    )
-)
 
 
 @dataclass(eq=False, slots=True)
@@ -46,12 +31,14 @@ class _Sprite:
     image: Image = _WHITE
     sheet: Sheet | None = None
     """None while it shows the whole of a plain or a placeholder image."""
-    layout: object = None
-    """What `sheet` and `rectangle` were made from."""
+    too_small: Image | None = None
+    """Its source, if its cells do not fit in that."""
     rectangle: tuple[float, ...] = ()
     """The first six numbers of its quad."""
+    grouped: bool = False
+    """Whether the quad system has its present group."""
     quads: dict[int, bytes] = field(default_factory=dict)
-    """Packed, by the frames that it has shown since its component changed."""
+    """Packed, by the frames that it has shown since its colour or shape changed."""
     frames: Sequence[int] = ()
     loop: bool = False
     rate: float = 0.0
@@ -78,35 +65,52 @@ class _Sprite:
 
 class SpriteSystem(FlatSystem):
     state, components = SpriteState, (Sprite3DComponent,)
+    effects: ClassVar = {
+        "color": COLOR,
+        **dict.fromkeys(("frame", "animations", "playing", "speed"), FRAME),
+        **dict.fromkeys(("flip_x", "flip_y", "size", "pivot", "pixels_per_unit", "order"), SHAPE),
+    }
 
     def __init__(self, world: World, library: Library) -> None:
         self.sprites: dict[int, _Sprite] = {}
         self._running: dict[int, _Sprite] = {}
         super().__init__(world, library)
 
-    def refresh(self, row: int, component: Sprite3DComponent) -> None:
-        sprite = self.sprites.get(row)
-        old = sprite.component if sprite else None
-        sprite = self.sprites[row] = sprite or _Sprite(component)
-        sprite.component, sprite.quads, source = component, {}, component.source
-        if old is None or old.source != source:
-            named = isinstance(source, str)
-            sprite.handle = (
-                self.library.handle(Image, str(source), component.where) if named else None
-            )
-        image = sprite.handle.value if sprite.handle else source
-        assert not isinstance(image, str)
-        if sprite.layout != (layout := (image, source is None, _layout(component))):
-            sprite.layout = layout
-            self._lay_out(row, sprite, image)
+    def refresh(self, row: int, component: Sprite3DComponent, effects: int) -> None:
+        if (sprite := self.sprites.get(row)) is None:
+            sprite = self.sprites[row] = _Sprite(component)
+        old, sprite.component = sprite.component, component
+        if effects == EVERYTHING:
+            self._load(sprite, old)
+        if effects & (COLOR | SHAPE):
+            sprite.quads = {}
+        if effects & SHAPE:
+            self._lay_out(row, sprite)
+        if effects & FRAME:
+            self._animate(row, sprite, restart=old.playing != component.playing)
+
+    def _load(self, sprite: _Sprite, old: Sprite3DComponent) -> None:
+        c = sprite.component
+        if isinstance(source := c.source, str):
+            if sprite.handle is None or old.source != source:
+                sprite.handle = self.library.handle(Image, source, c.where)
+            source = sprite.handle.value
+        else:
+            sprite.handle = None
+        sprite.sheet = sheet = sheet_of(c, source) if source else None
+        sprite.image = source if source and sheet else _WHITE if c.source is None else CHECKERS
+        sprite.too_small = None if sheet else source
+
+    def _animate(self, row: int, sprite: _Sprite, *, restart: bool) -> None:
+        component = sprite.component
         animation = component.animations.get(component.playing)
         every = range(cell_count(component))
         sprite.frames = (animation.frames or every) if animation else ()
         sprite.loop, sprite.rate = (
             (animation.loop, animation.fps * component.speed) if animation else (False, 0)
         )
-        self.seek(row, sprite.played if old and old.playing == component.playing else 0.0)
-        self.report(row, list(faults(component, image)))
+        self.seek(row, 0.0 if restart else sprite.played)
+        self.report(row, list(faults(component, sprite.too_small)))
 
     def forget(self, row: int) -> None:
         self.sprites.pop(row, None)
@@ -144,7 +148,7 @@ class SpriteSystem(FlatSystem):
 
     def redraw(self, row: int, quads: QuadSystem) -> None:
         sprite = self.sprites[row]
-        group = None if sprite.quads else self._group(row, sprite, quads)
+        group, sprite.grouped = None if sprite.grouped else self._group(row, sprite, quads), True
         if (quad := sprite.quads.get(frame := sprite.frame)) is None:
             quad = sprite.quads[frame] = QUAD.pack(
                 *sprite.rectangle, *sprite.cell(frame), *sprite.component.color
@@ -179,13 +183,14 @@ class SpriteSystem(FlatSystem):
                 sprite, library.get(Image, source) if isinstance(source, str) else source
             )
 
-    def _lay_out(self, row: int, sprite: _Sprite, image: Image | None) -> None:
-        c = sprite.component
-        sprite.sheet = sheet = sheet_of(c, image) if image else None
-        sprite.image = image if image and sheet else _WHITE if c.source is None else CHECKERS
+    def _lay_out(self, row: int, sprite: _Sprite) -> None:
+        c, sheet, sprite.grouped = sprite.component, sprite.sheet, False
         width, height = (side / c.pixels_per_unit for side in sheet[2:]) if sheet else (1.0, 1.0)
         width, height = c.size or (width, height)
         width, height = -width if c.flip_x else width, -height if c.flip_y else height
         x, y = -c.pivot.x * width, -c.pivot.y * height
         sprite.rectangle = width, 0, x, 0, height, y
-        self.world.render.extents[row] = np.sort([(x, y, 0), (x + width, y + height, 0)], axis=0)
+        left, bottom = x + min(width, 0), y + min(height, 0)
+        self.world.render.extents[row] = np.array(
+            [(left, bottom, 0.0), (left + abs(width), bottom + abs(height), 0.0)]
+        )

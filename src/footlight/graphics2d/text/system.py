@@ -1,9 +1,10 @@
 """The system that lays out text and makes the quads of its glyphs."""
 
 import math
+import struct
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -14,8 +15,8 @@ from footlight.assets.library import Library
 from footlight.core.diagnostics import Diagnostic
 from footlight.core.libraries import missing_library, require_library
 from footlight.graphics2d.materials import FIELD_RANGE, Style
-from footlight.graphics2d.placement import BILLBOARDS, QUAD, Group
-from footlight.graphics2d.quads import FlatSystem, QuadSystem
+from footlight.graphics2d.placement import BILLBOARDS, Group
+from footlight.graphics2d.quads import COLOR, FlatSystem, QuadSystem
 from footlight.graphics2d.text.atlas import EM, DistanceAtlas, Glyph
 from footlight.graphics2d.text.components import Text3DComponent
 from footlight.scene.world import World
@@ -25,15 +26,22 @@ if TYPE_CHECKING:
 
 _BUILT_IN_FONT = Font()
 _ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
+_shape, _color = struct.Struct("10f").pack, struct.Struct("4f").pack
+"""The two parts of a `QUAD`."""
+_LETTER, _PICTURE, _OUTLINE = range(3)
+_Shapes = list[tuple[bytes, int]]
+"""Quads without their colours, and which of those three each is."""
 
 
 class TextSystem(FlatSystem):
     components = (Text3DComponent,)
     modules = "footlight.text.typesetting", "uniseg.graphemecluster", "uniseg.linebreak"
+    effects: ClassVar = {"color": COLOR, "outline_color": COLOR}
 
     def __init__(self, world: World, library: Library) -> None:
         self._fonts: dict[int, tuple[str, CacheHandle[Font | None]]] = {}
         self._blocks: dict[int, TextBlock] = {}
+        self._shapes: dict[int, _Shapes] = {}
         super().__init__(world, library)
 
     @cached_property
@@ -46,7 +54,10 @@ class TextSystem(FlatSystem):
     def _atlas(self) -> DistanceAtlas:
         return DistanceAtlas()
 
-    def refresh(self, row: int, component: Text3DComponent) -> None:
+    def refresh(self, row: int, component: Text3DComponent, effects: int) -> None:
+        if effects == COLOR:
+            return
+        self._shapes.pop(row, None)
         c, font = component, component.font
         if isinstance(font, str):
             if row not in self._fonts or self._fonts[row][0] != font:
@@ -83,6 +94,7 @@ class TextSystem(FlatSystem):
     def forget(self, row: int) -> None:
         self._fonts.pop(row, None)
         self._blocks.pop(row, None)
+        self._shapes.pop(row, None)
 
     def prepare(self) -> None:
         if self.dirty:
@@ -90,27 +102,29 @@ class TextSystem(FlatSystem):
             self._atlas.publish()
 
     def redraw(self, row: int, quads: QuadSystem) -> None:
-        c: Text3DComponent = self.table.rows[row]
+        c, groups = self.table.rows[row], None
+        if row not in self._shapes:
+            groups, self._shapes[row] = self._shape(row, c, quads)
+        alpha, (r, g, b, a) = c.color.a, c.outline_color
+        colors = _color(*c.color), _color(1, 1, 1, alpha), _color(r, g, b, a * alpha)
+        packed = b"".join([shape + colors[kind] for shape, kind in self._shapes[row]])
+        quads.set((self, row), groups, packed)
+
+    def _shape(self, row: int, c: Text3DComponent, quads: QuadSystem) -> tuple[bytes, _Shapes]:
+        """Return a text's packed groups, and their quads."""
         block, size = self._blocks[row], c.size
         (left, bottom, _), (right, top, _) = self.world.render.extents[row].tolist()
         dilation = 0 if block.font.image else round(c.outline * EM / FIELD_RANGE * 255) << 15
-        outline_color, white = (
-            (*c.outline_color[:3], c.outline_color.a * c.color.a),
-            (1, 1, 1, c.color.a),
-        )
-        outlines: dict[Image, list[bytes]] = {}
-        letters: dict[Image, list[bytes]] = {}
+        outlines: dict[Image, _Shapes] = {}
+        letters: dict[Image, _Shapes] = {}
         em = size * (1 if block.font.image else block.font.em)
         for (image, (u, v, w, h), x0, y0, width, height, colored), x, y in self._glyphs(c, block):
             x, y = left + x * size + x0 * em, top + y * size + y0 * em
             quad = width * em, 0, x, 0, height * em, y, u, v, w
-            letters.setdefault(image, []).append(
-                QUAD.pack(*quad, h, *(white if colored else c.color))
-            )
+            kind = _PICTURE if colored else _LETTER
+            letters.setdefault(image, []).append((_shape(*quad, h), kind))
             if dilation:
-                outlines.setdefault(image, []).append(
-                    QUAD.pack(*quad, h + dilation, *outline_color)
-                )
+                outlines.setdefault(image, []).append((_shape(*quad, h + dilation), _OUTLINE))
         # All outlines come first, or one would cover the letter beside it.
         parts, filter = (
             [*outlines.items(), *letters.items()],
@@ -137,7 +151,7 @@ class TextSystem(FlatSystem):
             ).pack()
             for rank, (_, packed) in enumerate(parts)
         )
-        quads.set((self, row), b"".join(groups), b"".join(b"".join(packed) for _, packed in parts))
+        return b"".join(groups), [shape for _, shapes in parts for shape in shapes]
 
     def _glyphs(
         self, c: Text3DComponent, block: "TextBlock"

@@ -53,7 +53,7 @@ class TileMapSystem(FlatSystem):
         self.maps: dict[int, RunningMap] = {}
         super().__init__(world, library)
 
-    def refresh(self, row: int, component: TileMapComponent) -> None:
+    def refresh(self, row: int, component: TileMapComponent, effects: int) -> None:
         c, world, running = component, self.world, self.maps.get(row)
         handle = running.handle if running else None
         if running is None or running.made_from != (_structure(c), _loaded(c, handle)):
