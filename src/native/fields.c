@@ -122,17 +122,28 @@ static void notify(PyObject *table, PyObject *row) {
     Py_XDECREF(callbacks);
 }
 
+/* Scripts set a field in every frame, mostly to the value that it has. Nobody need hear of that. */
+static bool has_value(Holder *field, PyObject *component, PyObject *value) {
+    PyObject *values = (PyObject *)Py_TYPE(component) == field->first ? PyObject_GenericGetDict(component, NULL) : NULL;
+    PyObject *kept = values ? PyDict_GetItemWithError(values, ATTRIBUTE(kept)) : NULL;
+    PyObject *old = kept && PyDict_Check(kept) && !PyDict_Size(kept) ? PyDict_GetItemWithError(values, field->second) : NULL;
+    const bool same = old == value || (old && PyUnicode_CheckExact(old) && PyUnicode_CheckExact(value) && !PyUnicode_Compare(old, value));
+    Py_XDECREF(values);
+    return same;
+}
+
 static bool write_row(Holder *field, PyObject *table, PyObject *row, PyObject *given) {
     PyObject *value = convert_plain(field->third, given);
     PyObject *rows = value ? PyObject_GetAttr(table, ATTRIBUTE(rows)) : NULL;
     PyObject *component = entry(Py_XNewRef(rows), row);
-    if (component) component = with_value(field, component, value);
-    const bool written = component && PyDict_SetItem(rows, row, component) == 0;
+    const bool same = component && has_value(field, component, value);
+    if (component && !same) component = with_value(field, component, value);
+    const bool written = component && !same && PyDict_SetItem(rows, row, component) == 0;
     Py_XDECREF(component);
     Py_XDECREF(rows);
     Py_XDECREF(value);
     if (written) notify(table, row);
-    return written;
+    return written || same;
 }
 
 /* Turning translucent or opaque changes the renderable, which is for Python. */

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Hashable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,6 +82,15 @@ def _joined(pieces: list[Geometry], source: object) -> Geometry:
     )
 
 
+@lru_cache(256)
+def _box_geometry(low: tuple[float, ...], high: tuple[float, ...]) -> Geometry | None:
+    """Return None if it has no area. A flat sprite is taken to be as deep as it is wide."""
+    if not (size := np.subtract(high, low))[:2].all():
+        return None
+    points = UNIT_CUBE.points * (*size[:2], size[2] or size[0]) + np.add(low, high) / 2
+    return Geometry(points, UNIT_CUBE.triangles, UNIT_CUBE.source)
+
+
 class Fitter:
     """Finds each body's geometry. Bodies with one renderable share it."""
 
@@ -94,11 +103,9 @@ class Fitter:
         world = self._world
         if world.store.renderable(row):
             return self._of_renderable(row)
-        if (box := world.render.extents.get(row)) is not None and np.ptp(box, axis=0)[:2].all():
-            # A sprite is flat, and in 3D is taken to be as deep as it is wide.
-            size = np.ptp(box, axis=0)
-            points = UNIT_CUBE.points * (*size[:2], size[2] or size[0]) + box.mean(axis=0)
-            return Geometry(points, UNIT_CUBE.triangles, UNIT_CUBE.source)
+        box = world.render.extents.get(row)
+        if box is not None and (geometry := _box_geometry(*map(tuple, box.tolist()))):
+            return geometry
         if not world.store.has_children(row):
             return UNIT_CUBE
         pieces: list[Geometry] = []

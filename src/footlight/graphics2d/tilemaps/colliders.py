@@ -16,6 +16,8 @@ from footlight.scene.colliders import ChunkedCollider, Polygon
 
 Piece = tuple[Matrix, bool]
 """A convex polygon or a segment, in pixels with Y down, and whether it is one-way."""
+_CORNERS = np.array([(0, 1), (2, 1), (2, 3), (0, 3)])
+"""Of a left, top, right and bottom."""
 
 
 class _Band(NamedTuple):
@@ -98,12 +100,10 @@ class MapCollider:
                         yield piece[0] + place, piece[1]
         for (offset, band), mask in masks.items():
             # Each row of one-way tiles is a platform of its own.
-            for x0, y0, x1, y1 in _rectangles(mask, tall=band == (0, size[1], False)):
-                low, high = size * (x0, y0) + (0, band.top), size * (x1, y1 - 1) + (0, band.bottom)
-                yield (
-                    np.array([low, (high[0], low[1]), high, (low[0], high[1])]) + corner + offset,
-                    band.one_way,
-                )
+            rectangles = np.array(list(_rectangles(mask, tall=band == (0, size[1], False))))
+            sides = rectangles * (*size, *size) + (0, band.top, 0, band.bottom - size[1])
+            for box in sides[:, _CORNERS] + corner + offset:
+                yield box, band.one_way
 
     def _parts_of(self, cell: int, solid: bool, one_way: bool) -> list[_Band | Piece]:
         """Return a tile's colliders, from the top left of its cell."""

@@ -81,6 +81,8 @@ class Edits:
     """The cells that have been set since a map was made, in chunks that its copies share."""
 
     chunks: Mapping[ChunkKey, bytes] = field(default_factory=dict, hash=False)
+    made_from: tuple[object, list[ChunkKey]] | None = field(default=None, compare=False)
+    """The `chunks` that `with_cells` copied, and the only keys at which these differ."""
 
     def __repr__(self) -> str:
         return repr(EditsKind().encode(self))
@@ -88,8 +90,15 @@ class Edits:
     def with_cells(self, layer: str, x: int, y: int, cells: Cells) -> "Edits":
         """Return a copy with a block of cells set, whose top left is at (x, y)."""
         chunks = dict(self.chunks)
-        _write(chunks, layer, x, y, cells)
-        return Edits(chunks)
+        return Edits(chunks, (self.chunks, _write(chunks, layer, x, y, cells)))
+
+    def differences(self, other: "Edits") -> list[ChunkKey]:
+        """Return the chunks in which it may differ from other edits."""
+        old, new = other.chunks, self.chunks
+        if self.made_from and self.made_from[0] is old:
+            return self.made_from[1]
+        changed = [key for key, chunk in new.items() if old.get(key) is not chunk]
+        return changed + sorted(old.keys() - new.keys())
 
 
 def window(cells: Cells, x: int, y: int, width: int, height: int, outside: int = 0) -> Cells:
@@ -106,18 +115,19 @@ def chunk_cells(chunk: bytes | None) -> Cells:
     return np.frombuffer(chunk, np.uint32).reshape(CHUNK, CHUNK).copy()
 
 
-def _write(chunks: dict[ChunkKey, bytes], layer: str, x: int, y: int, cells: Cells) -> None:
-    height, width = cells.shape
+def _write(
+    chunks: dict[ChunkKey, bytes], layer: str, x: int, y: int, cells: Cells
+) -> list[ChunkKey]:
+    """Set a block of cells, and return the keys of its chunks."""
+    (height, width), keys = cells.shape, []
     for row in range(y // CHUNK, (y + height - 1) // CHUNK + 1):
         for column in range(x // CHUNK, (x + width - 1) // CHUNK + 1):
-            chunk, left, top = (
-                chunk_cells(chunks.get((layer, column, row))),
-                column * CHUNK,
-                row * CHUNK,
-            )
+            keys.append(key := (layer, column, row))
+            chunk, left, top = chunk_cells(chunks.get(key)), column * CHUNK, row * CHUNK
             part = cells[max(top - y, 0) : top + CHUNK - y, max(left - x, 0) : left + CHUNK - x]
             chunk[max(y - top, 0) :, max(x - left, 0) :][: len(part), : part.shape[1]] = part
-            chunks[layer, column, row] = chunk.tobytes()
+            chunks[key] = chunk.tobytes()
+    return keys
 
 
 class _WrittenEdits(dict[str, list[str]]):

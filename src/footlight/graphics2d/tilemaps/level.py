@@ -40,6 +40,8 @@ class Level:
         }
         self.cells = {name: cells.copy() for name, cells in self._given.items()}
         """By the name of each layer of tiles."""
+        self.suspect = True
+        """Whether it may have tiles that the tilesets lack, or edits of layers that it lacks."""
 
     def cells_of(self, layer: MapLayer) -> Cells | None:
         return self.cells.get(layer.name, layer.cells)
@@ -68,30 +70,25 @@ class Level:
                     chunks[key] = data
         return Edits(chunks)
 
-    def is_sound(self, key: ChunkKey) -> bool:
-        """Tell whether a chunk's layer exists, and the tilesets have all its tiles."""
-        name, x, y = key
-        return name in self.cells and all(
-            not value or value - 1 in self.asset.tiles
-            for value in np.unique(
-                self.block(name, x * CHUNK, y * CHUNK, CHUNK) & TILE_BITS
-            ).tolist()
-        )
-
     def apply(self, edits: Edits) -> list[ChunkKey]:
         """Take these edits in place of the last, and return the chunks that have changed."""
-        old, new, self.edits = self.edits.chunks, edits.chunks, edits
-        keys = [key for key, chunk in new.items() if old.get(key) is not chunk]
-        keys += sorted(old.keys() - new.keys())
-        left, top = self.asset.area[:2]
-        for name, column, row in (key for key in keys if key[0] in self.cells):
-            x, y = column * CHUNK - left, row * CHUNK - top
-            part = np.s_[max(y, 0) : max(y + CHUNK, 0), max(x, 0) : max(x + CHUNK, 0)]
-            given = self._given[name][part]
-            chunk = chunk_cells(new.get((name, column, row)))[max(-y, 0) :, max(-x, 0) :]
-            chunk = chunk[: given.shape[0], : given.shape[1]]
-            self.cells[name][part] = np.where(chunk == UNCHANGED, given, chunk) if given.size else 0
-        return keys
+        keys, self.edits = edits.differences(self.edits), edits
+        return [key for key in keys if self._apply_chunk(key, edits.chunks.get(key))]
+
+    def _apply_chunk(self, key: ChunkKey, edits: bytes | None) -> bool:
+        name, column, row = key
+        if name not in self.cells:
+            self.suspect = True
+            return False
+        x, y = column * CHUNK - self.asset.area[0], row * CHUNK - self.asset.area[1]
+        part = slice(max(y, 0), max(y + CHUNK, 0)), slice(max(x, 0), max(x + CHUNK, 0))
+        given, cells = self._given[name][part], self.cells[name][part]
+        chunk = chunk_cells(edits)[max(-y, 0) :, max(-x, 0) :][: len(given), : given.shape[1]]
+        np.copyto(chunk, given, where=chunk == UNCHANGED)
+        new, cells[:] = set(chunk[chunk != cells].tolist()), chunk
+        tiles = self.asset.tiles
+        self.suspect |= any(cell and (cell & TILE_BITS) - 1 not in tiles for cell in new)
+        return bool(new)
 
     def unknown_tiles(self) -> Iterator[tuple[int, int, int]]:
         """Yield the number and the cell of the first tile in each layer that the tilesets lack."""

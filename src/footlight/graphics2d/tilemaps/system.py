@@ -38,8 +38,6 @@ class RunningMap:
     level: Level
     collider: MapCollider
     handle: CacheHandle[Any] | None
-    faulty: bool = True
-    """Whether it may have faults. Looking for them takes a pass over all cells."""
 
     @cached_property
     def painter(self) -> MapPainter:
@@ -71,13 +69,12 @@ class TileMapSystem(FlatSystem):
             else:
                 world.colliders.remove(row)
         elif chunks := running.level.apply(c.edits):
-            running.faulty |= not all(map(running.level.is_sound, chunks))
             running.painter.overview.invalidate(chunks)
             if indices := running.collider.indices(chunks):
                 world.colliders.update(row, sorted(indices))
-        if running.faulty:
+        if running.level.suspect:  # Looking for faults takes a pass over all cells.
             self.report(row, faults := list(_faults(c, running.level, handle)))
-            running.faulty = bool(faults)
+            running.level.suspect = bool(faults)
 
     def forget(self, row: int) -> None:
         self.maps.pop(row, None)

@@ -82,10 +82,10 @@ class BodyStore:
         self.by_shape: dict[pymunk.Shape, Fixture] = {}
         self.movers: dict[PymunkBody, None] = {}
         self.reordered = True
-        self.goals: dict[PymunkBody, Pose2D] = {}
+        self.goals: dict[PymunkBody, tuple[complex, float]] = {}
         """Where the next step takes the kinematic bodies that were moved."""
-        self.slides: dict[PymunkBody, tuple[Pose2D, Pose2D]] = {}
-        """From where to where the next step takes the triggers that were moved."""
+        self.slides: dict[PymunkBody, tuple[complex, float, complex, float]] = {}
+        """From what position and angle to what the next step takes the triggers that were moved."""
         self.unplaced: dict[PymunkBody, None] = {}
         """Those of them that queries would not yet find at the end."""
         self.previewed: dict[PymunkBody, None] = {}
@@ -116,7 +116,7 @@ class BodyStore:
     def preview_triggers(self) -> None:
         """Put the triggers that were moved where their slides end, for a query."""
         for body in self.unplaced:
-            body.put(self.slides[body][1])
+            body.put(*self.slides[body][2:])
         self.previewed |= self.unplaced
         self.unplaced.clear()
 
@@ -153,6 +153,19 @@ class Fixture:
         shape, component = self.shape, body.component
         self.apply_material(ONE_WAY if self.one_way else SEAMED * self.is_tile)
         _set(shape, "sensor", component.type == "trigger")
+
+    def reshape(self, convex: Convex) -> None:
+        """Take another outline with as many points, and keep its contacts."""
+        shape, points = self.shape, [(point.real, point.imag) for point in convex.points]
+        if isinstance(shape, pymunk.Circle):
+            shape.unsafe_set_offset(*points)
+        elif isinstance(shape, pymunk.Segment):
+            shape.unsafe_set_endpoints(*points)
+        else:
+            assert isinstance(shape, pymunk.Poly)
+            shape.unsafe_set_vertices(points)
+        shape.unsafe_set_radius(convex.radius)
+        self.convex, self.key = convex, _key(convex)
 
     def apply_material(self, role: int | None = None) -> None:
         """Apply the body's friction and bounce. `role` is the other bits of its collision type."""
@@ -239,6 +252,8 @@ class PymunkBody(PhysicsBody):
         self._mass = 1.0
         self._out_of_plane: tuple[float, Quat] | None = None
         """Its `depth` and `tilt` in the table."""
+        self._put = 0j, 0.0
+        """Where it was last put, which is where a trigger is."""
         self._fitted: Body2D | None = None
         self._form: object = None
         """What its fixtures' shapes were made from."""
@@ -324,6 +339,13 @@ class PymunkBody(PhysicsBody):
                 fixture.apply_layers()
             return
         self._form, outlines = form, pieces(component, self.geometry, stretch[:2, :2])
+        if component is self._fitted and self._can_reshape(outlines):
+            [fixture] = self.fixtures
+            fixture.reshape(*outlines)
+            self._weigh()
+            fixture.center_on(self.center)
+            store.world.reindex_shapes_for_body(self.rigid)
+            return
         # A level of merged tiles keeps the fixtures of those that have not changed.
         same = component is self._fitted and component.type not in _FREE
         old = {fixture.key: fixture for fixture in self.fixtures} if same else {}
@@ -346,6 +368,12 @@ class PymunkBody(PhysicsBody):
         """Tell whether new settings can be given to the fixtures that it has."""
         # A tile's seams depend on its layers, and a new fixture's contacts begin anew.
         return self.component.type in (*_FREE, "trigger") and not (self._toggled and self.overlaps)
+
+    def _can_reshape(self, outlines: list[Convex]) -> bool:
+        """Tell whether it has only been scaled, as by a tween, and its one fixture can follow."""
+        counts = [len(fixture.convex.points) for fixture in self.fixtures]
+        placed = bool(counts) and self.fixtures[0] not in self.store.waiting
+        return placed and self._keeps_fixtures() and counts == [len(it.points) for it in outlines]
 
     def _weigh(self) -> None:
         component, rigid = self.component, self.rigid
@@ -391,30 +419,32 @@ class PymunkBody(PhysicsBody):
         if (depth, tilt) != self._out_of_plane:
             self._out_of_plane = depth, tilt
             store.table.set(self.slot, depth=depth, tilt=tuple(tilt))
-        slide = store.slides.get(self)
-        was = slide[1].angle if slide else rigid.angle
-        goal = Pose2D(complex(x, y), was + math.remainder(angle - was, math.tau))
-        if sweep and self.kind == KINEMATIC and not self._driven:
-            store.goals[self] = goal
-            return
+        slide, position = store.slides.get(self), complex(x, y)
+        was = slide[3] if slide else self._put[1] if self.kind == TRIGGER else rigid.angle
+        angle = was + math.remainder(angle - was, math.tau)
         if sweep and self.kind == TRIGGER:
-            origin = slide[0] if slide else Pose2D(complex(*rigid.position), was)
-            store.slides[self], store.unplaced[self] = (origin, goal), None
+            store.slides[self] = *(slide or self._put)[:2], position, angle
+            store.unplaced[self] = None
+            return
+        if sweep and self.kind == KINEMATIC and not self._driven:
+            store.goals[self] = position, angle
             return
         if slide:
             store.cancel_slide(self)
         store.goals.pop(self, None)
         if self.kind in (STATIC, KINEMATIC):
             store.note_tiles(self.fixtures)
-            self.put(goal)
+            self.put(position, angle)
             store.note_tiles(self.fixtures)
         else:
-            self.put(goal)
+            self.put(position, angle)
 
-    def put(self, pose: tuple[complex, float]) -> None:
+    def put(self, position: complex, angle: float) -> None:
         """Have it there at once, also for queries."""
-        (position, angle), rigid = pose, self.rigid
-        _set(rigid, "angle", angle)
+        rigid = self.rigid
+        if self.kind != TRIGGER or angle != self._put[1]:
+            _set(rigid, "angle", angle)
+        self._put = position, angle
         _set(rigid, "position", (position.real, position.imag))
         self.store.world.reindex_shapes_for_body(rigid)
         if self.kind == STATIC:

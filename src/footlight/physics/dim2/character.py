@@ -105,7 +105,7 @@ class Character2D(CharacterBody, PymunkBody):
             return False
         lift, slope = self._ground_velocity.y, self.ground.normal.y
         depth = 3 * TOLERANCE / slope + 2 * abs(lift) * STEP_SECONDS
-        self.put((complex(*self.rigid.position) - depth * 1j, 0.0))
+        self.put(complex(*self.rigid.position) - depth * 1j, 0.0)
         self._leave_ground()
         self._velocity, self._air_time = self._velocity.replace(y=min(lift, 0)), math.inf
         return True
@@ -154,7 +154,7 @@ class Character2D(CharacterBody, PymunkBody):
             self._velocity += Vec3(change.real, 0.0 if self.ground else change.imag)
         elif abs(motions.center.item(self.slot) - self._at) > 1e-9:
             motions.center[self.slot] = self._at
-            self.put((self._at - self.center, 0.0))
+            self.put(self._at - self.center, 0.0)
         return self._landing
 
     @property

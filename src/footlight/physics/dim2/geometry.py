@@ -36,7 +36,8 @@ class Convex(NamedTuple):
     def moved(self, position: complex, angle: float) -> "Convex":
         turn = rect(1, angle)
         points = [position + point * turn for point in self.points]
-        return Convex(points, [normal * turn for normal in self.normals], self.radius)
+        normals = [normal * turn for normal in self.normals] if angle else self.normals
+        return Convex(points, normals, self.radius)
 
     def shifted(self, offset: complex) -> "Convex":
         return Convex([point + offset for point in self.points], self.normals, self.radius)
@@ -84,6 +85,9 @@ def separation(a: Convex, b: Convex) -> tuple[float, complex]:
 
     The gap is negative if they overlap, and never more than their distance.
     """
+    if len(a.points) == len(b.points) == 1:
+        between = b.points[0] - a.points[0]
+        return abs(between) - a.radius - b.radius, unit(between)
     gap, axis = -math.inf, 1j
     for one, other, sign in ((a, b.points, 1), (b, a.points, -1)):
         for corner, normal in zip(one.points, one.normals, strict=False):

@@ -25,7 +25,6 @@ from footlight.physics.dim2.body import (
     SUBSTEPS,
     BodyStore,
     Fixture,
-    Pose2D,
     PymunkBody,
 )
 from footlight.physics.dim2.casts import cast, convex_of
@@ -57,7 +56,6 @@ from footlight.physics.space import (
 from footlight.scene.colliders import Hit
 
 Point = tuple[float, float]
-Places = list[tuple[PymunkBody, tuple[complex, float]]]
 _ROLES = ONE_WAY, 0, SEAMED, SEAMED | FLOOR, MOVING, SETTLING
 """The collision types of shapes that do not bounce."""
 SLOP = 0.005
@@ -119,7 +117,7 @@ class PymunkSpace(Space):
         self._landings = []
         if store.movers:
             for body in store.previewed:
-                body.put(store.slides[body][0])
+                body.put(*store.slides[body][:2])
             motions = self._motions()
             disabled = np.flatnonzero(store.table["kind"] == DISABLED)
             held = motions.velocity[disabled], motions.spin[disabled]
@@ -129,11 +127,9 @@ class PymunkSpace(Space):
                 character.before_step(dt, gravity, motions)
             forces = self._forces(gravity)
             for substep in range(1, SUBSTEPS + 1):
-                share = substep / SUBSTEPS
-                places = _between(store.slides, share)
                 self._damp(motions, dt / SUBSTEPS)
                 store.batch.write(motions.velocity, motions.spin, *forces)
-                motions = self._substep(motions, dt / SUBSTEPS, places)
+                motions = self._substep(motions, dt / SUBSTEPS, substep / SUBSTEPS)
             if held[0].any() or held[1].any():  # They stood still, but keep their velocities.
                 velocity, spin = motions.velocity.copy(), motions.spin.copy()
                 velocity[disabled], spin[disabled] = held
@@ -200,9 +196,10 @@ class PymunkSpace(Space):
         table, (center, angle, velocity, spin) = self._store.table, motions
         free = (table["kind"] == DYNAMIC) | ((table["kind"] == KINEMATIC) & table["driven"])
         velocity[~free], spin[~free] = 0, 0
-        for body, goal in self._store.goals.items():
-            velocity[body.slot] = (goal.position - center[body.slot]) / dt
-            spin[body.slot] = (goal.angle - angle[body.slot]) / dt
+        if goals := self._store.goals:
+            slots, ends = [body.slot for body in goals], np.array(list(goals.values()))
+            velocity[slots] = (ends[:, 0] - center[slots]) / dt
+            spin[slots] = (ends[:, 1].real - angle[slots]) / dt
 
     def _damp(self, motions: Motions, dt: float) -> None:
         table = self._store.table
@@ -212,8 +209,8 @@ class PymunkSpace(Space):
                 1 + dt * table[name][slots], np.abs(rates[slots]) / MAX_SPEED
             )
 
-    def _substep(self, start: Motions, dt: float, triggers: Places) -> Motions:
-        """Advance, with these triggers ending in these places; return the next motions."""
+    def _substep(self, start: Motions, dt: float, share: float) -> Motions:
+        """Advance to that share of the step, and return the next motions."""
         store, seams, contacts, boxes = self._store, self._seams, self._contacts, self._boxes
         kinds, fast = store.fixtures["kind"], may_tunnel(store, start, dt)
         driven = np.flatnonzero(kinds == KINEMATIC)
@@ -229,8 +226,9 @@ class PymunkSpace(Space):
                 store, seams, contacts, boxes, self._allows, start, dt
             ).resolve(fast)
         seams.watch(start, deflected, dt)
-        for body, pose in triggers:
-            body.put(pose)
+        rest = 1 - share
+        for body, (position, angle, goal, last) in store.slides.items():
+            body.put(position * rest + goal * share, angle * rest + last * share)
         self.world.step(dt)
         seams.end_substep()
         self._one_way.end_substep()
@@ -421,11 +419,3 @@ def _bounce(arbiter: pymunk.Arbiter, _: object, correct: Handler | None) -> None
         correct(arbiter)
     first, second = arbiter.shapes
     arbiter.restitution = max(first.elasticity, second.elasticity)
-
-
-def _between(slides: dict[PymunkBody, tuple[Pose2D, Pose2D]], share: float) -> Places:
-    rest = 1 - share
-    return [
-        (body, (start * rest + end * share, angle * rest + last * share))
-        for body, ((start, angle), (end, last)) in slides.items()
-    ]
