@@ -162,6 +162,15 @@ class PropertyTable(Table[Properties]):
         data = resolved(slot.data if slot.live is None else slot.live.pack())
         return {} if data is None else data
 
+    def value(self, row: int, id: str, name: str) -> Any:
+        """Return one value of `data`, or raise KeyError."""
+        slot = self.slots[row][id]
+        if (live := slot.live) is None:
+            return resolved((slot.data if isinstance(slot.data, Mapping) else {})[name])
+        if type(live).pack is Property.pack and name in live.schema.fields and not live.kept:
+            return resolved(live.schema.fields[name].kind.encode(getattr(live, name)))
+        return resolved(live.pack()[name])
+
     def get(self, row: int) -> Properties | None:
         slots = self.slots.get(row)
         if not slots:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import count, islice
+from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any
 
@@ -78,26 +79,27 @@ def _reader(name: str) -> Callable[[Session, Iterator[Any]], Any]:
     return read_constant
 
 
-def marshal(name: str, value: Any) -> Flat:
-    """Return a value of the named type flat. A struct is given as a tuple of its fields."""
+@cache
+def _writer(name: str) -> Callable[[Any], Flat]:
+    """Return a function that makes a value of the named type flat. A struct is a tuple."""
     kind = CLASSES.get(name)
     if name == "Entity" or (kind and kind.kind in ("handle", "component")):
-        return (getattr(value, "id", value) or 0,)
-    if name in _SCALARS:
-        return (_SCALARS[name](value),)
+        return lambda value: (getattr(value, "id", value) or 0,)
+    if scalar := _SCALARS.get(name):
+        return lambda value: (scalar(value),)
     if name == "string":
-        return (str(value).encode(errors="replace"),)
+        return lambda value: (str(value).encode(errors="replace"),)
     if kind is None or kind.kind == "enum":
-        return (value,) if name else ()
+        return lambda value: (value,) if name else ()
     if kind.kind == "math":
-        parts = tuple(map(float, value))
-        return (parts[3], *parts[:3]) if name == "Quaternion" else parts[: len(kind.fields)]
-    return marshal_all(kind.fields, value or ())
+        parts = itemgetter(3, 0, 1, 2) if name == "Quaternion" else itemgetter(slice(len(kind.fields)))
+        return lambda value: parts(tuple(map(float, value)))
+    return lambda value: marshal_all(kind.fields, value or ())
 
 
 def marshal_all(parameters: Iterable[Parameter], values: Iterable[Any]) -> Flat:
     return [
-        part for p, value in zip(parameters, values, strict=True) for part in marshal(p.type, value)
+        part for p, value in zip(parameters, values, strict=True) for part in _writer(p.type)(value)
     ]
 
 
@@ -110,18 +112,20 @@ def argument_types(number: int) -> tuple[str, ...]:
 
 
 @cache
-def _readers(number: int) -> tuple[Callable[[Session, Iterator[Any]], Any], ...]:
-    return tuple(map(_reader, argument_types(number)))
+def _marshalling(
+    number: int,
+) -> tuple[Run, list[Callable[[Session, Iterator[Any]], Any]], Callable[[Any], Flat]]:
+    function = FUNCTIONS[number][1]
+    assert function.run is not None
+    return function.run, list(map(_reader, argument_types(number))), _writer(function.result)
 
 
 def call(session: Session, number: int, flat: Flat) -> Flat:
     """Call a function of the API. Its exceptions pass through."""
-    function, parts, arguments = FUNCTIONS[number][1], iter(flat), [session]
-    assert function.run is not None
-    for read in _readers(number):
+    (run, readers, write), parts, arguments = _marshalling(number), iter(flat), [session]
+    for read in readers:
         arguments.append(read(session, parts))
-    result = function.run(*arguments)
-    return marshal(function.result, result) if function.result else ()
+    return write(run(*arguments))
 
 
 @dataclass

@@ -39,12 +39,13 @@ def _oldest(s: Session, id: int) -> int:
 
 
 def _field(s: Session, it: EntityHandle, id: str, name: str) -> Any:
-    data = s.world.properties.data(row_of(it), id)
+    try:
+        return s.world.properties.value(row_of(it), id, name)
+    except KeyError:
+        data = s.world.properties.data(row_of(it), id)
     if data is None:
         raise LookupError(f"{it} has no property {id!r}: test hasProperty first")
-    if name not in data:
-        raise LookupError(f"property {id!r} has no field {name!r}: {suggest(name, data)}")
-    return data[name]
+    raise LookupError(f"property {id!r} has no field {name!r}: {suggest(name, data)}")
 
 
 CLASSES = (

@@ -4,17 +4,17 @@ local _ENV = core.globals
 
 local setmetatable, getmetatable, rawget, rawset = core.setmetatable, getmetatable, rawget, rawset
 local type, error, select, ipairs, pairs = type, error, select, ipairs, pairs
-local format, concat, unpack, floor = string.format, table.concat, table.unpack, math.floor
-local call = host.call
+local format, gsub, concat = string.format, string.gsub, table.concat
+local call, count_call = host.call, core.count_call
 
 local classes, metatables, services, signals = {}, {}, {}, {}
 local collected = {} -- Owned entities whose handles were collected.
 local owning = {} -- By class, the metatable of handles that own their entities.
 local owners = setmetatable({}, { __mode = "k" }) -- By script instance, the set of those that it made.
 
--- Unwraps the result of an engine call. The call may have been slow, so the guard checks the clock.
+-- Unwraps the result of an engine call.
 local function checked(ok, ...)
-    core.count_steps(host.max_steps)
+    count_call()
     if not ok then error((...), 0) end
     return ...
 end
@@ -24,24 +24,21 @@ function core.suggest(word, choices, otherwise)
     return checked(true, host.suggest(string.sub(word, 1, 200), string.sub(choices, 1, 20000), otherwise))
 end
 
--- Each type can test a value, append it to flat values, and make one from those at an index.
-local function append(flat, value) flat[#flat + 1] = value end
-local function next_one(flat, at) return flat[at], at + 1 end
+local function append(list, value) list[#list + 1] = value end
+
+-- Each type can test a value. `put` is the source of the flat values of `$`, and `get` that of a value
+-- that is made from flat ones, each of which is a `$`.
 local function is_number(value) return type(value) == "number" end
 local types = {
-    float = { fits = is_number, put = append, get = next_one },
-    int = { fits = is_number, put = function(flat, value) append(flat, floor(value)) end, get = next_one },
-    bool = { fits = function(value) return type(value) == "boolean" end, put = append, get = next_one },
+    float = { fits = is_number, put = "$", get = "$" },
+    int = { fits = is_number, put = "floor($)", get = "$" },
+    bool = { fits = function(value) return type(value) == "boolean" end, put = "$", get = "$" },
     string = {
         fits = function(value) return type(value) == "string" or type(value) == "number" end,
-        put = function(flat, value) append(flat, value .. "") end,
-        get = next_one,
+        put = '$ .. ""',
+        get = "$",
     },
-    any = {
-        fits = function() return true end,
-        put = function(flat, value) append(flat, core.to_json(value)) end,
-        get = next_one,
-    },
+    any = { fits = function() return true end, put = "(to_json($))", get = "$" },
 }
 types.Entity, types.double = types.int, types.float
 
@@ -59,32 +56,47 @@ local function wrap(name, entity)
     return setmetatable({ scene = services.Scene, entity = entity, entityOwned = false }, metatables[name])
 end
 
+local function field_of(value, class, name, wanted)
+    local part = value[name]
+    if not types[wanted].fits(part) then error(format("%s.%s must be a %s", class, name, wanted), 0) end
+    return part
+end
+
 local function type_of(class)
-    local name, kind, fields = class.name, class.kind, class.fields
+    local name, kind = class.name, class.kind
     if kind == "enum" then return types.int end
     if kind == "handle" or kind == "component" then
-        return {
-            fits = is_handle,
-            put = function(flat, value) append(flat, entity_of(value)) end,
-            get = function(flat, at) return wrap(name, flat[at]), at + 1 end,
-        }
+        return { fits = is_handle, put = "entity_of($)", get = format("wrap(%q, $)", name) }
     end
-    return {
-        fits = function(value) return getmetatable(value) == metatables[name] end,
-        put = function(flat, value)
-            for _, field in ipairs(fields) do
-                local part, of = value[field[1]], types[field[2]]
-                if not of.fits(part) then error(format("%s.%s must be a %s", name, field[1], field[2]), 0) end
-                of.put(flat, part)
-            end
-        end,
-        get = function(flat, at)
-            if kind == "service" then return services[name], at end
-            local value = {}
-            for _, field in ipairs(fields) do value[field[1]], at = types[field[2]].get(flat, at) end
-            return setmetatable(value, metatables[name]), at
-        end,
-    }
+    local function fits(value) return getmetatable(value) == metatables[name] end
+    return { fits = fits, class = class, get = kind == "service" and "services." .. name or nil }
+end
+
+-- Appends to `flat` the source of each flat value of an expression.
+local function put_source(name, expression, flat)
+    local of = types[name]
+    if of.put then return append(flat, (gsub(of.put, "%$", expression))) end
+    for _, field in ipairs(of.class.fields) do
+        put_source(field[2], format("field_of(%s, %q, %q, %q)", expression, name, field[1], field[2]), flat)
+    end
+end
+
+local function get_source(name)
+    local of, fields = types[name], {}
+    if of.get then return of.get end
+    for i, field in ipairs(of.class.fields) do fields[i] = format("[%q] = %s", field[1], get_source(field[2])) end
+    return format("setmetatable({ %s }, metatables.%s)", concat(fields, ", "), name)
+end
+
+-- Returns statements that return values of these types, made from the flat values of an expression.
+local function return_source(names, expression)
+    local values, flat = {}, {}
+    for i, name in ipairs(names) do values[i] = get_source(name) end
+    values = gsub(concat(values, ", "), "%$", function()
+        append(flat, "f" .. #flat + 1)
+        return flat[#flat]
+    end)
+    return format("local %s = %s return %s", flat[1] and concat(flat, ", ") or "_", expression, values)
 end
 
 local function matches(wanted, ...)
@@ -111,19 +123,42 @@ local function overload_error(label, overloads, ...)
     error(format("%s takes %s, not (%s)", label, concat(forms, " or "), concat(given, ", ")), 0)
 end
 
-local function bind(label, overloads)
-    return function(...)
-        for i = 1, #overloads do
-            local overload = overloads[i]
-            local takes = overload.takes
-            if matches(takes, ...) then
-                local flat = {}
-                for at = 1, #takes do types[takes[at]].put(flat, (select(at, ...))) end
-                flat = { checked(call(overload.number, unpack(flat))) }
-                return overload.gives and (types[overload.gives].get(flat, 1))
-            end
+-- Marshalling is compiled for each signature, since walking a description costs more than most calls.
+local scope = {
+    call = call, checked = checked, entity_of = entity_of, field_of = field_of, floor = math.floor, matches = matches,
+    metatables = metatables, overload_error = overload_error, select = select, services = services,
+    setmetatable = setmetatable, to_json = core.to_json, types = types, wrap = wrap,
+}
+
+local function compile(body, ...)
+    return core.load("local label, overloads = ... return function(...) " .. body .. " end", core.OWN, "t", scope)(...)
+end
+
+-- `result` makes the statements that end it, from an overload and the source of its flat arguments.
+local function compile_overloads(label, overloads, result)
+    local lines = { 'local count = select("#", ...)' }
+    for number, overload in ipairs(overloads) do
+        local names, tests, flat = {}, { "count == " .. #overload.takes }, {}
+        for i, name in ipairs(overload.takes) do
+            names[i], tests[i + 1] = "a" .. i, format("types.%s.fits(a%d)", name, i)
+            put_source(name, names[i], flat)
         end
-        overload_error(label, overloads, ...)
+        append(lines, format("local %s = ... if %s or count > %d and matches(overloads[%d].takes, ...) then %s end",
+            names[1] and concat(names, ", ") or "_", concat(tests, " and "), #names, number, result(overload, flat)))
+    end
+    return compile(concat(lines, " ") .. " overload_error(label, overloads, ...)", label, overloads)
+end
+
+local function call_source(overload, flat)
+    table.insert(flat, 1, overload.number)
+    return return_source({ overload.gives }, format("checked(call(%s))", concat(flat, ", ")))
+end
+
+local function bind(label, overloads, result)
+    local compiled
+    return function(...)
+        compiled = compiled or compile_overloads(label, overloads, result or call_source)
+        return compiled(...)
     end
 end
 
@@ -219,13 +254,10 @@ end
 local function build_struct(class)
     local takes = {}
     for i, field in ipairs(class.fields) do takes[i] = field[2] end
-    return function(_, ...)
-        if class.new then return class.new(...) end
-        if not matches(takes, ...) then overload_error(class.name, { { static = true, takes = takes } }, ...) end
-        local flat = {}
-        for i, name in ipairs(takes) do types[name].put(flat, (select(i, ...))) end
-        return (types[class.name].get(flat, 1))
-    end
+    local new = class.new or bind(class.name, { { static = true, takes = takes } }, function(_, flat)
+        return return_source({ class.name }, concat(flat, ", "))
+    end)
+    return function(_, ...) return new(...) end
 end
 
 for _, class in ipairs(description) do
@@ -340,12 +372,10 @@ function core.api_objects()
     return objects
 end
 
+local unmarshal = {}
 function core.arguments(number, ...)
-    local takes = signals[number]
-    if not takes[1] then return end
-    local flat, at, values = { ... }, 1, {}
-    for i, name in ipairs(takes) do values[i], at = types[name].get(flat, at) end
-    return unpack(values, 1, #takes)
+    unmarshal[number] = unmarshal[number] or compile(return_source(signals[number], "..."))
+    return unmarshal[number](...)
 end
 
 function core.engine_event(name)

@@ -1,7 +1,7 @@
 -- The globals that scripts get, and the guard: a debug hook that enforces the time and memory limits.
 local core, host = ...
 
-local clock, collect, error, type, select = os.clock, collectgarbage, error, type, select
+local clock, time, collect, error, type, select = os.clock, os.time, collectgarbage, error, type, select
 local getinfo, sethook, traceback = debug.getinfo, debug.sethook, debug.traceback
 local create, resume, close, running = coroutine.create, coroutine.resume, coroutine.close, coroutine.running
 local load, xpcall, pcall, tostring = load, xpcall, pcall, tostring
@@ -23,6 +23,7 @@ core.globals = setmetatable(private, { __index = _G, __newindex = _G })
 local OWN = "=footlight"
 local HOOK_INTERVAL = 4000 -- Instructions between two checks of the clock.
 local HOOK_KILOBYTES = 1 << 24 -- One instruction may scan all of memory, so the interval shrinks as memory grows.
+local CALLS_BETWEEN_CHECKS = 16
 local MAX_FRAMES = 8
 local RETRY_FRACTION = 0.001 -- Of the time limit, for a function that has just timed out.
 local main = running()
@@ -95,6 +96,17 @@ function core.count_steps(steps)
     steps_done = steps_done + steps
     if steps_done > host.max_steps / 10 then
         steps_done = 0
+        guard_hook()
+    end
+end
+
+-- Counts a call to the engine, which may have been slow. The processor's clock is slow to read too, and the calendar's is not.
+local second, calls_done = 0, 0
+function core.count_call()
+    local now = time()
+    calls_done = calls_done + 1
+    if now ~= second or timed_out or calls_done == CALLS_BETWEEN_CHECKS then
+        second, calls_done = now, 0
         guard_hook()
     end
 end
