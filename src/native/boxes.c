@@ -120,6 +120,15 @@ static PyObject *set_size(BoxTree *tree, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static PyObject *set_overhang(BoxTree *tree, PyObject *args) {
+    int number;
+    double overhang;
+    if (!PyArg_ParseTuple(args, "id", &number, &overhang) || !check_box(tree, number)) return NULL;
+    if (overhang > tree->layouts[number].overhang) tree->boxes[number].unprojected = true, tree->version++;
+    tree->layouts[number].overhang = overhang;
+    Py_RETURN_NONE;
+}
+
 static PyObject *set_container(BoxTree *tree, PyObject *args) {
     int number, flow, fits;
     double padding, gap;
@@ -446,7 +455,7 @@ static PyMethodDef methods[] = {
     NAMED(add),           {"remove", METHOD(remove_box), METH_VARARGS, NULL},
     NAMED(move_to_end),   {"set_placement", METHOD(set_placement), METH_FASTCALL, NULL},
     NAMED(set_size),      NAMED(set_container), NAMED(set_scroll),  NAMED(scroll),
-    NAMED(arrange_grid),  NAMED(cell_size),
+    NAMED(arrange_grid),  NAMED(cell_size),     NAMED(set_overhang),
     NAMED(set_area),      NAMED(extent),        NAMED(update),      NAMED(at),
     NAMED(matrix),        NAMED(state),         EXTERN(invalidate), EXTERN(project),
     EXTERN(add_quads),    EXTERN(add_letters),  EXTERN(add_rounded), EXTERN(batch),

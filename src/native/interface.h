@@ -66,6 +66,7 @@ typedef struct {
     double cell[2], cell_size[2];      /* In a grid. */
     double scroll[2], scroll_range[2]; /* As it was asked for, and the most that it can be. */
     double clip_inset;
+    double overhang; /* How far its text may reach beyond it. */
 } BoxLayout;
 
 /* What every frame reads, kept small. Box 0 is the root, and so also "none"; its children are areas. */

@@ -50,6 +50,17 @@ static bool is_outside(const Shape *shape, const double *matrix, const double pi
     return false;
 }
 
+/* Tells whether a box is over a picture's length outside it, which no shadow or outline spans. */
+static bool is_remote(const double size[2], double overhang, const double *matrix, const double picture[2]) {
+    const double margin = overhang + fmax(picture[0], picture[1]);
+    for (int i = 0; i < 2; i++, matrix += 3) {
+        const double centre = (matrix[0] * size[0] + matrix[1] * size[1]) / 2 + matrix[2];
+        const double reach = fabs(matrix[0]) * (size[0] / 2 + margin) + fabs(matrix[1]) * (size[1] / 2 + margin);
+        if (centre + reach < 0 || centre - reach > picture[i]) return true;
+    }
+    return false;
+}
+
 /* Chooses a box's shape. Returns 1 if that is empty and to be filled, and -1 with no memory. */
 static int project(BoxTree *tree, Box *box, const BoxLayout *layout) {
     if (!box->drawing && !(box->drawing = calloc(1, sizeof *box->drawing))) return -1;
@@ -65,7 +76,8 @@ static int project(BoxTree *tree, Box *box, const BoxLayout *layout) {
     const Shape *old = drawing->whole, *drawn = drawing->current;
     const bool similar = old && old->valid && fabs(old->size[0] - size[0]) <= 1 && fabs(old->size[1] - size[1]) <= 1;
     const bool starts_inside = 0 <= m[2] && m[2] <= picture[0] && 0 <= m[5] && m[5] <= picture[1];
-    if ((drawing->culled = similar && !starts_inside && is_outside(old, m, picture))) return 0;
+    drawing->culled = !starts_inside && (similar ? is_outside(old, m, picture) : is_remote(size, layout->overhang * scale, m, picture));
+    if (drawing->culled) return 0;
     Shape **slot = drawing->shapes + ((int64_t)size[0] & 1) + 2 * ((int64_t)size[1] & 1);
     if (!*slot && !(*slot = calloc(1, sizeof **slot))) return -1;
     Shape *shape = drawing->current = drawing->whole = *slot;

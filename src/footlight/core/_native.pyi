@@ -497,6 +497,8 @@ class BoxTree:
         """Give its visible children their cells, and return the size of them all."""
     def cell_size(self, box: int, /) -> tuple[float, float]: ...
     def set_area(self, box: int, active: bool, texture: Sequence[float], /) -> None: ...
+    def set_overhang(self, box: int, overhang: float, /) -> None:
+        """How far its triangles may reach beyond it, apart from shadows and outlines."""
     def extent(self, box: int, /) -> tuple[int, tuple[float, float], tuple[float, float]]:
         """The count of its visible children, and the sums and maxima of their outer sizes."""
     def update(self, top: int, /) -> list[int]:

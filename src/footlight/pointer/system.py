@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from footlight.assets.library import Library
 from footlight.core.data import EntityRef
@@ -88,10 +89,8 @@ class PointerSystem(System):
 
     def _is_element(self, row: int) -> bool:
         """Tell whether another feature sends it these events, as to a panel or its relatives."""
-        world, kinds = self.world, self.world.component_types.values()
-        senders = (kind for kind in kinds if "click" in kind.events and kind is not MeshComponent)
-        bases = tuple(b for kind in senders for b in kind.__mro__ if Component in b.__bases__)
-        return any(world.table(kind).has(row) for kind in kinds if issubclass(kind, bases))
+        kinds = _element_kinds(*self.world.component_types.values())
+        return any(self.world.table(kind).has(row) for kind in kinds)
 
     def _any_listener(self) -> bool:
         if self._new:
@@ -151,3 +150,10 @@ class PointerSystem(System):
                 entity = world.wrap(surface.id if surface.id in world.rows else world.ids[row])
                 world.emit(row, name, Hit(entity, surface.point, surface.normal, surface.distance))
                 return
+
+
+@lru_cache(1)
+def _element_kinds(*kinds: type[Component]) -> list[type[Component]]:
+    senders = (kind for kind in kinds if "click" in kind.events and kind is not MeshComponent)
+    bases = tuple(b for kind in senders for b in kind.__mro__ if Component in b.__bases__)
+    return [kind for kind in kinds if issubclass(kind, bases)]

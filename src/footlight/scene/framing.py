@@ -45,7 +45,8 @@ def coming_views(world: World) -> list[View]:
 
 def default_view(world: World, size: tuple[int, int]) -> View:
     """Return the view of a scene that has no camera."""
-    if world.render.framed is None and (box := bounds(world, world.rows.values())):
+    unframed = world.render.framed is None and (world.renderables.by_id or world.render.extents)
+    if unframed and (box := bounds(world, world.rows.values())):
         world.render.framed = *box, _best_direction(world, box[1] - box[0])
     low, high, forward = world.render.framed or (Vec3(-2, -1, -2), Vec3(2, 2, 2), THREE_QUARTERS)
     return framed((low, high), forward, CameraComponent(fov=40.0, layers=all_layers(world)), size)

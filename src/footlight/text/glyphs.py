@@ -97,7 +97,8 @@ class GlyphAtlas:
             shape = height * factor, width * factor
             fine = face.coverage(id, size * factor, (x * factor, y * factor), shape)
             fine = _dilated(fine, max(round(stroke * factor), 1))
-            cell[..., 3] = fine.reshape(height, factor, width, factor).mean(axis=(1, 3)).round()
+            rows = fine.reshape(height, factor, -1).sum(axis=1, dtype=np.uint16)
+            cell[..., 3] = (sum(rows[:, n::factor] for n in range(factor)) / factor**2).round()
         self._image = None
         return _GLYPH.pack(left, top, u, v, width, height, colored)
 

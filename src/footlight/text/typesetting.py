@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate, groupby, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from PIL import ImageFont
 
@@ -18,6 +18,7 @@ from footlight.text.faces import Face, GlyphRun, ShapedGlyph, is_blank, script_o
 from footlight.text.segmentation import graphemes, is_emoji, line_breaks
 from footlight.text.system_fonts import SystemFonts
 
+T = TypeVar("T")
 MAX_CHARACTERS = 50_000
 SOFT_HYPHEN = "\xad"
 _COMPLEX = "complex"
@@ -50,6 +51,9 @@ class _SimpleScripts(dict[str, str | None]):
     def __init__(self, face: Face) -> None:
         self.face = face
 
+    __hash__ = object.__hash__  # type: ignore[assignment]
+    __eq__ = object.__eq__
+
     def __missing__(self, character: str) -> str | None:
         simple = (
             (character == " " or unicodedata.category(character)[0] in "LNPS")
@@ -77,7 +81,10 @@ class Typesetter:
         self._system_fonts = SystemFonts()
         self._shaper = lru_cache(32)(_Shaper)
         self._scripts = lru_cache(32)(self._simple_scripts)
-        self.layout = lru_cache(1024)(self._layout)
+        self.layout = _cached(self._layout, count=1024, longest=1000)
+        # When a long text changes, most of its paragraphs do not.
+        self._simple_line = _cached(_simple_line, count=2048, longest=250)
+        self._paragraph = _cached(_paragraph, count=4096, longest=250)
 
     @cached_property
     def _built_in(self) -> Face:
@@ -93,11 +100,13 @@ class Typesetter:
             return block
         text = unicodedata.normalize("NFC", text[:MAX_CHARACTERS]).expandtabs(4) + "\n"
         paragraphs = [graphemes(_CONTROLS.sub("", each)) for each in text.splitlines()]
-        clusters = {cluster for paragraph in paragraphs for cluster in paragraph}
+        clusters = set[str]().union(*paragraphs)
         own = [] if font.image else [*map(self._face, font.faces)] or [self._built_in]
         faces = self._choose_faces(sorted(clusters | {"-"}), own, font) if own else {}
-        breaker = _LineBreaker(self._shaper(font, space), faces)
-        lines = [line for each in paragraphs for line in breaker.wrapped(each, limit)]
+        breaker, lines = _LineBreaker(self._shaper(font, space), faces), list[Line]()
+        for each in paragraphs:
+            keys = *each, "-"
+            lines += self._paragraph(keys, (*map(faces.get, keys),), breaker.shaper, limit)
         missing = "".join(sorted({c for cluster in clusters for c in breaker.missing_in(cluster)}))
         metrics = font.line or (own[0].line if own else (1.0, 1.0))
         return TextBlock(font, lines, max(line.width for line in lines), *metrics, missing)
@@ -120,24 +129,13 @@ class Typesetter:
         if font.image or len(text) > MAX_CHARACTERS or not unicodedata.is_normalized("NFC", text):
             return None
         known, lines, width = self._scripts(font), [], 0.0
-        face = known.face
-        for line in text.split("\n"):
-            scripts = {*map(known.__getitem__, line)}
-            scripts.discard(None)
-            if len(scripts) > 1 or _COMPLEX in scripts:
+        shape = self._simple_line if "\n" in text else _simple_line
+        for paragraph in text.split("\n"):
+            if (line := shape(paragraph, known, font.em)) is None:
                 return None
-            run: GlyphRun = face, [], [], []
-            # What comes before the first letter is a run of its own, as in `_LineBreaker`.
-            start, pen = 0, 0.0
-            while scripts and known[line[start]] is None:
-                start += 1
-            if start:
-                pen = face.extend(run, line, 0, start, font.em, pen)
-            if line:
-                pen = face.extend(run, line, start, len(line), font.em, pen)
-            lines.append(Line(line, [run], pen))
-            width = pen if pen > width else width
-        baseline, line_height = font.line or face.line
+            lines.append(line)
+            width = line.width if line.width > width else width
+        baseline, line_height = font.line or known.face.line
         return TextBlock(font, lines, width, baseline, line_height, "")
 
     def _choose_faces(self, clusters: list[str], own: list[Face], font: Font) -> dict[str, Face]:
@@ -162,12 +160,43 @@ class Typesetter:
         return chosen
 
 
+def _cached(function: Callable[..., T], *, count: int, longest: int) -> Callable[..., T]:
+    """Cache its results for short texts, which are its first argument. Long ones fill memory."""
+    cached = lru_cache(count)(function)
+    return lambda text, *rest: (function if len(text) > longest else cached)(text, *rest)
+
+
+def _simple_line(text: str, known: _SimpleScripts, em: float) -> Line | None:
+    scripts = {*map(known.__getitem__, text)}
+    scripts.discard(None)
+    if len(scripts) > 1 or _COMPLEX in scripts:
+        return None
+    run: GlyphRun = known.face, [], [], []
+    # What comes before the first letter is a run of its own, as in `_LineBreaker`.
+    start, pen = 0, 0.0
+    while scripts and known[text[start]] is None:
+        start += 1
+    if start:
+        pen = known.face.extend(run, text, 0, start, em, pen)
+    if text:
+        pen = known.face.extend(run, text, start, len(text), em, pen)
+    return Line(text, [run], pen)
+
+
+def _paragraph(
+    clusters: Sequence[str], faces: Sequence[Face | None], shaper: "_Shaper", limit: float | None
+) -> list[Line]:
+    """Return its lines. The last of the clusters is a hyphen, which is no part of it."""
+    chosen = {cluster: face for cluster, face in zip(clusters, faces, strict=True) if face}
+    return list(_LineBreaker(shaper, chosen).wrapped(list(clusters[:-1]), limit))
+
+
 class _Shaper:
     """Places the glyphs of lines. `space` is the width of a space, if not the font's."""
 
     def __init__(self, font: Font, space: float | None) -> None:
         self.font, self.space = font, space
-        # When a long text changes, most of its lines do not.
+        # When a long paragraph changes, most of its lines do not.
         self.line = lru_cache(512)(self._line)
 
     def _line(self, text: str, runs: Sequence[_Run], base: int) -> Line:

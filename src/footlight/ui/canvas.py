@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 
 from footlight.assets.library import Library
 from footlight.core._native import compare_fields
@@ -105,6 +106,7 @@ class Canvas:
         """Return what to call with a row whose element of this kind has been set or removed."""
         elements, layouts = self._world.table(kind).rows, self._layouts
         (names, bits), seen = field_effects(kind), dict[int, list[object]]()
+        values_of = attrgetter(*names)
 
         def changed(row: int) -> None:
             element, values = elements.get(row), seen.get(row)
@@ -115,7 +117,7 @@ class Canvas:
                 if element is None:
                     del seen[row]
                 else:
-                    seen[row] = [getattr(element, name) for name in names]
+                    seen[row] = list(values_of(element))
                 for layout in layouts:
                     layout.restructured[row] = None
                 self._touched(row)

@@ -1,8 +1,8 @@
 """A tree of boxes that follows a world's elements, redoing only what each change affects."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
-from operator import attrgetter
+from itertools import islice, repeat
+from operator import attrgetter, contains
 from typing import Any
 
 from footlight.core._native import BoxTree
@@ -217,7 +217,7 @@ class Layout:
         return self._world.rows.get(self._world.ids[row]) == row
 
     def _has_element(self, row: int) -> bool:
-        return any(row in table for table in self._tables.values())
+        return any(map(contains, self._tables.values(), repeat(row)))
 
     def _remove(self, box: Box, rows: dict[int, None]) -> None:
         """Remove a box and its descendants, and add their rows to `rows`."""

@@ -53,11 +53,13 @@ class Measurer:
         box.stale, box.constraints = False, constraints
         if kind is TextComponent:
             across, down = self._typeset(box, element, limit)
+            self._tree.set_overhang(box.number, across + down)
         elif isinstance(element, PanelComponent):
             return self._measure_panel(box, element, width, height, limit)
         elif isinstance(element, PictureComponent):
             across, down = self._picture_size(box, element, width, height)
         else:
+            self._tree.set_overhang(box.number, math.inf)
             box.text_size = _font_size(box, element) if isinstance(element, Labelled) else 0.0
             across, down = (round(side, 6) for side in natural_size(box, self._resources))
         box.size = across if width is None else width, down if height is None else height
@@ -132,6 +134,9 @@ class Measurer:
             elif box.block is not None:
                 box.block = None
                 self._tree.invalidate(box.number)
+        # A game's own material may move vertices anywhere.
+        overhang = math.inf if panel.material or panel.slice_material else sum(label or ())
+        self._tree.set_overhang(box.number, overhang)
         if grid := panel.layout == "grid":
             room_across, share = available[0], _column_width(panel, available[0])
             available, fits = (share, None), True
