@@ -1,5 +1,7 @@
 """Sprites: pixels, order, batching and animations."""
 
+import random
+
 import numpy as np
 import pytest
 from pixel_art import drawn, enlarged, noise, png, shot, stage
@@ -225,3 +227,45 @@ def test_its_image_reloads_and_faults_come_and_go(tmp_path):
         )
         game.reload()
         assert np.array_equal(shot(game)[6:10, 4:12], ART[:4]) and faults(game) == []
+
+
+FIELD_VALUES = {
+    fl.Sprite3D: {
+        "source": [None, fl.Image.from_array(ART), fl.Image.from_array(noise(12, 4)), "gone.png"],
+        "columns": [1, 2, 50],
+        "frame": [0, 1, 60],
+        "playing": ["", "idle", "absent"],
+        "flip_x": [False, True],
+        "size": [None, (1, 2)],
+        "pixels_per_unit": [4, 8],
+    },
+    fl.Text3D: {
+        "text": ["", "A", "bc"],
+        "size": [2, 3],
+        "outline": [0, 0.1],
+        "outline_color": ["blue", (1, 0, 0, 0.5)],
+    },
+}
+SHARED_VALUES = {"color": ["white", (0, 1, 0, 0.5)], "order": [-1, 1], "pivot": [(0, 0), (1, 1)]}
+
+
+@pytest.mark.parametrize("kind", FIELD_VALUES)
+def test_after_any_changes_it_looks_and_is_reported_as_a_new_one(kind, tmp_path):
+    choose, fields = random.Random(1).choice, FIELD_VALUES[kind] | SHARED_VALUES
+    it = kind(**{"animations": {"idle": [1]}} if kind is fl.Sprite3D else {})
+    scenes = (
+        stage(fl.Sprite3D(color="gray", scale=3), it),
+        stage(fl.Sprite3D(color="gray", scale=3)),
+    )
+    game, fresh = (fl.Engine(scene, root=tmp_path, on_diagnostic=None) for scene in scenes)
+    with game, fresh:
+        for _ in range(60):
+            setattr(it, name := choose(list(fields)), choose(fields[name]))
+            twin = fresh.scene.add(kind(**{it.__component__.key: it.get(it.__component__)}))
+            assert np.array_equal(shot(game, 16, 16), shot(fresh, 16, 16)), name
+            ours, theirs = (
+                {fault.message for fault in each.diagnostics if fault.code == "bad-value"}
+                for each in (game, fresh)
+            )
+            assert ours == theirs and it.bounds == twin.bounds
+            twin.destroy()

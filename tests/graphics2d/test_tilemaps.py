@@ -10,6 +10,7 @@ from saved_games import save_and_load
 import footlight as fl
 from footlight.engine.checking import check
 from footlight.graphics2d.tilemaps.colliders import MapCollider
+from footlight.physics.system import Physics2D
 
 from support import faults, write
 
@@ -277,3 +278,21 @@ def test_faults_have_their_lines_lose_nothing_and_go_when_mended(tmp_path):
         write(tmp_path, {"a.png": png(noise(16, 16))})
         game.reload()
         assert faults(game) == wanted[1:2]
+
+
+def test_digging_keeps_the_other_colliders_and_rays_see_each_edit():
+    rng = np.random.default_rng(1)
+    tiles = rng.integers(-1, 1, (40, 40))
+    with fl.Engine() as game:
+        level = game.scene.add(fl.TileMap(tiles, solid=True))
+        for x, y, tile in rng.integers((28, 28, -1), (36, 36, 1), (40, 3)).tolist():
+            tiles[y, x] = tile
+            level.set_tile(x, y, tile)
+            found = [bool(game.scene.overlap((n + 0.5, -y - 0.5), 0.1)) for n in range(40)]
+            assert found == (tiles[y] == 0).tolist()
+        assert np.array_equal(level.get_tiles(), tiles)
+        body = game.scene.world.system(Physics2D).body(game.scene.row_of(level))
+        before = set(body.fixtures)
+        level.set_tile(5, 5, -1 - tiles[5, 5])
+        game.step()
+        assert 0 < len(before ^ set(body.fixtures)) < 10

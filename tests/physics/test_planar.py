@@ -60,3 +60,38 @@ def test_two_numbers_ask_the_2d_bodies(scene, ground):
     assert scene.raycast((1, 5), (0, -1), ignore=ramp).entity == ground
     assert scene.raycast((1, 5, 0), (0, -1, 0)) is None
     assert scene.overlap((2.5, 1.5), 1) == [ramp]
+
+
+@pytest.mark.parametrize("shape", ["box", "circle", "capsule"])
+def test_a_pulsing_trigger_reaches_as_far_as_its_scale(game, scene, listen, shape):
+    zone = scene.add(fl.Sprite3D(body2d=fl.Body2D("trigger", shape=shape, size=(1, 1.2))))
+    for name, y in ("Near", 0), ("Far", 2):
+        scene.add(fl.Sprite3D(name=name, y=y, body2d="kinematic"))
+    heard = listen(zone)
+    for zone.scale in 1, 1.5, 3, 3.5, 2, 1:
+        assert (zone in scene.overlap((0, 1.6), 0.01, triggers=True)) == (zone.scale.y >= 3)
+        game.step(2)
+    assert heard == [("trigger_enter", "Near"), ("trigger_enter", "Far"), ("trigger_exit", "Far")]
+
+
+@pytest.mark.parametrize("shape", ["box", "circle"])
+def test_a_body_that_grows_has_the_mass_and_rests_at_the_height_of_a_new_one(game, scene, shape):
+    scene.add(fl.Sprite3D(y=-0.5, scale=(40, 1, 1), body2d="static"))
+    body = fl.Body2D("dynamic", shape=shape, center=(0, 0.5))
+    grown, new = scene.add(fl.Sprite3D(body2d=body)), fl.Sprite3D(x=9, scale=2, body2d=body)
+    scene.add(new)
+    grown.tween(scale=2, seconds=0.3)
+    game.step(60)
+    assert grown.body2d.mass == pytest.approx(new.body2d.mass)
+    assert (grown.x, grown.y) == pytest.approx((0, new.y), abs=0.01)
+    for each in grown, new:
+        each.body2d.apply_angular_impulse(1)
+    assert grown.body2d.angular_velocity == pytest.approx(new.body2d.angular_velocity, rel=0.01)
+
+
+@pytest.mark.parametrize("kind", ["static", "kinematic", "dynamic", "trigger"])
+def test_a_query_ignores_one_body_and_no_other_of_its_type(scene, kind):
+    own, other, _ = (scene.add(fl.Sprite3D(x=x, body2d=kind)) for x in (0, 3, 6))
+    keywords = {"ignore": own, "triggers": kind == "trigger"}
+    assert scene.raycast((0, 0), (1, 0), **keywords).entity == other
+    assert scene.shapecast(0.2, (0, 0), (1, 0), **keywords).entity == other

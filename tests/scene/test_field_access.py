@@ -56,6 +56,7 @@ def test_systems_learn_of_each_change():
     lamp.intensity = 2.0
     for _, light in scene.each(LightComponent):
         light.intensity += 1
+    lamp.intensity = lamp.intensity
     assert seen == [2, 3]
 
 

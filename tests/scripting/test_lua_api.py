@@ -277,6 +277,33 @@ def test_custom_properties_are_read(project):
     assert project.printed() == ["true\tfalse\tnil", "0.5\t2.5\t1.0"]
 
 
+def test_a_custom_property_is_read_as_it_is_now_and_as_it_packs_itself(project):
+    class Glow(fl.Property, id="glow"):
+        power: float = 1.0
+        tint: fl.Color = fl.Color(1, 0, 0)
+
+    class Twice(fl.Property, id="twce"):
+        power: float = 1.0
+
+        def pack(self):
+            return {"power": 2 * self.power}
+
+    game = project.lua("""
+        local it = EntityHandle(self.scene, self.entity)
+        Engine.onUpdate = function()
+            print(it:getPropertyNumber("glow", "power"), it:getPropertyVector("glow", "tint").x,
+                it:getPropertyNumber("twce", "power"),
+                select(2, pcall(it.getPropertyNumber, it, "glow", "powr")))
+        end
+    """)
+    [entity] = game.scene
+    entity.properties.add(Twice())
+    entity.properties.add(Glow()).power = 3
+    game.step()
+    [line] = project.printed()
+    assert line.startswith("3.0\t1.0\t2.0\tproperty 'glow' has no field 'powr'")
+
+
 def test_settings_last_between_played_runs_only(project, monkeypatch):
     monkeypatch.setattr("click.get_app_dir", lambda name: project.root / "home")
     project.lua("""

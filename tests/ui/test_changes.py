@@ -138,7 +138,18 @@ def test_one_row_of_a_list_is_all_that_is_redone(screen, filled):
     assert set((before != mesh.vertices).any(axis=1).nonzero()[0]) <= set(range(first, end))
     filled.clear()
     column.y, column.opacity, rows[2].order = -1000, 0.5, 1
+    assert screen.picture().any() and 0 < len(filled) < 100, "only rows that have come near"
+    filled.clear()
+    column.y = 0
     assert screen.picture().any() and not filled
+
+
+@pytest.mark.parametrize("kind", [fl.Text, fl.Button])
+def test_text_that_overflows_a_distant_box_shows(screen, kind):
+    it = screen.add(kind("far", size=10, width=100, height=10, y=-2000))
+    assert not screen.picture().any()
+    it.text = "far\n" * 1000
+    assert screen.picture().any()
 
 
 @pytest.mark.parametrize(("images", "draws"), [(12, 1), (16, 5)])

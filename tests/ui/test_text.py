@@ -3,6 +3,7 @@
 Each glyph is a box on the baseline, one em apart, that is known by its height.
 """
 
+import operator
 from io import BytesIO
 from itertools import accumulate
 
@@ -210,6 +211,18 @@ def test_visual_order(logical, visual):
     text = "".join(chr(ord(ALEF) + ord(c) - ord("A")) if c.isupper() else c for c in logical)
     shown = (logical[index] for index in visual_order(embedding_levels(text)[1]))
     assert "".join(filter(str.isascii, shown)) == visual
+
+
+@pytest.mark.parametrize("limit", [None, 6.0])
+def test_a_growing_log_keeps_its_old_lines(limit):
+    log = "".join(f"line {n} of a long log\n" for n in range(600))
+    before = TYPESETTER.layout(log, BUILT_IN_FONT, limit, None)
+    after = TYPESETTER.layout(log + "one more", BUILT_IN_FONT, limit, None)
+    assert all(map(operator.is_, before.lines[:-1], after.lines))
+    anew = Typesetter().layout(log + "one more", BUILT_IN_FONT, limit, None)
+    assert [(line.text, line.width) for line in after.lines] == [
+        (line.text, line.width) for line in anew.lines
+    ]
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)

@@ -26,6 +26,9 @@ GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 BOUNCY, SEAMED, FLOOR, MOVING, SETTLING, ONE_WAY = 1, 2, 4, 8, 16, 32
 """The bits of a shape's collision type, which say what callbacks its contacts need. A tile may have
 seams, and a top that is wholly exposed; a dynamic body may be moving or coming to rest."""
+IMMOVABLE = 1
+"""The group of static and kinematic bodies, so that pymunk seeks no contacts among them. Any other
+body has a group of its own, which lets a ray ignore it."""
 _TYPES = {
     "static": pymunk.Body.STATIC,
     "trigger": pymunk.Body.STATIC,
@@ -72,13 +75,15 @@ class BodyStore:
             reach=float,
             half_width=float,
             boxed=bool,
+            surveyed=bool,
             watch=np.int8,
             still=np.intp,
             rest=(complex, 2),
         )
         """`middle` and `half` give the box around a fixture's points; `reach` is to the furthest.
         It has been at `rest` for `still` substeps, and `watch` is MOVING, SETTLING or 0.
-        A static fixture is `boxed` while its box in the world is known."""
+        A static fixture is `boxed` while its box in the world is known, and a tile is `surveyed`
+        while its neighbours are."""
         self.by_shape: dict[pymunk.Shape, Fixture] = {}
         self.movers: dict[PymunkBody, None] = {}
         self.reordered = True
@@ -284,10 +289,10 @@ class PymunkBody(PhysicsBody):
             store.goals.pop(self, None)
         self._toggled = self.component is not None and self.component.enabled != component.enabled
         super().configure(component, layer, mask)
-        # A group of its own lets a ray ignore it.
-        self.filter = pymunk.ShapeFilter(
-            self.slot + 1, *((layer, mask) if component.enabled else (0, 0))
+        group = (
+            IMMOVABLE if component.type in ("static", "kinematic") else IMMOVABLE + 1 + self.slot
         )
+        self.filter = pymunk.ShapeFilter(group, *((layer, mask) if component.enabled else (0, 0)))
         if component.type in (*_FREE, "kinematic"):
             store.movers[self] = None
         else:

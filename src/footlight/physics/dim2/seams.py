@@ -6,13 +6,13 @@ Such a ghost collision is given the normal of the joined surface, or is dropped.
 
 from cmath import rect
 from collections.abc import Callable
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
 import pymunk
 
 from footlight.core.matrices import Matrix
-from footlight.physics.broad_phase import Indices
 from footlight.physics.dim2.body import (
     BOUNCY,
     FLOOR,
@@ -72,22 +72,22 @@ class Seams2D:
         }
         """What pymunk is to call before it solves a contact of these collision types."""
 
-    def near(self, places: Matrix, boxes: Matrix) -> Indices:
-        """Return the slots of the fixtures that reach these places, given the boxes of all."""
-        slack = 2 * flush_tolerance(1) + 1e-6 * np.abs(places).max(axis=0)
-        return np.unique(overlapping_pairs(places + np.outer([-1, -1, 1, 1], slack), boxes)[1])
-
-    def forget(self, slots: Indices) -> None:
-        """Invalidate these tiles' outlines, and check these bodies' contacts again."""
+    def forget(self, places: Matrix, boxes: Matrix) -> None:
+        """Invalidate the outlines of the tiles that reach these places, and check the contacts of
+        the bodies there again. `boxes` are those of all fixtures."""
         fixtures = self._store.fixtures
-        fixtures["still"][slots] = 0
-        for slot in slots.tolist():
-            if (fixture := fixtures.items.get(slot)) and self._known.pop(fixture.shape, None):
-                fixture.shape.collision_type = fixture.shape.collision_type & BOUNCY | SEAMED
+        slots = np.flatnonzero(fixtures["surveyed"] | (fixtures["kind"] == DYNAMIC))
+        slack = 2 * flush_tolerance(1) + 1e-6 * np.abs(places).max(axis=0)
+        places = places + np.outer([-1, -1, 1, 1], slack)
+        slots = slots[np.unique(overlapping_pairs(places, boxes[:, slots])[1])]
+        for slot in slots[fixtures["surveyed"][slots]].tolist():
+            del self._known[shape := fixtures.items[slot].shape]
+            shape.collision_type = shape.collision_type & BOUNCY | SEAMED
+        fixtures["still"][slots], fixtures["surveyed"][slots] = 0, False
 
     def prune(self) -> None:
         """Drop what is known of tiles that are gone."""
-        for shape in self._known.keys() - self._store.by_shape.keys():
+        for shape in list(filterfalse(self._store.by_shape.__contains__, self._known)):
             del self._known[shape]
 
     def watch(self, motions: Motions, deflected: list[Trajectory], dt: float) -> None:
@@ -115,11 +115,12 @@ class Seams2D:
             shape = fixtures.items[slot].shape
             shape.collision_type = shape.collision_type & BOUNCY | bits
 
-    def end_substep(self) -> None:
-        """Give the tiles that were surveyed the collision types that they need."""
-        for shape, bits in self._surveyed:
+    def end_substep(self) -> bool:
+        """Give the tiles that were surveyed the collision types that they need; tell if any was."""
+        surveyed, self._surveyed = self._surveyed, []
+        for shape, bits in surveyed:
             shape.collision_type = shape.collision_type & BOUNCY | bits
-        self._surveyed.clear()
+        return bool(surveyed)
 
     def _on_floor(self, arbiter: pymunk.Arbiter, *_: object) -> None:
         x, y = arbiter.normal
@@ -215,6 +216,7 @@ class Seams2D:
                 if drift.length < TOGETHER and separation(tile.convex, convex)[0] < slack:
                     neighbours[fixture] = convex
         known = self._known[tile.shape] = Neighbourhood(neighbours, slack, {}, [])
+        store.fixtures.set(tile.slot, surveyed=True)
         bits, turn = 0, rect(1, pose.angle)
         if neighbours:
             outline = Outline(tile.convex, list(neighbours.values()), slack)

@@ -18,6 +18,7 @@ from footlight.physics.components import BodyComponent, Shape
 from footlight.physics.dim2.body import (
     BOUNCY,
     FLOOR,
+    IMMOVABLE,
     MOVING,
     ONE_WAY,
     SEAMED,
@@ -172,7 +173,7 @@ class PymunkSpace(Space):
             places, store.altered = np.array(store.altered).T, []
             self._seams.prune()
             self._boxes.update(self._motions(), 0.0)
-            self._seams.forget(self._seams.near(places, self._boxes.boxes))
+            self._seams.forget(places, self._boxes.boxes)
         thinnest = fixtures["half_width"].min(where=fixtures["kind"] == DYNAMIC, initial=math.inf)
         self.world.collision_slop = min(SLOP, thinnest / 10)
 
@@ -218,8 +219,8 @@ class PymunkSpace(Space):
         driven = driven[(start.velocity[owners] != 0) | (start.spin[owners] != 0)]
         if len(fast) or len(driven):
             boxes.update(start, dt)
-        disturbed = seams.near(boxes.boxes[:, driven], boxes.boxes) if len(driven) else driven
-        seams.forget(disturbed)
+        if len(driven):
+            seams.forget(boxes.boxes[:, driven], boxes.boxes)
         deflected = []
         if len(fast):
             deflected = ImpactSolver(
@@ -230,9 +231,9 @@ class PymunkSpace(Space):
         for body, (position, angle, goal, last) in store.slides.items():
             body.put(position * rest + goal * share, angle * rest + last * share)
         self.world.step(dt)
-        seams.end_substep()
+        if seams.end_substep() and len(driven):
+            seams.forget(boxes.boxes[:, driven], boxes.boxes)
         self._one_way.end_substep()
-        seams.forget(disturbed)
         end = self._motions()
         if (kinds == TRIGGER).any():
             velocity, spin = (end.center - start.center) / dt, (end.angle - start.angle) / dt
@@ -301,11 +302,11 @@ class PymunkSpace(Space):
         motion = complex(direction.x, direction.y) * reach
         path = Convex(moved.points + moved.shifted(motion).points, [], moved.radius)
         (left, right), (bottom, top) = path.extent(1), path.extent(1j)
-        only = pymunk.ShapeFilter(ignore.filter.group if ignore else 0, EVERY_LAYER, layers)
+        only = pymunk.ShapeFilter(mask=layers)
         hits = []
         for it in self.world.bb_query(pymunk.BB(left, bottom, right, top), only):
-            if triggers or not it.sensor:
-                fixture = self._store.by_shape[it]
+            fixture = self._store.by_shape[it]
+            if fixture.body is not ignore and (triggers or not it.sensor):
                 other = fixture.placed(*fixture.body.mass_pose())
                 gap, normal = separation(other, moved)
                 if found := (0.0, normal) if gap < 0 else cast(moved, motion, other):
@@ -324,12 +325,17 @@ class PymunkSpace(Space):
     def _cast(
         self, start: Point, end: Point, layers: int, triggers: bool, ignore: PymunkBody | None
     ) -> pymunk.SegmentQueryInfo | None:
-        only = pymunk.ShapeFilter(ignore.filter.group if ignore else 0, EVERY_LAYER, layers)
-        hit = self.world.segment_query_first(start, end, 0, only)
-        if hit is None or triggers or not hit.shape.sensor:
+        group = ignore.filter.group if ignore and ignore.filter.group != IMMOVABLE else 0
+        only, by_shape = pymunk.ShapeFilter(group, EVERY_LAYER, layers), self._store.by_shape
+
+        def counts(hit: pymunk.SegmentQueryInfo) -> bool:
+            body = by_shape[hit.shape].body
+            return body is not ignore and (triggers or body.kind != TRIGGER)
+
+        if (hit := self.world.segment_query_first(start, end, 0, only)) is None or counts(hit):
             return hit
-        solid = (it for it in self.world.segment_query(start, end, 0, only) if not it.shape.sensor)
-        return min(solid, key=attrgetter("alpha"), default=None)
+        hits = filter(counts, self.world.segment_query(start, end, 0, only))
+        return min(hits, key=attrgetter("alpha"), default=None)
 
     def velocities(self, bodies: Sequence[PymunkBody], *, angular: bool) -> NDArray[np.floating]:
         self._store.sort()

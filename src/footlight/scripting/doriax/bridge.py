@@ -92,7 +92,9 @@ def _writer(name: str) -> Callable[[Any], Flat]:
     if kind is None or kind.kind == "enum":
         return lambda value: (value,) if name else ()
     if kind.kind == "math":
-        parts = itemgetter(3, 0, 1, 2) if name == "Quaternion" else itemgetter(slice(len(kind.fields)))
+        parts = (
+            itemgetter(3, 0, 1, 2) if name == "Quaternion" else itemgetter(slice(len(kind.fields)))
+        )
         return lambda value: parts(tuple(map(float, value)))
     return lambda value: marshal_all(kind.fields, value or ())
 
