@@ -18,7 +18,7 @@ from footlight.core.diagnostics import Diagnostics, caller, suggest
 from footlight.core.events import Event
 from footlight.core.fields import NOTHING, Nested, from_values, migrate, schema_of, with_values
 from footlight.core.kinds import ValidationError
-from footlight.core.matrices import decompose
+from footlight.core.matrices import affine_inverse, decompose
 from footlight.core.vectors import Quat
 from footlight.scene.components import Component, Enabled, MeshComponent, Transform
 from footlight.scene.prefabs import capture, instantiate
@@ -188,16 +188,16 @@ class EntityHandle(Handle, Script, JobOwner):
             return
         world, row, above = self._world, self._row, self.scene.row_of(parent)
         old, new = world.matrix(world.store.parent(row)), world.matrix(above)
-        if np.linalg.matrix_rank(new[:3, :3]) < 3:
+        if not abs((inverse := affine_inverse(new)).dot(new).trace() - 4) < 0.5:
             raise ValueError(f"{parent} has a scale of 0, so nothing can keep its place under it")
-        position, orientation, scale = decompose(np.linalg.solve(new, world.matrix(row)))
+        position, orientation, scale = decompose(inverse.dot(world.matrix(row)))
         with world.deferring_destruction():  # An `on_disable` or `on_enable` may destroy it.
             world.set_parent(row, above)
             world.store.bind(place := Placed(), row)
-            if not np.array_equal(old, new):
+            if old.tolist() != new.tolist():
                 place.position = position
-            if not np.array_equal(old[:3, :3], new[:3, :3]):  # Else it keeps its own numbers.
-                place.orientation, place.scale = Quat(*orientation), scale
+            if old[:3, :3].tolist() != new[:3, :3].tolist():  # Else it keeps its own numbers.
+                place.orientation, place.scale = Quat(*orientation.tolist()), scale
 
     @property
     def enabled(self) -> bool:

@@ -9,7 +9,7 @@ from footlight.assets.image import Image
 from footlight.assets.render_texture import RenderTexture
 from footlight.core._native import Placed, change_input
 from footlight.core.handles import row_of
-from footlight.core.matrices import Matrix, transform_rotation
+from footlight.core.matrices import Matrix, affine_inverse, transform_rotation
 from footlight.core.vectors import Numbers, Quat, Vec2, Vec3
 from footlight.scene.cameras import camera_view
 from footlight.scene.components import CameraComponent, LightComponent, MeshComponent
@@ -37,8 +37,8 @@ class Object(EntityHandle, Placed):
     def _set_world_orientation(self, orientation: Quat) -> None:
         self.orientation = orientation
         if self._row and self.parent is not None:
-            inverse = np.linalg.pinv(self._parent_matrix())
-            self.orientation = Quat(*transform_rotation(inverse, self.orientation))
+            inverse = affine_inverse(self._parent_matrix())
+            self.orientation = transform_rotation(inverse, self.orientation)
         if self._camera_target() is not None:
             write_field(self, CameraComponent, "target", None)
 
@@ -46,7 +46,7 @@ class Object(EntityHandle, Placed):
         camera = stored(self, CameraComponent)
         return None if camera is None else camera.target
 
-    def _orientation_in_flat_parent(self) -> Matrix:
+    def _orientation_in_flat_parent(self) -> Quat:
         return transform_rotation(self._parent_matrix(), self.orientation)
 
     def _within_flat_parent(self, point: Numbers) -> Vec3:
@@ -109,5 +109,4 @@ def within_parent(entity: Object, point: Numbers) -> Vec3:
     """Return a point of the world as a `position` of that entity."""
     if not ((row := row_of(entity)) and (parent := entity.scene.world.store.parent(row))):
         return Vec3(*point)
-    above = entity.scene.world.matrix(parent)
-    return Vec3(*np.linalg.pinv(above[:3, :3]) @ (np.asarray(point) - above[:3, 3]))
+    return Vec3(*affine_inverse(entity.scene.world.matrix(parent)).dot((*point, 1.0))[:3].tolist())

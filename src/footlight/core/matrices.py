@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from itertools import starmap
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from footlight.core._native import fill_view_matrix
+from footlight.core._native import fill_view_matrix, split_matrix
+from footlight.core.vectors import Quat, Vec3
 
 Matrix = NDArray[np.float64]
 Floats = NDArray[np.float32]
@@ -48,6 +50,12 @@ def translation(offset: Sequence[float]) -> Matrix:
 def affine_inverse(matrix: ArrayLike) -> Matrix:
     """Return the inverse of affine matrices, over any leading axes. A flattened axis stays flat."""
     affine = np.asarray(matrix, dtype=np.float64)
+    if affine.ndim == 2:  # One matrix by its cofactors, in a sixth of NumPy's time.
+        x, y, z, shift = starmap(Vec3, affine[:3].T.tolist())
+        rows, size = (y.cross(z), z.cross(x), x.cross(y)), x.dot(x) + y.dot(y) + z.dot(z)
+        if abs(determinant := x.dot(rows[0])) > 1e-9 * size * math.sqrt(size):
+            top = [(*row, 0 - row.dot(shift)) for row in (row / determinant for row in rows)]
+            return np.array([*top, (0.0, 0.0, 0.0, 1.0)])
     inverse = affine.copy()
     # The pseudo-inverse of the whole would take a small scale beside a large translation for zero.
     inverse[..., :3, :3] = np.linalg.pinv(affine[..., :3, :3])
@@ -57,32 +65,31 @@ def affine_inverse(matrix: ArrayLike) -> Matrix:
 
 def decompose(matrix: ArrayLike) -> tuple[Matrix, Matrix, Matrix]:
     """Return the position, rotation (x, y, z, w) and scale of a matrix; shear is lost."""
-    affine = np.asarray(matrix, dtype=np.float64)
-    basis = affine[:3, :3]
-    scale = np.linalg.norm(basis, axis=0)
-    if np.linalg.det(basis) < 0:
-        scale[0] = -scale[0]
-    axes = basis / np.where(scale == 0, 1, scale)
-    if not scale.all():  # Any axes will do for the flattened ones that make it a rotation.
-        left, _, right = np.linalg.svd(axes)
+    affine = np.asarray(matrix, dtype=np.float64)[:3]
+    x, y, z, position = starmap(Vec3, affine.T.tolist())
+    sides = -x.length() if x.dot(y.cross(z)) < 0 else x.length(), y.length(), z.length()
+    scale = np.array(sides)
+    if all(sides):
+        rotation = np.array(split_matrix(affine.ravel().tolist())[0][3:])
+    else:  # Any axes will do for the flattened ones that make it a rotation.
+        left, _, right = np.linalg.svd(affine[:, :3] / np.where(scale == 0, 1, scale))
         left[:, 2] *= np.linalg.det(left @ right)
-        axes = left @ right
-    return affine[:3, 3].copy(), quaternions(axes[None])[0], scale
+        rotation = quaternions((left @ right)[None])[0]
+    return np.array([*position]), rotation, scale
 
 
-def transform_rotation(matrix: ArrayLike, rotation: ArrayLike) -> Matrix:
-    """Return a rotation (x, y, z, w) as it lies after a matrix, which may stretch or mirror.
+def transform_rotation(matrix: Matrix, rotation: Quat) -> Quat:
+    """Return a rotation as it lies after a matrix, which may stretch or mirror.
 
     Its Z axis goes exactly where the matrix takes it, and its Y axis as nearly as a rotation can.
     """
-    turned = np.asarray(matrix) @ compose(0, rotation, (1, 1, 1))
-    _, up, back = turned[:3, :3].T.tolist()
-    if not any(up) or not any(back):
-        return decompose(turned)[1]
-    length = math.hypot(*up)
-    view = look_to((0, 0, 0), [-part for part in back], [part / length for part in up])
-    turn: Matrix = quaternions(view[None, :3, :3].mT)[0]
-    return turn
+    x, y, z = starmap(Vec3, matrix[:3, :3].T.tolist())
+    turned = rotation * Vec3(0, 1, 0), rotation * Vec3(0, 0, -1)
+    up, forward = (x * axis.x + y * axis.y + z * axis.z for axis in turned)
+    if not (up and forward):
+        return Quat(*decompose(matrix @ compose(0, rotation, (1, 1, 1)))[1].tolist())
+    view = look_to((0, 0, 0), forward, up.normalized())
+    return Quat(*split_matrix(view.T[:3].ravel().tolist())[0][3:])
 
 
 def quaternions(axes: Matrix) -> Matrix:

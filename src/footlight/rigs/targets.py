@@ -40,7 +40,7 @@ def set_world_pose(world: World, row: int, position: Vec3 | None, facing: Quat |
     if (parent := world.store.parent(row)) != ROOT:
         inverse = affine_inverse(world.matrix(parent))
         position = None if position is None else Vec3(*transform_points(inverse, position))
-        facing = None if facing is None else Quat(*transform_rotation(inverse, facing).tolist())
+        facing = None if facing is None else transform_rotation(inverse, facing)
     world.store.bind(place := Placed(), row)
     if position is not None:
         place.position = position
