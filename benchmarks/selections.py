@@ -11,7 +11,7 @@ from pathlib import Path
 from measuring import cpu_seconds, steady, verdict
 from scenes import block, entity
 
-from footlight.editor import commands, sections
+from footlight.editor import commands, placing, sections
 from footlight.editor.dragging import TransformDrag
 from footlight.editor.sections import Part
 from footlight.editor.session import Editor
@@ -54,6 +54,7 @@ COMMANDS = {
     "set a height": command(
         sections.change, Part("transform"), "position", lambda p: (p.x, 1, p.z)
     ),
+    "drop to floor": command(placing.drop_to_floor),
     "add a component": command(sections.add_component, "light"),
     "remove a component": command(sections.remove, Part("mesh")),
     "reparent": lambda editor: lambda: commands.reparent(editor, editor.selection, GROUP),
@@ -71,6 +72,8 @@ def main():
     met = []
     with tempfile.TemporaryDirectory() as folder:
         group = block({"name": "Group", "id": GROUP, "transform": {"rotation": [0, 45, 0]}})
+        ground = {"id": GROUP + 1, "transform": {"position": [0, -3, 0], "scale": 2000}}
+        group += block(ground | {"mesh": "builtin:plane"})
         entities = "".join(block(entity(number)) for number in range(COUNT))
         (path := Path(folder) / "main.scene.yaml").write_text(f"entities:\n{entities}{group}")
         with Editor(path) as editor:

@@ -54,6 +54,7 @@ static PyMethodDef functions[] = {
     {"place_glyphs", place_glyphs, METH_VARARGS, NULL},
     {"copy_points", copy_points, METH_VARARGS, NULL},
     {"smooth_normals", smooth_normals, METH_VARARGS, NULL},
+    {"nearest_face", nearest_face, METH_VARARGS, NULL},
     {"build_bvh", build_bvh, METH_VARARGS, NULL},
     {"refit_bvh", refit_bvh, METH_VARARGS, NULL},
     {"place_instances", place_instances, METH_VARARGS, NULL},

@@ -99,6 +99,9 @@ PyObject *place_glyphs(PyObject *module, PyObject *args);
 PyObject *copy_points(PyObject *module, PyObject *args);
 PyObject *smooth_normals(PyObject *module, PyObject *args);
 
+/* faces.c */
+PyObject *nearest_face(PyObject *module, PyObject *args);
+
 /* sah.c and traced.c, for ray tracing */
 PyObject *build_bvh(PyObject *module, PyObject *args);
 PyObject *refit_bvh(PyObject *module, PyObject *args);

@@ -150,3 +150,32 @@ def test_a_box_around_a_whole_prefab_takes_the_instance(opened):
     view = ViewportCamera(Vec3(), flat=True).view(SIZE)
     assert entities_within(editor, view, (0, 0), SIZE) == [1]
     assert entities_within(editor, view, (0, 0), (100, 200)) == editor.tree.children(1)[:1]
+
+
+def test_many_things_each_land_on_what_is_under_them(scene):
+    """So many that the search has several cells, which the plates straddle."""
+    places = [(3 * (n % 20) - 30, 3 * (n // 20) - 30) for n in range(300)]
+    plates = [
+        thing(n + 1, (x, n % 7, z), more=", scale: [2.9, 1, 2.9]")
+        for n, (x, z) in enumerate(places)
+    ]
+    things = [thing(n + 301, (x + 1.4, 20, z - 1.4), "sphere") for n, (x, z) in enumerate(places)]
+    assert dropped(scene(*plates, *things), *range(301, 601)) == approx(
+        [n % 7 + 1 for n in range(300)]
+    )
+
+
+@pytest.mark.parametrize(
+    ("rotation", "height"),
+    [
+        ([0, 45, 0], 5 + 0.5**0.5),
+        ([0, 0, -45], 4.1046),
+    ],
+)
+def test_a_turned_terrain_has_its_own_heights_and_edges(scene, rotation, height):
+    editor = scene(
+        HILL.replace("0]}", f"0], rotation: {rotation}}}"),
+        thing(2, (2, 30, 0)),
+        thing(3, (9, 30, 9)),
+    )
+    assert dropped(editor, 2, 3) == approx([height + 0.5, 30], abs=1e-3)

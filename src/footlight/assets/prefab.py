@@ -1,6 +1,6 @@
 """Trees of entities as plain data: scene files, imported worlds, clipboards and snapshots."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -26,6 +26,10 @@ class Node:
     children: "tuple[Node, ...]" = ()
     id: int | None = None
     where: Location = field(default=NOWHERE, compare=False)
+
+    def walk(self) -> "Iterable[Node]":
+        """Return it and its descendants, depth first."""
+        return Prefab((self,)).walk() if self.children else (self,)
 
 
 @dataclass(frozen=True, eq=False)

@@ -145,6 +145,24 @@ def read_yaml(
 def copy_points(source: _Buffer, target: NDArray[Any], /) -> tuple[_Numbers, _Numbers] | None:
     """Copy float32 points. Return the box around them, or None unless all are finite."""
 
+def nearest_face(
+    points: _Buffer,
+    triangles: _Buffer,
+    first: int,
+    end: int,
+    boxes: _Buffer,
+    leaf: int,
+    matrix: _Buffer,
+    ray: _Buffer,
+    side: float,
+    /,
+) -> tuple[float, Vec3] | None:
+    """Return the distance to the nearest of a run of triangles, and its normal toward the ray.
+
+    `boxes` may have a float32 centre and half size for each `leaf` of them. `matrix` and `ray` are
+    float64. `side` is 1 for fronts, -1 for backs, or 0.
+    """
+
 def smooth_normals(positions: _Buffer, triangles: _Buffer, /) -> bytes:
     """Return float32 normals for float32 positions and uint32 triangles."""
 

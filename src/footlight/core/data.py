@@ -61,7 +61,7 @@ class _FiledScalar(Scalar):
 def with_file(data: object, file: Location) -> object:
     """Return data whose keys know their file, so that it can be merged with another file's."""
     if isinstance(data, list):
-        return [with_file(item, file) for item in data]
+        return [item if isinstance(item, _LEAVES) else with_file(item, file) for item in data]
     if not isinstance(data, dict):
         return data
     result = {}

@@ -271,6 +271,13 @@ class Diagnostics:
         return len(self._listed)
 
 
+class Unheard(Diagnostics):
+    """Discards what is reported, so that one serves all who need no faults."""
+
+    def add(self, diagnostic: Diagnostic) -> None:
+        pass
+
+
 def _current(fault: Diagnostic) -> Diagnostic:
     if fault.where.revision is None:
         return fault

@@ -13,7 +13,14 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from footlight.core.data import BOOLEANS, FLOAT, EntityRef, Scalar, referenced_id
-from footlight.core.diagnostics import Diagnostics, Location, display_name, suggest
+from footlight.core.diagnostics import (
+    NOWHERE,
+    Diagnostics,
+    Location,
+    Unheard,
+    display_name,
+    suggest,
+)
 from footlight.core.vectors import Color, Vec3
 
 MAX_MAGNITUDE = 1e30
@@ -48,7 +55,12 @@ class ReadContext:
         file, line, _, revision = key.origin or self.where
         if line == key.line and not key.origin:
             return self
-        return ReadContext(Location(file, key.line, 0, revision), self.report)
+        # As `Location(...)`, which takes twice as long.
+        return ReadContext(tuple.__new__(Location, (file, key.line, 0, revision)), self.report)
+
+
+SILENT = ReadContext(NOWHERE, Unheard())
+"""For reading data whose faults are reported elsewhere."""
 
 
 class Form(IntEnum):

@@ -8,9 +8,8 @@ from numbers import Real
 from typing import Any, Literal
 
 from footlight.core import kinds
-from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Nested, Schema
-from footlight.core.kinds import Kind, ReadContext, ValidationError
+from footlight.core.kinds import SILENT, Kind, ReadContext, ValidationError
 
 SettingKind = Literal[
     "heading",
@@ -209,7 +208,7 @@ class Form(Configurable):
 
     def __init__(self, schema: Schema, data: Mapping[str, object], defaults: bool = False) -> None:
         self._schema, self._defaults = schema, defaults
-        values, self.kept = schema.decode(data, ReadContext(NOWHERE, Diagnostics()))
+        values, self.kept = schema.decode(data, SILENT)
         self.values = {field.name: field.default for field in schema} | values
 
     def settings(self) -> list[Setting]:

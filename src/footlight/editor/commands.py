@@ -6,8 +6,6 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 from itertools import count
 from typing import Any
 
-import numpy as np
-
 from footlight.assets.material import MaterialAsset
 from footlight.assets.model import Model
 from footlight.assets.prefab import MAX_DEPTH, Node, Prefab, renumber
@@ -34,7 +32,12 @@ from footlight.editor.packing import divided
 from footlight.editor.references import ids_in, name_for, pruned, renumbered
 from footlight.editor.sections import Part, change, replicated, title_of
 from footlight.editor.session import Editor
-from footlight.editor.transforms import local_matrix_edits, rounded, world_matrix_edits
+from footlight.editor.transforms import (
+    local_matrix_edits,
+    rounded,
+    world_matrices,
+    world_matrix_edits,
+)
 from footlight.editor.tree import TOP, CommandError, Components, new_token
 from footlight.engine.previews import component_for
 from footlight.navigation.components import NavAgent
@@ -156,6 +159,7 @@ def delete(editor: Editor) -> None:
     editor.do("Delete", map(Remove, editor.tree.tops(editor.selection)), [])
 
 
+@collection_paused()
 def reparent(editor: Editor, ids: Iterable[int], parent: int, before: int | None = None) -> None:
     """Move entities to the end of a parent, or before one of its children. They stay in place."""
     tree, live = editor.tree, editor.live
@@ -170,8 +174,7 @@ def reparent(editor: Editor, ids: Iterable[int], parent: int, before: int | None
     placed = [
         id for id in moving if tree.parent(id) != parent and "transform" in tree.components(id)
     ]
-    matrices = np.reshape([live.world.matrix(live.row(id)) for id in placed], (-1, 4, 4))
-    edits: list[Edit] = [*local_matrix_edits(editor, placed, inward @ matrices)]
+    edits = local_matrix_edits(editor, placed, inward @ world_matrices(editor, placed))
     # Each goes just before the anchor, which is further on for those that have come before it.
     end = len(order) if anchor is None else order.index(anchor)
     earlier = set(order[:end])
@@ -192,6 +195,7 @@ def set_world_matrices(
         editor.do(name, world_matrix_edits(editor, matrices), merge=merge)
 
 
+@collection_paused()
 def copy(editor: Editor) -> str:
     """Return the selection as text for the clipboard, which is a scene file."""
     tree = editor.tree

@@ -2,25 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
-from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Nested
-from footlight.core.kinds import ReadContext, ValidationError
+from footlight.core.kinds import SILENT, ValidationError
 from footlight.editor.tree import Components
 from footlight.scene.scripts import ScriptEntry, Scripts
 
 PROPERTIES, SCRIPTS = "properties", "scripts"
 
 
-def silent_context() -> ReadContext:
-    """Return a context that discards diagnostics, since the drawn world reports them."""
-    return ReadContext(NOWHERE, Diagnostics())
-
-
 def respelled(written: object, before: object, after: object) -> object:
     """Return `after`, keeping the `written` form of every value unchanged since `before`."""
     if before == after:
         return written
-    if not (isinstance(written, Mapping) and isinstance(before, dict) and isinstance(after, dict)):
+    if not (isinstance(before, dict) and isinstance(after, dict) and isinstance(written, Mapping)):
         return after
     result = {key: after[key] for key in written} if written.keys() == after.keys() else dict(after)
     for key, value in written.items():
@@ -32,7 +26,7 @@ def respelled(written: object, before: object, after: object) -> object:
 def script_entries(components: Components) -> list[ScriptEntry] | None:
     """Return an entity's scripts, or None if what it has under that key is not a list of them."""
     try:
-        return list(Scripts.kind().convert(components.get(SCRIPTS), silent_context()).entries)
+        return list(Scripts.kind().convert(components.get(SCRIPTS), SILENT).entries)
     except ValidationError:
         return None
 

@@ -3,20 +3,19 @@
 During Play a script may destroy an entity at any time, so an edit of one that is gone does nothing.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from footlight.assets.prefab import Node, Prefab
+from footlight.assets.prefab import Node
 from footlight.assets.scene_source import SceneText
 from footlight.editor.document import SceneDocument
 from footlight.editor.poses import Poses
 from footlight.editor.tree import Components, EntityTree
 
 
-class Edit(ABC):
-    @abstractmethod
-    def apply(self, tree: EntityTree) -> "Edit": ...
+class Edit:  # No ABC, since that would slow each `isinstance`.
+    def apply(self, tree: EntityTree) -> "Edit":
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -135,4 +134,4 @@ def written_components(edits: Iterable[Edit]) -> Iterator[Components]:
         if isinstance(edit, SetComponents):
             yield edit.components
         elif isinstance(edit, Insert):
-            yield from (node.components for node in Prefab((edit.node,)).walk())
+            yield from (node.components for node in edit.node.walk())

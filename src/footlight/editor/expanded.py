@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from footlight.assets.prefab import Node, Prefab, overrides_of
 from footlight.assets.scene_file import scene_text
-from footlight.core.kinds import ValidationError
-from footlight.editor.component_data import silent_context
+from footlight.core.kinds import SILENT, ValidationError
 from footlight.editor.document import SceneDocument
 from footlight.editor.live import LiveTree
 from footlight.editor.references import source_of, stem_of
@@ -198,11 +197,11 @@ class ExpandedTree(TreeView):
         """An importer gives vectors and records, where a scene file has plain data."""
         if link.instance.parts.prefab.text:
             return node.components
-        data, reading = dict(node.components), silent_context()
+        data = dict(node.components)
         for key in data.keys() & self.world.component_types.keys() - {PrefabComponent.key}:
             kind = self.world.component_types[key].kind()
             with suppress(ValidationError):
-                data[key] = kind.encode(kind.convert(data[key], reading))
+                data[key] = kind.encode(kind.convert(data[key], SILENT))
         return data
 
     def _copy(self, id: int, unpack: bool, completely: bool) -> Node:

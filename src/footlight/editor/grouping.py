@@ -7,7 +7,7 @@ from footlight.core.matrices import affine_inverse, translation
 from footlight.editor.commands import check_depth, unused_names
 from footlight.editor.edits import Insert, Move
 from footlight.editor.session import Editor
-from footlight.editor.transforms import local_matrix_edits, rounded
+from footlight.editor.transforms import local_matrix_edits, rounded, world_matrices
 from footlight.editor.tree import CommandError
 from footlight.scene.framing import bounds
 
@@ -18,7 +18,7 @@ def group(editor: Editor) -> int:
     if not (tops := tree.tops(editor.selection)):
         raise CommandError("Select something to group")
     placed = [id for id in tops if "transform" in tree.components(id)]
-    matrices = np.reshape([world.matrix(live.row(id)) for id in placed], (-1, 4, 4))
+    matrices = world_matrices(editor, placed)
     rows = {row for top in map(live.row, tops) for row in (top, *world.store.descendants(top))}
     points = np.reshape(bounds(world, rows) or matrices[:, :3, 3], (-1, 3))
     parent, index = tree.place(tops[0])

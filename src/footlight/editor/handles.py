@@ -5,8 +5,9 @@ from typing import cast
 
 from footlight.api.gizmos import Drag, Handle, Values
 from footlight.core.fields import schema_of
+from footlight.core.kinds import SILENT
 from footlight.core.settings import clamped
-from footlight.editor.component_data import respelled, silent_context
+from footlight.editor.component_data import respelled
 from footlight.editor.edits import SetComponents
 from footlight.editor.sections import title_of
 from footlight.editor.session import Editor
@@ -32,7 +33,7 @@ def set_fields(
     component = editor.live.world.component_types[key]
     kind, fields = component.kind(), schema_of(component).fields
     try:
-        old = kind.convert(components[key], silent_context())
+        old = kind.convert(components[key], SILENT)
         limited = {n: clamped(fields[n].kind, v) if n in fields else v for n, v in values.items()}
         data = respelled(components[key], kind.encode(old), kind.encode(old.changed(**limited)))
     except (ValueError, TypeError) as error:
@@ -48,7 +49,7 @@ def set_data(editor: Editor, name: str, id: int, key: str, data: Values, merge: 
     written = (components := editor.tree.components(id))[key]
     if not isinstance(written, Mapping):
         kind = editor.live.world.component_types[key].kind()
-        written = cast("Values", kind.encode(kind.convert(written, silent_context())))
+        written = cast("Values", kind.encode(kind.convert(written, SILENT)))
     new = {field: value for field, value in {**written, **data}.items() if data.get(field, True)}
     if any(written.get(field) != new.get(field) for field in data):
         editor.do(name, [SetComponents(id, {**components, key: new})], merge=merge)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from footlight.assets.library import Library
-from footlight.assets.prefab import Prefab, overrides_of
+from footlight.assets.prefab import Node, Prefab, overrides_of
 from footlight.editor.edits import Edit, Insert, SetComponents
 from footlight.editor.expanded import ExpandedTree
 from footlight.editor.references import source_of
@@ -24,17 +24,17 @@ def check_edits(
     library: Library, file: Path | None, tree: ExpandedTree, edits: Iterable[Edit]
 ) -> None:
     """Raise `CommandError` if edits put a prefab into itself: the open `file`, or one in use."""
-    sources: set[str] = set()
+    sources, inserted = set[str](), list[Node]()
     for edit in edits:
         if isinstance(edit, Insert):
-            sources.update(sources_in(node.components for node in Prefab((edit.node,)).walk()))
+            inserted += edit.node.walk()
         elif isinstance(edit, SetComponents) and "prefab" in edit.components:
             new = {*sources_in([edit.components])} - {*sources_in([tree.components(edit.id)])}
             sources |= new
             for link in tree.links(edit.id) if new else ():
                 around = library.find(link.instance.parts.prefab.where.file)
                 check_nesting(library, around.path if around else None, new)
-    check_nesting(library, file, sources)
+    check_nesting(library, file, [*sources, *sources_in(node.components for node in inserted)])
 
 
 def check_nesting(library: Library, file: Path | None, sources: Iterable[str]) -> None:

@@ -7,9 +7,8 @@ from typing import Any
 from footlight.assets.prefab import Node, overrides_of
 from footlight.core.data import resolved
 from footlight.core.fields import Nested, Schema, schema_of
-from footlight.core.kinds import ValidationError
+from footlight.core.kinds import SILENT, ValidationError
 from footlight.core.settings import Form
-from footlight.editor.component_data import silent_context
 from footlight.editor.references import source_of
 from footlight.editor.tree import CommandError, Components
 from footlight.scene.components import Component, Enabled, PrefabComponent
@@ -101,7 +100,6 @@ class Differ:
 
     def __init__(self, world: World, catalog: Catalog) -> None:
         self._world, self._catalog = world, catalog
-        self._reading = silent_context()
 
     def override(self, written: Override, base: Components, new: Components) -> Override:
         """Return `written`, changed so that it turns a prefab's components into these."""
@@ -132,7 +130,7 @@ class Differ:
         if kind is Properties:
             return self._properties(base[key], new[key]) or None
         try:
-            records = [kind.kind().convert(each[key], self._reading) for each in (base, new)]
+            records = [kind.kind().convert(each[key], SILENT) for each in (base, new)]
         except ValidationError:
             return None if base[key] == new[key] else new[key]
         return changed_fields(*records) or None
@@ -140,7 +138,7 @@ class Differ:
     def script_schema(self, entry: Override) -> Schema:
         """Return a script's fields, or none if it cannot be read."""
         try:
-            read = Nested(ScriptEntry).convert(entry, self._reading)
+            read = Nested(ScriptEntry).convert(entry, SILENT)
         except ValidationError:
             return Schema("", ())
         return (read.path and self._catalog.schema(read)) or Schema("", ())
@@ -157,7 +155,7 @@ class Differ:
     def _respelled(self, kind: type[Component], written: object, change: Override) -> Override:
         kinds = {f.key: f.kind for f in schema_of(kind) if not isinstance(f.kind, Nested)}
         old = written if isinstance(written, Mapping) else {}
-        return respelled(kinds, old, change, self._reading)
+        return respelled(kinds, old, change, SILENT)
 
     def _scripts(self, base: list[Override], new: list[Override]) -> list[Override]:
         listed, waiting = list[Override](), list(base)
@@ -200,7 +198,7 @@ class Differ:
 
     def _packed(self, id: str, data: object) -> Override | None:
         try:
-            fill(item := self._world.properties.types[id](), data, self._reading)
+            fill(item := self._world.properties.types[id](), data, SILENT)
             return packed(item)
         except Exception:  # The type is unknown or its hooks fail, as the drawn world has reported.
             return None

@@ -1,15 +1,18 @@
 """Commands that place the selection by its surroundings: on the floor, or where the view is."""
 
 import math
+from itertools import chain
 
 import numpy as np
 
+from footlight.core.garbage import collection_paused
 from footlight.core.matrices import compose, decompose
 from footlight.core.vectors import Numbers, Quat, Vec3
 from footlight.editor.camera import ViewportCamera, facing_axis
 from footlight.editor.commands import set_world_matrices
 from footlight.editor.dragging import TransformDrag, own_axes, with_target
 from footlight.editor.grid import grid_normal
+from footlight.editor.poses import column, keys_of
 from footlight.editor.session import Editor
 from footlight.editor.surfaces import Surfaces
 from footlight.editor.transforms import rounded
@@ -52,25 +55,24 @@ def point_under(editor: Editor, view: View, pixel: Numbers, step: float, distanc
     return rounded(snapped)
 
 
+@collection_paused()
 def drop_to_floor(editor: Editor) -> None:
     """Set each selected entity's lowest point on the surface under its middle.
 
     The lowest goes first, so a stack stays one. What is buried comes up.
     """
     drag, world, surfaces = TransformDrag(editor), editor.live.world, Surfaces(editor.engine.scene)
-    bodies = []
-    for number, top in enumerate(drag.rows):
-        surfaces.ignore(rows := [top, *world.store.descendants(top)])
-        origin = Vec3(*world.store.matrix(top)[3::4])
-        middle, bottom = surfaces.extent(rows) or (origin, origin.y)
-        bodies.append((bottom, number, middle, rows))
+    bodies = [[top, *world.store.descendants(top)] for top in drag.rows]
+    surfaces.ignore(chain.from_iterable(bodies))
+    origins = column(world.store, "matrix", keys_of(world.store, drag.rows), 3, 4)[..., 3]
+    middles, bottoms = surfaces.extents(bodies, origins)
     offsets, stranded = np.zeros((len(bodies), 3)), 0
-    for bottom, number, middle, rows in sorted(bodies):
-        if (height := surfaces.floor(middle)) is None:
+    for number in bottoms.argsort(kind="stable").tolist():
+        if (height := surfaces.floor(middles[number].tolist())) is None:
             stranded += 1
         else:
-            offsets[number, 1] = height - bottom
-        surfaces.settle(rows, offsets[number, 1])
+            offsets[number, 1] = height - bottoms[number]
+        surfaces.settle(bodies[number], offsets[number, 1])
     if stranded == len(bodies):
         raise CommandError("There is no mesh or terrain under the selection")
     drag.move_each(offsets)

@@ -6,6 +6,7 @@ from pathlib import Path
 from footlight.api.gizmos import Gizmos
 from footlight.assets.project import PROJECT_FILE
 from footlight.core.diagnostics import NOWHERE, Diagnostic, Diagnostics
+from footlight.core.garbage import collection_paused
 from footlight.editor import gizmos
 from footlight.editor.document import SceneDocument
 from footlight.editor.edits import Edit, SetComponents
@@ -161,6 +162,7 @@ class SceneEditor:
         tree, owner = self.tree, self.game or self.tab
         owner.selection = tuple(id for id in dict.fromkeys(ids) if id != TOP and id in tree)
 
+    @collection_paused()
     def do(
         self,
         name: str,

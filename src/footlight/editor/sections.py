@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from footlight.core.data import resolved
 from footlight.core.fields import Nested, Record, Schema, schema_of
-from footlight.core.kinds import Kind, ValidationError
+from footlight.core.garbage import collection_paused
+from footlight.core.kinds import SILENT, Kind, ValidationError
 from footlight.core.settings import Form, Setting, merged, shown
 from footlight.editor.component_data import (
     PROPERTIES,
@@ -16,7 +17,6 @@ from footlight.editor.component_data import (
     properties_of,
     respelled,
     script_entries,
-    silent_context,
     with_scripts,
 )
 from footlight.editor.edits import SetComponents
@@ -214,6 +214,7 @@ def _has(components: Components, part: Part, model: Components) -> bool:
     return mine == theirs
 
 
+@collection_paused()
 def _rewrite(
     editor: Editor, name: str, part: Part, edit: Callable[[Editable, int], object], merge: Hashable
 ) -> None:
@@ -298,7 +299,7 @@ class _Reader:
         if type(data) is dict and type(kind) is Nested and schema_of(kind.type).copyable:
             return Form(schema_of(kind.type), data)
         try:
-            record: Record = kind.convert(data, silent_context())
+            record: Record = kind.convert(data, SILENT)
         except ValidationError:
             return None
         return Form(schema := schema_of(type(record)), schema.encode(record, record.kept))
@@ -308,7 +309,7 @@ class _Reader:
         if kind is None:
             return None
         try:
-            fill(item := kind(), data, silent_context())
+            fill(item := kind(), data, SILENT)
         except Exception:
             # The drawn world has reported it.
             return None

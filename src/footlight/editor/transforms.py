@@ -1,6 +1,6 @@
 """Converting matrices and poses to transform components, rounded for a readable scene file."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import compress
 from typing import Any
 
@@ -18,12 +18,19 @@ _DECIMALS = {"position": 4, "rotation": 3, "scale": 4}
 _DEFAULTS = {"position": [0, 0, 0], "rotation": [0, 0, 0], "scale": [1, 1, 1]}
 
 
-def world_matrix_edits(editor: Editor, matrices: Mapping[int, Matrix]) -> list[SetComponents]:
+def world_matrices(editor: Editor, ids: Collection[int]) -> Matrix:
+    """Return a 4x4 matrix for each entity."""
+    store, matrices = editor.live.world.store, np.tile(np.eye(4), (len(ids), 1, 1))
+    matrices[:, :3] = column(store, "matrix", keys_of(store, map(editor.live.row, ids)), 3, 4)
+    return matrices
+
+
+def world_matrix_edits(editor: Editor, matrices: Mapping[int, Matrix]) -> list[Edit]:
     """Return the edits that give entities these world matrices."""
     live, store = editor.live, editor.live.world.store
     rows, wanted = list(map(live.row, matrices)), np.reshape(list(matrices.values()), (-1, 4, 4))
-    present = column(store, "matrix", keys_of(store, rows), 3, 4)
-    only_moved = np.isclose(wanted[:, :3, :3], present[..., :3], 1e-6, 1e-6).all(axis=(1, 2))
+    present = world_matrices(editor, matrices)
+    only_moved = np.isclose(wanted[:, :3, :3], present[:, :3, :3], 1e-6, 1e-6).all(axis=(1, 2))
     parents, which = np.unique(list(map(store.parent, rows)), return_inverse=True)
     above = np.reshape([live.world.matrix(int(row)) for row in parents], (-1, 4, 4))
     local = affine_inverse(above)[which] @ wanted
@@ -37,7 +44,7 @@ def rounded(numbers: Iterable[float]) -> Vec3:
 
 def local_matrix_edits(
     editor: Editor, ids: Sequence[int], local: Matrix, only_moved: Matrix | None = None
-) -> list[SetComponents]:
+) -> list[Edit]:
     """Return the edits that give entities these matrices within their parents.
 
     Those marked in `only_moved` keep their rotation and scale.
@@ -54,8 +61,7 @@ def local_matrix_edits(
         np.where(turned[:, None], nearest_angles(rotations, old.rotation), old.rotation),
         np.where(free[:, None], scales * signs, old.scale),
     )
-    changed = _posed_components(editor, ids, old, tidied(old, new))
-    return [SetComponents(id, components) for id, components in changed.items()]
+    return pose_edits(editor, ids, old, new)
 
 
 def pose_edits(editor: Editor, ids: Sequence[int], old: Poses, new: Poses) -> list[Edit]:

@@ -115,7 +115,7 @@ class Picker:
                     continue
                 hit = cast(model, part, palette, matrix, ray, first.state.cull)
                 if hit and hit[0] <= (nearest.distance if nearest else reach):
-                    nearest = Surface(hit[0], world.ids[row], start + way * hit[0], Vec3(*hit[1]))
+                    nearest = Surface(hit[0], world.ids[row], start + way * hit[0], hit[1])
                     solid = not self._has_holes(first)
         return nearest, solid and not shaped
 

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, cast
+from dataclasses import dataclass
+from typing import Any
 
 from footlight.assets.matching import TOP, FlatTree
 from footlight.assets.prefab import Node, Prefab, part_ids, renumber
@@ -88,7 +88,7 @@ class PrefabInstance:
             numbers = parts.by_file_id
             data = renumber(data, lambda id: self.ids[numbers[id]] if id in numbers else id)
         if override := self.overrides.get(number):
-            data = overridden(replace(node, components=data), override, self.types)
+            data = overridden(Node(name, data, where=node.where), override, self.types)
             name = str(override.get("name", name))
         return Node(name, data, children, self.ids[number], node.where)
 
@@ -108,6 +108,8 @@ class PrefabInstance:
 
 def overridden(node: Node, override: Mapping[str, Any], types: ComponentTypes) -> Mapping[str, Any]:
     """Return a part's components with an override's changes."""
-    changes = {key: item for key, item in override.items() if key not in OWN_KEYS}
-    base = cast("dict[str, Any]", with_file(dict(node.components), node.where))
-    return merge(types, base, changes) if changes else node.components
+    if not (changes := {key: item for key, item in override.items() if key not in OWN_KEYS}):
+        return node.components
+    # What is merged mixes the keys of two files.
+    base = {k: with_file(v, node.where) if k in changes else v for k, v in node.components.items()}
+    return merge(types, base, changes)

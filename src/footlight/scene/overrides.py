@@ -6,9 +6,8 @@ from typing import Any
 from footlight.assets.matching import TOP
 from footlight.assets.prefab import Node
 from footlight.core.data import references
-from footlight.core.diagnostics import NOWHERE, Diagnostics
 from footlight.core.fields import Record
-from footlight.core.kinds import ReadContext, ValidationError
+from footlight.core.kinds import SILENT, ValidationError
 from footlight.scene.components import Component, Enabled, PrefabComponent
 from footlight.scene.instances import PrefabInstance
 from footlight.scene.merging import (
@@ -36,7 +35,6 @@ class PrefabUses:
         """For the row of each part, that of the entity whose prefab made it."""
         self._moved: set[int] = set()
         """The parts that lie under another part than in their prefab."""
-        self._reading = ReadContext(NOWHERE, Diagnostics())
         self._tables = [(k, t) for k, t in world.tables.items() if t.rows or type(t) is not Table]
         """Those that may hold anything."""
         self._keys = {kind.key for kind, _ in self._tables}
@@ -150,7 +148,7 @@ class PrefabUses:
     def _enabled_change(self, row: int, data: object) -> bool | None:
         enabled = self._world.is_enabled(row)
         try:
-            return None if Enabled.kind().convert(data, self._reading).value == enabled else enabled
+            return None if Enabled.kind().convert(data, SILENT).value == enabled else enabled
         except ValidationError:
             return None
 
@@ -158,7 +156,7 @@ class PrefabUses:
         known = self._read.get(id(data))
         if known is None or type(known[1]) is not type(now):
             try:
-                known = self._read[id(data)] = data, now.kind().convert(data, self._reading)
+                known = self._read[id(data)] = data, now.kind().convert(data, SILENT)
             except ValidationError:
                 return now.kind().encode(now)
         was = known[1]
@@ -182,11 +180,11 @@ class PrefabUses:
         return listed if changed or entries else []
 
     def _entry_changes(self, attachment: Attachment, data: Mapping[str, Any]) -> dict[str, object]:
-        [was], now = Scripts.kind().convert([data], self._reading).entries, attachment.current()
+        [was], now = Scripts.kind().convert([data], SILENT).entries, attachment.current()
         before = was.properties
         if attachment.running is not None:
             schema = attachment.running.schema(attachment)
-            values, kept = schema.decode(before, self._reading)
+            values, kept = schema.decode(before, SILENT)
             values = {field.name: field.default for field in schema} | values
             before = schema.encode(values, kept, defaults=True)
         changes: dict[str, object] = {} if was.enabled == now.enabled else {"enabled": now.enabled}

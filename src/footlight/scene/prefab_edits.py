@@ -1,7 +1,6 @@
 """Carrying an edit into a use: of its overrides, or of its prefab, which is worked out once."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from footlight.assets.prefab import Prefab
@@ -16,13 +15,15 @@ from footlight.scene.world import World
 
 
 def with_overrides(
-    world: World, old: PrefabInstance, by_key: Mapping[str, Any]
+    world: World, old: PrefabInstance, by_key: Mapping[str, Any], report: Diagnostics
 ) -> PrefabInstance | None:
     """Carry other overrides into a use, in the time of the parts that differ, and return it.
 
-    Return None, with nothing changed, if that makes or removes a part, or anything is at fault.
+    Return None, with nothing changed, if that makes or removes a part, or one names no part.
     """
-    new, parts = replace(old, overrides=old.parts.overrides(by_key)), old.parts
+    if not by_key.keys() <= (parts := old.parts).numbers.keys():
+        return None
+    new = PrefabInstance(parts, old.ids, parts.overrides(by_key), old.types, old.use_id)
     changes: list[Change] = []
     for number in sorted({*old.overrides, *new.overrides}):
         was, now = old.overrides.get(number, {}), new.overrides.get(number, {})
@@ -31,10 +32,10 @@ def with_overrides(
         if number >= len(parts.nodes) or any(was.get(k) != now.get(k) for k in ("id", "removed")):
             return None
         changes.append((number, old.node(number), new.node(number)))
-    create_nodes(World(world.tables), Prefab(tuple(c[2] for c in changes)), faults := Diagnostics())
-    if faults or not by_key.keys() <= parts.numbers.keys():
-        return None
-    change_entities(world, new.ids, changes, faults)
+    change_entities(world, new.ids, changes, faults := Diagnostics())
+    # Faults are looked for apart from the use, in which play may have destroyed the part.
+    if faults or not all(new.ids[number] in world.rows for number, _, _ in changes):
+        create_nodes(World(world.tables), Prefab(tuple(now for _, _, now in changes)), report)
     return new
 
 

@@ -137,7 +137,7 @@ class PrefabSystem(System):
                     self._size += entry.size
                     around, self._making = self._making, (*entry.within, use.source)
                     intact = None if outdated else same
-                    if new := intact and with_overrides(self.world, intact, use.overrides):
+                    if new := intact and with_overrides(self.world, intact, use.overrides, report):
                         self._keep(row, new, old)
                     else:
                         edit = None

@@ -9,7 +9,7 @@ from footlight.assets.scene_file import STATE
 from footlight.core.data import references
 from footlight.core.diagnostics import NOWHERE, Diagnostic, Diagnostics, Location, suggest
 from footlight.core.fields import Nested, schema_of
-from footlight.core.kinds import ReadContext, ValidationError
+from footlight.core.kinds import SILENT, ReadContext, ValidationError
 from footlight.scene.components import Component, Environment, MeshComponent
 from footlight.scene.overrides import PrefabUses
 from footlight.scene.world import ROOT, World
@@ -141,7 +141,7 @@ def _component_fix(world: World, key: str, data: object) -> str:
     for owner, kind in world.component_types.items():
         if (field := schema_of(kind).fields.get(key)) is not None:
             with suppress(ValidationError):
-                field.kind.convert(data, ReadContext(NOWHERE, Diagnostics()))
+                field.kind.convert(data, SILENT)
                 return f"put it in its component, as in `{owner}: {{{key}: ...}}`"
     plugin = "name its plug-in in `plugins` or `modules` of footlight.toml; `setup` must add it"
     return suggest(key, [*world.component_types, "name", "children"], plugin)

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 
 from footlight.core.data import resolved
 from footlight.core.diagnostics import NOWHERE, Diagnostic, Diagnostics, Location, suggest
-from footlight.core.kinds import Kind, ReadContext, ValidationError
+from footlight.core.kinds import SILENT, Kind, ReadContext, ValidationError
 from footlight.scene.components import Component
 from footlight.scene.property import SHARED, VERSION, Property, refuse_clash
 from footlight.scene.tables import Table
@@ -188,7 +188,7 @@ class PropertyTable(Table[Properties]):
             was, live = before.get(id), slots[id].live
             if live is not None and id in before:
                 with suppress(Exception):  # The class's own hooks may raise anything.
-                    fill(fresh := type(live)(), was, ReadContext(NOWHERE, Diagnostics()))
+                    fill(fresh := type(live)(), was, SILENT)
                     was = replace(slots[id], live=fresh).current()
             if id not in before or was != value:
                 changes[id] = value

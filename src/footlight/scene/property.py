@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Self, dataclass_transform
 
 from footlight.core.annotations import annotations_of
 from footlight.core.data import resolved
-from footlight.core.diagnostics import NOWHERE, Diagnostics, defining_frame
+from footlight.core.diagnostics import defining_frame
 from footlight.core.fields import MISSING, Field, Schema, declare, evaluate
-from footlight.core.kinds import ReadContext
+from footlight.core.kinds import SILENT, ReadContext
 from footlight.core.settings import Configurable, Setting, clamped, field_settings
 
 VERSION, SHARED = "version", "shared"
@@ -107,7 +107,7 @@ class Property(Configurable):
 
     def unpack(self, data: Mapping[str, Any], reading: ReadContext | None = None) -> None:
         """Take the values that `pack` gave. Missing ones are defaults; invalid ones are kept."""
-        values, kept = self.schema.decode(data, reading or ReadContext(NOWHERE, Diagnostics()))
+        values, kept = self.schema.decode(data, reading or SILENT)
         self._reset()
         vars(self).update(values, kept=kept)
 

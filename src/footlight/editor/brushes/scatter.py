@@ -15,10 +15,11 @@ from footlight.editor.brushes.stroke import DabSpacing
 from footlight.editor.edits import Edit, Insert, Remove
 from footlight.editor.references import name_for
 from footlight.editor.session import Editor
-from footlight.editor.surfaces import UP, Surfaces
+from footlight.editor.surfaces import Surfaces
 from footlight.editor.tree import TOP, CommandError
 from footlight.scene.components import MeshComponent, PrefabComponent
 
+UP = Vec3(0, 1, 0)
 GROUP = "Scattered "
 """The copies are the children of top entities whose names begin so."""
 SPACING = 0.25
