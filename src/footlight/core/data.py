@@ -37,6 +37,10 @@ class Scalar(str):
             other.origin = self.origin
         return other
 
+    def is_null(self) -> bool:
+        """Tell whether `resolve` gives None, in less time."""
+        return self in _NULL and not self.quoted
+
     def resolve(self) -> object:
         """Return what it means where no field says: None, a bool, a number or text."""
         if self.quoted:

@@ -91,10 +91,12 @@ class Field:
     default: Any = None
     marks: tuple[object, ...] = ()
     """The extras of its `Annotated` type."""
+    key: str = field(init=False)
+    """Its name in files."""
 
-    @property
-    def key(self) -> str:
-        return next((mark.name for mark in self.marks if isinstance(mark, Key)), self.name)
+    def __post_init__(self) -> None:
+        key = next((mark.name for mark in self.marks if isinstance(mark, Key)), self.name)
+        object.__setattr__(self, "key", key)
 
     @property
     def label(self) -> str:
@@ -186,6 +188,7 @@ class Schema:
         self.blank: Mapping[str, Any] | None = None
         """If so, and all have defaults: a new record's attributes, apart from the `factories`."""
         self.factories: list[tuple[str, Callable[[], Any]]] = []
+        self.defaults = {field.name: field.default for field in self}
         self._by_key = {field.key: field for field in self}
         self._keyed = {field.key: (field, self.rules[field.name]) for field in self}
         self.references = [field.name for field in self if _refers(field.kind)]
@@ -255,15 +258,11 @@ class Schema:
 
     def given(self, record: "Record") -> Iterable[str]:
         """Return the fields of a record that do not hold the very default."""
-        return compress(self.fields, map(is_not, self._values(record), self._defaults))
+        return compress(self.fields, map(is_not, self._values(record), self.defaults.values()))
 
     @cached_property
     def _values(self) -> Callable[[object], tuple[object, ...]]:
         return attrgetter(*self.fields, "kept", "where")  # These two make it a tuple in any case.
-
-    @cached_property
-    def _defaults(self) -> list[object]:
-        return [declared.default for declared in self.fields.values()]
 
     def encode(
         self, owner: object, kept: Mapping[str, object] = NOTHING, *, defaults: bool = False
@@ -277,6 +276,8 @@ class Schema:
         for key, (declared, rule) in self._keyed.items():
             name, default = declared.name, declared.default
             value = getattr(owner, name) if by_name is None else by_name[name]
+            if value is default and not (defaults or kept):
+                continue
             if type(value) is dict and not value and value == default:
                 value = default
             if value is not default:
@@ -434,7 +435,8 @@ class Nested(Kind):
             return from_values(self.type, {k: schema.convert(k, v) for k, v in value.items()})
         here = reading.at(next(iter(value), None))
         values, kept = schema.decode(value, here)
-        return from_values(self.type, {**values, "kept": kept, "where": here.where})
+        values["kept"], values["where"] = kept, here.where
+        return from_values(self.type, values)
 
     def encode(self, value: Record) -> object:
         return schema_of(self.type).encode(value, value.kept)

@@ -342,7 +342,7 @@ class Asset(Kind):
         if self.inline is not None and type(value) is getattr(self.inline, "type", None):
             return self.inline.convert(value, reading)
         if isinstance(value, Scalar):
-            return None if value.resolve() is None else str(value)
+            return None if value.is_null() else str(value)
         if value is None or isinstance(value, (str, self.type)):
             return value
         if isinstance(value, os.PathLike):

@@ -209,7 +209,7 @@ class Form(Configurable):
     def __init__(self, schema: Schema, data: Mapping[str, object], defaults: bool = False) -> None:
         self._schema, self._defaults = schema, defaults
         values, self.kept = schema.decode(data, SILENT)
-        self.values = {field.name: field.default for field in schema} | values
+        self.values = schema.defaults | values
 
     def settings(self) -> list[Setting]:
         return list(field_settings(self._schema, self.values))

@@ -1,7 +1,6 @@
 """A scene file in memory. It holds data as it was read, so what is not edited is not changed."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import count
 
 from footlight.assets.prefab import Node, Prefab, part_ids
 from footlight.assets.scene_file import MAX_ID, SceneWriter, parse_scene
@@ -110,7 +109,9 @@ class SceneDocument(EntityTree):
         return parent, self._last_index
 
     def new_id(self) -> int:
-        self._last_id = next(id for id in count(self._last_id + 1) if id not in self.reserved_ids)
+        self._last_id += 1
+        while self._last_id in self.reserved_ids:
+            self._last_id += 1
         return self._last_id
 
     def rename(self, id: int, name: str) -> None:
@@ -123,7 +124,8 @@ class SceneDocument(EntityTree):
     def set_components(self, id: int, components: Components) -> None:
         old, self._components[id] = self._components[id], components
         self._changed(id)
-        self.reserved_ids.update(part_ids(components))
+        if "prefab" in components:
+            self.reserved_ids.update(part_ids(components))
         if self.mirror is not None:
             self.mirror.change(id, old, components)
             if "prefab" in old and (any(placed_children(old)) or any(placed_children(components))):
@@ -153,7 +155,7 @@ class SceneDocument(EntityTree):
         self._children[parent].insert(index, id := self._add_node(node, parent))
         self._changed(parent)
         if self.mirror is not None:
-            self.mirror.fill(Prefab((node,)), parent)
+            self.mirror.fill([node], parent)
             if not last or "prefab" in self._components[parent]:
                 self._order(self.mirror, id, parent, index)
 
@@ -181,13 +183,17 @@ class SceneDocument(EntityTree):
             id = self._parents.get(id, TOP)
 
     def _order(self, mirror: LiveTree, id: int, parent: int, index: int) -> None:
-        # An override may have put some of the siblings under parts of the parent's prefab.
-        siblings, later = self._children[parent], range(index + 1, len(self._children[parent]))
-        before = next((siblings[n] for n in later if mirror.parent(siblings[n]) == parent), TOP)
-        if id in placed_children(self._components[parent]):
-            mirror.arrange(parent, siblings)
-        else:
-            mirror.world.set_parent(mirror.row(id), mirror.row(parent), mirror.row(before))
+        siblings, components = self._children[parent], self._components[parent]
+        later = index + 1
+        if "prefab" in components:
+            if id in placed_children(components):
+                mirror.arrange(parent, siblings)
+                return
+            # An override may have put some of the siblings under parts of the parent's prefab.
+            while later < len(siblings) and mirror.parent(siblings[later]) != parent:
+                later += 1
+        before = siblings[later] if later < len(siblings) else TOP
+        mirror.world.set_parent(mirror.row(id), mirror.row(parent), mirror.row(before))
 
     def _add_node(self, node: Node, parent: int) -> int:
         assert node.id is not None

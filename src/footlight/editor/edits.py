@@ -13,12 +13,16 @@ from footlight.editor.poses import Poses
 from footlight.editor.tree import Components, EntityTree
 
 
-class Edit:  # No ABC, since that would slow each `isinstance`.
+class Edit:
+    """Never changed. It is no ABC and not frozen, since a command may make many thousands."""
+
+    __slots__ = ()
+
     def apply(self, tree: EntityTree) -> "Edit":
         raise NotImplementedError
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Rename(Edit):
     id: int
     name: str
@@ -31,7 +35,7 @@ class Rename(Edit):
         return inverse
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class SetComponents(Edit):
     id: int
     components: Components
@@ -44,7 +48,7 @@ class SetComponents(Edit):
         return inverse
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class SetTransforms(Edit):
     """Like a `SetComponents` for each of many `plain_transforms`, and many times as quick."""
 
@@ -60,7 +64,7 @@ class SetTransforms(Edit):
         return SetTransforms(old, self.old_poses, self.poses)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Insert(Edit):
     node: Node
     parent: int
@@ -74,7 +78,7 @@ class Insert(Edit):
         return Remove(self.node.id)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Remove(Edit):
     id: int
 
@@ -86,7 +90,7 @@ class Remove(Edit):
         return inverse
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Move(Edit):
     id: int
     parent: int
@@ -100,7 +104,7 @@ class Move(Edit):
         return inverse
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class SetToken(Edit):
     """Accompanies edits that may reuse ids, so that the clipboard stops trusting them."""
 
@@ -111,7 +115,7 @@ class SetToken(Edit):
         return inverse
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class SetSource(Edit):
     """Bases the document on another version of its file."""
 

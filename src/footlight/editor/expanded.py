@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from footlight.assets.prefab import Node, Prefab, overrides_of
@@ -173,10 +173,13 @@ class ExpandedTree(TreeView):
         node, overrides = Node(), dict[int, Mapping[str, Any]]()
         for link in self.links(id)[level:]:
             # An override that names another prefab has also dropped the overrides of the first.
-            same = source_of(node.components) == source_of(self.components(link.instance.use_id))
-            overrides = link.instance.parts.overrides(overrides_of(node.components) if same else {})
-            node = replace(link.instance, overrides=overrides).node(link.number)
-        return replace(node, components=self._plain(link, node)), overrides.get(link.number, {})
+            instance, given = link.instance, overrides_of(node.components)
+            if given and source_of(node.components) != source_of(self.components(instance.use_id)):
+                given = {}
+            overrides = instance.parts.overrides(given)
+            node = instance.node(link.number, overrides=overrides)
+        plain = Node(node.name, self._plain(link, node), (), node.id, node.where)
+        return plain, overrides.get(link.number, {})
 
     def _rank(self, id: int) -> tuple[int, int]:
         """The parts of an inner prefab come first, and each prefab's in the order of its file."""

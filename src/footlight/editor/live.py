@@ -1,8 +1,8 @@
 """A `World` as an `EntityTree`: the document's drawn copy, or the game during Play."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from footlight.assets.prefab import Node, Prefab
+from footlight.assets.prefab import Node
 from footlight.core.diagnostics import Diagnostic, Diagnostics, Location
 from footlight.core.fields import Nested
 from footlight.core.kinds import ReadContext
@@ -18,7 +18,7 @@ class LiveTree(EntityTree):
 
     def __init__(self, world: World, report: Diagnostics, file: str) -> None:
         self.world = world
-        self._report, self._file = report, Location(file)
+        self._report, self._reading = report, ReadContext(Location(file), report)
         self._faults: dict[int, dict[str, list[Diagnostic]]] = {}
 
     @property
@@ -76,14 +76,14 @@ class LiveTree(EntityTree):
         self.world.flush()
 
     def insert(self, node: Node, parent: int, index: int) -> None:
-        self.fill(Prefab((node,)), parent)
+        self.fill([node], parent)
         assert node.id is not None
         self.move(node.id, parent, index)
 
-    def fill(self, prefab: Prefab, parent: int = TOP) -> None:
+    def fill(self, entities: Sequence[Node], parent: int = TOP) -> None:
         """Append entities whose nodes all have unused ids."""
         nodes, top = [], self.row(parent)
-        pending = [(node, top) for node in reversed(prefab.entities)]
+        pending = [(node, top) for node in reversed(entities)]
         while pending:
             node, above = pending.pop()
             nodes.append(node)
@@ -96,7 +96,7 @@ class LiveTree(EntityTree):
         self.world.flush()
 
     def remove(self, id: int) -> None:
-        for gone in (id, *self.walk(id)):
+        for gone in (id, *self.walk(id)) if self._faults else ():
             for faults in self._faults.pop(gone, {}).values():
                 self._report.retract(faults)
         self.world.destroy(self.row(id))
@@ -124,13 +124,13 @@ class LiveTree(EntityTree):
                 self._report.retract(faults)
 
     def _change(self, id: int, old: Components, new: Mapping[str, object]) -> None:
-        world, row, reading = self.world, self.row(id), ReadContext(self._file, self._report)
-        keys = [""] if id == TOP else list(new)
+        world, row, reading = self.world, self.row(id), self._reading
+        keys = [""] if id == TOP else [*new]
         if old and id != TOP:
             keys = [key for key in keys if key not in old or old[key] != new[key]]
             keys += old.keys() - new.keys()
-        for key in keys:
-            with self._report.capture() as faults:
+        with self._report.capture() as faults:
+            for key in keys:
                 if id == TOP:
                     prefabs.set_settings(world, new, reading)
                 elif key in new:
@@ -139,7 +139,8 @@ class LiveTree(EntityTree):
                     world.unknown.get(row, {}).pop(key, None)
                     if key in world.component_types:
                         world.tables[world.component_types[key]].remove(row)
-            if id in self._faults:
-                self._report.retract(self._faults[id].pop(key, ()))
-            if faults:
-                self._faults.setdefault(id, {})[key] = faults
+                if id in self._faults:
+                    self._report.retract(self._faults[id].pop(key, ()))
+                if faults:
+                    self._faults.setdefault(id, {})[key] = faults.copy()
+                    faults.clear()

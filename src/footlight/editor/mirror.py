@@ -68,7 +68,7 @@ class Mirror:
         self.tree = tab.document.mirror = LiveTree(scene.world, engine.report, tab.name)
         self.expanded = ExpandedTree(tab.document, self.tree)
         self.tree.change(TOP, {}, prefab.settings)
-        self.tree.fill(prefab)
+        self.tree.fill(prefab.entities)
         self.scripts_changed = True
         for event in scene.world.scripts.added, scene.world.scripts.removed:
             event.add(lambda _: setattr(self, "scripts_changed", True))

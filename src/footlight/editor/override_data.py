@@ -153,9 +153,10 @@ class Differ:
             override[key] = self._respelled(kind, written, change)
 
     def _respelled(self, kind: type[Component], written: object, change: Override) -> Override:
+        if not (written and isinstance(written, Mapping)):
+            return change
         kinds = {f.key: f.kind for f in schema_of(kind) if not isinstance(f.kind, Nested)}
-        old = written if isinstance(written, Mapping) else {}
-        return respelled(kinds, old, change, SILENT)
+        return respelled(kinds, written, change, SILENT)
 
     def _scripts(self, base: list[Override], new: list[Override]) -> list[Override]:
         listed, waiting = list[Override](), list(base)

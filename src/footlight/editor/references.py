@@ -24,7 +24,8 @@ def ids_in(nodes: Iterable[Node]) -> Iterator[int]:
 
 def source_of(components: Components) -> object:
     """Return the prefab that an entity names, or None."""
-    return (fields_of(PrefabComponent, components.get("prefab")) or {}).get("source")
+    use = components.get("prefab")
+    return None if use is None else (fields_of(PrefabComponent, use) or {}).get("source")
 
 
 def stem_of(source: str) -> str:

@@ -332,8 +332,9 @@ class Overrides(Kind):
                 "changes by part, such as {7: {mesh: {color: red}}}", resolved(value)
             )
         for override in value.values():
-            String().convert(override.get("name", ""))
-            Boolean().convert(override.get("removed", False))
+            if "name" in override or "removed" in override:
+                String().convert(override.get("name", ""))
+                Boolean().convert(override.get("removed", False))
             # A prefab hands its nested uses the world's ids, which no file has to hold.
             if not (type(id := override.get("id", 1)) is int and id > 0):
                 Number(whole=True, low=1, high=MAX_ID).convert(id)

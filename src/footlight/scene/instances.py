@@ -80,14 +80,19 @@ class PrefabInstance:
     types: ComponentTypes
     use_id: int
 
-    def node(self, number: int, children: tuple[Node, ...] = ()) -> Node:
-        """Return a part with its override made, under the world's ids."""
+    def node(
+        self,
+        number: int,
+        children: tuple[Node, ...] = (),
+        overrides: Mapping[int, Mapping[str, Any]] | None = None,
+    ) -> Node:
+        """Return a part under the world's ids, changed by its own overrides or by these."""
         parts, node = self.parts, self.parts.nodes[number]
         data, name = with_private_outputs(node.components, parts.private, self.use_id), node.name
         if number in parts.referring:
             numbers = parts.by_file_id
             data = renumber(data, lambda id: self.ids[numbers[id]] if id in numbers else id)
-        if override := self.overrides.get(number):
+        if override := (self.overrides if overrides is None else overrides).get(number):
             data = overridden(Node(name, data, where=node.where), override, self.types)
             name = str(override.get("name", name))
         return Node(name, data, children, self.ids[number], node.where)

@@ -185,7 +185,7 @@ class PrefabUses:
         if attachment.running is not None:
             schema = attachment.running.schema(attachment)
             values, kept = schema.decode(before, SILENT)
-            values = {field.name: field.default for field in schema} | values
+            values = schema.defaults | values
             before = schema.encode(values, kept, defaults=True)
         changes: dict[str, object] = {} if was.enabled == now.enabled else {"enabled": now.enabled}
         if fields := {k: v for k, v in now.properties.items() if k not in before or before[k] != v}:
