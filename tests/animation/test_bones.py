@@ -106,3 +106,15 @@ def test_the_editor_shows_it_in_the_hand_and_saves_the_file_as_it_was(stage):
         assert editor.gizmos(2).lines[0][0][0] == approx((1, 1, 0), abs=1e-4)
         assert editor.gizmos(3).lines and not editor.diagnostics
         assert editor.document.text() == editor.path.read_text("utf-8")
+
+
+def test_asking_about_a_new_model_poses_only_that_one(stage):
+    add, poses = stage.scene.add, stage.scene.world.render.poses
+    first = add(fl.Mesh("walker.glb", animation="Walk"))
+    stage.step(30)
+    before = poses[first._row]
+    second = add(fl.Mesh("walker.glb", animation={"clip": "Walk", "start": 0.25}))
+    assert second.node("Hips").z == approx(0.5, abs=1e-4) and poses[first._row] is before
+    first.clip_time = 0.75
+    assert first.node_position("Hips").z == approx(1.5, abs=1e-4)
+    assert second.node_position("Hips").z == approx(0.5, abs=1e-4)

@@ -303,3 +303,12 @@ def test_a_clip_waits_while_its_entity_is_disabled_or_the_scene_is_paused(game, 
     game.scene.paused = False
     game.step(10)
     assert at(bot) == (2, 0, 0)
+
+
+def test_face_camera_turns_within_a_turned_parent(stage):
+    stage.scene.add(fl.Camera(position=(0, 3, 4)))
+    parent = stage.scene.add(fl.Object(rotation=(20, 70, 40)))
+    bars = [stage.scene.add(fl.Mesh(face_camera={"upright": it}), parent) for it in (False, True)]
+    stage.step()
+    assert bars[0].forward.distance((0, -0.6, -0.8)) < 1e-6 > abs(bars[0].right.y)
+    assert bars[1].forward.distance((0, 0, -1)) < 1e-6

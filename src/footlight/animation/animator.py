@@ -65,7 +65,7 @@ class Animator(System):
         for row, poser in self._posers.items():
             group = self._group_by_row[row]
             clips = tuple(state.clip for state in group.clip_states(row))
-            poser.move(clips, group.pose(row))
+            poser.move(clips, group.posed[row])
         self._event_queue += sorted(events, key=lambda pair: (pair[0], pair[1].name, pair[1].clip))
         while self._event_queue:
             id, event = self._event_queue.popleft()
@@ -170,6 +170,7 @@ class Animator(System):
         if group and prefab:
             clips = self._posers[row].clips if row in self._posers else ()
             self._posers[row] = PrefabPoser(self.world, row, prefab, group.evaluator, clips)
+            group.posed[row] = group.evaluator.rest
         elif row in self._posers:
             self._posers.pop(row).reset()
         if previous is not None and previous is not group:

@@ -44,8 +44,10 @@ class AnimationGroup:
         self.model, self.evaluator = model, PoseEvaluator(model)
         self.clips = {clip.name: index for index, clip in enumerate(model.skeleton.clips)}
         self.entities: dict[int, AnimatedEntity] = {}
-        self.dirty = False
-        """Whether poses may have changed since the last call of `palettes`."""
+        self.dirty: set[int] = set()
+        """The rows whose poses may have changed since the last call of `palettes`."""
+        self.posed: dict[int, Floats] = {}
+        """The rows whose local poses `palettes` is to keep, with those."""
         self._lengths = np.array([clip.seconds for clip in model.skeleton.clips])
         self.playbacks = np.zeros(0, PLAYBACK)
         self.root_motion: dict[int, tuple[Vec3, float]] = {}
@@ -79,7 +81,7 @@ class AnimationGroup:
         self._morphs.pop(row, None)
         if weights := {c: w for name, w in animation.morphs.items() for c in columns.get(name, ())}:
             self._morphs[row] = weights
-        self.dirty = True
+        self.dirty.add(row)
 
     def crossfade(self, row: int, layer_index: int, layer: Layer, restart: bool = False) -> None:
         """Crossfade a layer to its clips. A looping clip that is playing or fading out goes on."""
@@ -88,7 +90,8 @@ class AnimationGroup:
         for key, index in list(indices.items()):
             if key[0] == layer_index and key[1] not in clips:
                 self._fade_out(index, layer.fade)
-        self.dirty, resumed = True, {}
+        self.dirty.add(row)
+        resumed = {}
         for clip in clips:
             resumes = (layer_index, clip) in indices and layer.loop and not restart
             if (layer_index, clip) not in indices:
@@ -160,6 +163,8 @@ class AnimationGroup:
             self._release(index)
         del self.entities[row]
         self._morphs.pop(row, None)
+        self.dirty.discard(row)
+        self.posed.pop(row, None)
 
     def playing(self, row: int, layer_index: int) -> bool:
         index = self.current_index(row, layer_index)
@@ -173,7 +178,8 @@ class AnimationGroup:
     def seek(self, row: int, layer_index: int, seconds: float) -> None:
         if (index := self.current_index(row, layer_index)) is not None:
             playback = self.playbacks[index]
-            playback["seconds"], playback["ended"], self.dirty = seconds, False, True
+            playback["seconds"], playback["ended"] = seconds, False
+            self.dirty.add(row)
             self._align(row, layer_index, index)
 
     def copy_progress(self, row: int, previous: "AnimationGroup") -> None:
@@ -216,7 +222,7 @@ class AnimationGroup:
                 variant = self._variant(row, state.mask, state.root_motion)
                 self.playbacks[["row", "clip", "variant"]][index] = row, self.clips[name], variant
                 self.playbacks[_SAVED][index] = tuple(getattr(state, key) for key in _SAVED)
-        self.dirty = True
+        self.dirty.add(row)
 
     def advance(self, dt: float) -> list[tuple[int, ClipEvent]]:
         """Advance every clip; return the row and event for each that ends or loops."""
@@ -234,9 +240,8 @@ class AnimationGroup:
         seconds = np.where(backward, lengths - played, played)
         unclamped = playbacks["weight"] + playbacks["fade_rate"] * dt
         weights = unclamped.clip(0, 1)
-        self.dirty |= bool(
-            (seconds != playbacks["seconds"]).any() or (weights != playbacks["weight"]).any()
-        )
+        changed = (seconds != playbacks["seconds"]) | (weights != playbacks["weight"])
+        self.dirty.update(playbacks["row"][changed].tolist())
         self.root_motion = {}
         if dt and any(variant.root >= 0 for variant in self._variants):
             self.root_motion = root_motion(playbacks, self._variants, self.evaluator, seconds, dt)
@@ -267,10 +272,10 @@ class AnimationGroup:
         return events
 
     def palettes(self) -> dict[int, Floats]:
-        """Return each entity's matrix palette, by row."""
-        self.dirty = False
-        rows = np.sort(np.fromiter(self.entities, np.intp))
-        playbacks = self.playbacks[self.playbacks["row"] > 0]
+        """Return the matrix palettes of the `dirty` entities, by row."""
+        dirty, self.dirty = self.dirty, set()
+        rows = np.sort(np.fromiter(dirty, np.intp))
+        playbacks = self.playbacks[np.isin(self.playbacks["row"], rows)]
         pose_indices = rows.searchsorted(playbacks["row"])
         keys = playbacks["layer"] << 48 | playbacks["clip"] << 24 | playbacks["variant"]
         times, weights = playbacks["seconds"], influence(playbacks, playbacks["weight"])
@@ -284,13 +289,11 @@ class AnimationGroup:
             layers.setdefault(layer_index, []).append(sample)
         poses = self.evaluator.evaluate(len(rows), layers.values())
         for row, morphs in self._morphs.items():
-            poses[rows.searchsorted(row), list(morphs)] = list(morphs.values())
-        self._rows, self._poses = rows, poses
+            if row in dirty:
+                poses[rows.searchsorted(row), list(morphs)] = list(morphs.values())
+        for row in dirty & self.posed.keys():
+            self.posed[row] = poses[rows.searchsorted(row)].copy()
         return dict(zip(rows.tolist(), self.evaluator.palettes(poses), strict=True))
-
-    def pose(self, row: int) -> Floats:
-        """Return an entity's pose at the last call of `palettes`."""
-        return np.asarray(self._poses[self._rows.searchsorted(row)])
 
     def current_index(self, row: int, layer_index: int) -> int | None:
         """Return the index in `playbacks` of a layer's leading clip, unless it is fading out."""
@@ -330,4 +333,4 @@ class AnimationGroup:
         del self.entities[row].indices[layer_index, clip]
         self.playbacks[index] = 0
         self._free.append(index)
-        self.dirty = True
+        self.dirty.add(row)
