@@ -237,3 +237,15 @@ def test_entities_that_share_a_simulation_keep_their_own_emitters(stage):
     assert (slow.living, quick.living, burst.living) == (30, 80, 7)
     assert (slow.positions[:, 0] < 0.001).sum() == 20 and quick.positions[:, 1].min() > -0.001
     assert slow._instance.simulation is quick._instance.simulation is burst._instance.simulation
+
+
+def test_entities_of_one_colour_each_share_a_simulation(stage):
+    red = stage.run(count=2, color="red", opacity=[0.5])
+    blue = stage.game.scene.add(fl.Particles(count=3, color=(0, 0, 1, 0.5), opacity=[0.5]))
+    stage.game.step(2)
+    assert stage.drawn(red)[1].tolist() == [[1, 0, 0, 0.5]] * 2
+    assert stage.drawn(blue)[1].tolist() == [[0, 0, 1, 0.25]] * 3
+    assert red._instance.simulation is blue._instance.simulation
+    red.color, blue.color = "lime", ("red", "red")
+    assert stage.drawn(red)[1].tolist() == [[0, 1, 0, 0.5]] * 2
+    assert stage.drawn(blue)[1].tolist() == [[1, 0, 0, 0.5]] * 3

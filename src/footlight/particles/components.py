@@ -31,7 +31,7 @@ from footlight.core.kinds import (
     ValidationError,
     Vector,
 )
-from footlight.core.vectors import Color, Vec2, Vec3
+from footlight.core.vectors import WHITE, Color, Vec2, Vec3
 from footlight.scene.components import DEFAULT_LAYER, Component
 
 
@@ -162,8 +162,17 @@ class ParticlesComponent(Component):
     layer: str = DEFAULT_LAYER
     """Only cameras with this among their `layers` draw it."""
 
+    @property
+    def tint(self) -> Color:
+        """What multiplies the `gradient`. It has a lone `color`, so that those share an effect."""
+        return self.color if isinstance(self.color, Color) else WHITE
+
+    @property
+    def gradient(self) -> tuple[Color, ...] | None:
+        return (WHITE,) if isinstance(self.color, Color) else self.color
+
     def applied(self, effect: ParticleEffect) -> ParticleEffect:
-        """Return the effect with this component's overrides, apart from those of its emitters."""
+        """Return the effect with this component's overrides, apart from `emitters` and `tint`."""
         affectors = list(effect.affectors)
         if self.gravity is not None:
             pull = Accelerate(constant_curves(self.gravity, self.gravity_variance))
@@ -175,9 +184,8 @@ class ParticlesComponent(Component):
             overrides["scale"] = Curve.through(self.growth, self.growth_seconds)
         if self.opacity:
             overrides["opacity"] = Curve.through(self.opacity, self.opacity_seconds)
-        if self.color is not None:
-            colors = (self.color,) if isinstance(self.color, Color) else self.color
-            channels = zip(*colors, strict=True)
+        if self.gradient:
+            channels = zip(*self.gradient, strict=True)
             overrides["color"] = tuple(Curve.through(c, self.color_seconds) for c in channels)
         if self.model is not None:
             effect = replace(effect, model=self.model, material=None)

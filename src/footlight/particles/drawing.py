@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from footlight.assets.particles import ONES, Billboard, Frames, ParticleEffect
 from footlight.core.matrices import Floats, Matrix
-from footlight.core.vectors import Vec3
+from footlight.core.vectors import WHITE, Vec3
 from footlight.particles.geometry import column, cross, length, rotate, transformed, unit
 from footlight.particles.motion import total_velocity
 from footlight.particles.pool import (
@@ -57,6 +57,8 @@ def instance_data(simulation: ParticleSimulation, view: View) -> list[Floats]:
             rows[block] = (columns := _instance_columns(live[:, block], effect, space, view)).T
             if effect.sorted:
                 depths[block] = forward @ columns[3:12:4]
+        if any(instance.tint != WHITE for instance in instances):
+            rows[:, 12:16] *= np.array([each.tint for each in instances], np.float32)[owners]
         order = None
         if effect.sorted or view.flat:
             origins = _affines([instance.transform for instance in instances])[:, 3]

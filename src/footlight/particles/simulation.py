@@ -8,6 +8,7 @@ import numpy as np
 
 from footlight.assets.particles import Emitter, ParticleEffect
 from footlight.core.matrices import Floats, Matrix
+from footlight.core.vectors import WHITE
 from footlight.particles.emission import EmitterClock, initialise
 from footlight.particles.geometry import transformed, unit
 from footlight.particles.motion import move
@@ -61,6 +62,8 @@ class EffectInstance:
         """Its own variants of the effect's emitters."""
         self.launch: Hashable = None
         """Equal for instances whose `settings` differ only in timing, and so can emit together."""
+        self.tint = WHITE
+        """Multiplies its particles' colours."""
         self.emitting = True
         self.count = 0
         self.to_world = IDENTITY

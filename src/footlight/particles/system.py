@@ -22,10 +22,10 @@ from footlight.scene.render_data import InstanceBatch
 from footlight.scene.view import View
 from footlight.scene.world import System, World
 
-_PER_ENTITY = "source", "emitting", "warm_up", "destroy_at_end", *TIMING, *LAUNCH
+_PER_ENTITY = "source", "emitting", "warm_up", "destroy_at_end", "color", *TIMING, *LAUNCH
 _launch = attrgetter(*LAUNCH)
 _overrides = attrgetter(
-    *(f.name for f in schema_of(ParticlesComponent) if f.name not in _PER_ENTITY)
+    "gradient", *(f.name for f in schema_of(ParticlesComponent) if f.name not in _PER_ENTITY)
 )
 
 
@@ -204,7 +204,7 @@ class ParticleSystem(System):
                 group.simulation.continue_from(entry.instance.simulation)
         if (instance := entry.instance) is not None:
             instance.configure(component.emitters(group.simulation.effect))
-            instance.launch = _launch(component)
+            instance.launch, instance.tint = _launch(component), component.tint
         if group is entry.group:
             return
         if instance is not None:
@@ -276,6 +276,7 @@ class ParticleSystem(System):
 
 
 def _start(entry: _Entry, simulation: ParticleSimulation) -> EffectInstance:
-    entry.instance = simulation.add_instance(entry.component.emitters(simulation.effect))
-    entry.instance.launch = _launch(entry.component)
-    return entry.instance
+    component = entry.component
+    instance = entry.instance = simulation.add_instance(component.emitters(simulation.effect))
+    instance.launch, instance.tint = _launch(component), component.tint
+    return instance
