@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -118,6 +118,7 @@ def size_of(character: Any) -> AgentSize:
     return AgentSize(radius, height, step, character.component.max_slope)
 
 
+@lru_cache(maxsize=256)
 def _rounded(length: float, direction: Callable[[float], int]) -> float:
     """Round to 0.05 between 0.24 and 2.4, and likewise in every other decade."""
     unit = 0.05 * 10.0 ** math.floor(math.log10(length / 0.24))

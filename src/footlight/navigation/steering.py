@@ -45,10 +45,10 @@ class Steering:
         self._keys = np.array([world.store.key(row) for row in self.indices], np.uint64)
         self._offsets = np.array([tuple(it.feet_offset) for it in self.characters]).reshape(-1, 3)
         self._matrices, self._faces = np.empty((len(rows), 12)), np.full(len(rows), np.nan)
-        self._crowd = np.zeros(len(rows), AGENT)
-        for index, it in enumerate(self.characters):
-            self._crowd[index] = (0, it.radius, it.height, 0, 0, 0, 0, *it.layers)
-            if walker := walkers.get(it.row):
+        sizes = [(0, it.radius, it.height, 0, 0, 0, 0, *it.layers) for it in self.characters]
+        self._crowd = np.array(sizes, AGENT)
+        for row, index in self.indices.items():
+            if walker := walkers.get(row):
                 self._share(walker, index)
         self._targets: dict[object, tuple[Footprint, Vec3 | None]] = {}
         self._budget = 0
