@@ -5,6 +5,7 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from footlight.core.data import resolved
 from footlight.core.matrices import Matrix, affine_inverse, quaternions
@@ -25,8 +26,8 @@ def world_matrices(editor: Editor, ids: Collection[int]) -> Matrix:
     return matrices
 
 
-def world_matrix_edits(editor: Editor, matrices: Mapping[int, Matrix]) -> list[Edit]:
-    """Return the edits that give entities these world matrices."""
+def world_matrix_edits(editor: Editor, matrices: Mapping[int, Matrix]) -> list[SetComponents]:
+    """Return the edits that give entities these world matrices. Those of a drag can be merged."""
     live, store = editor.live, editor.live.world.store
     rows, wanted = list(map(live.row, matrices)), np.reshape(list(matrices.values()), (-1, 4, 4))
     present = world_matrices(editor, matrices)
@@ -34,7 +35,9 @@ def world_matrix_edits(editor: Editor, matrices: Mapping[int, Matrix]) -> list[E
     parents, which = np.unique(list(map(store.parent, rows)), return_inverse=True)
     above = np.reshape([live.world.matrix(int(row)) for row in parents], (-1, 4, 4))
     local = affine_inverse(above)[which] @ wanted
-    return local_matrix_edits(editor, list(matrices), local, only_moved)
+    old, new = _poses(editor, ids := list(matrices), local, only_moved)
+    changed = _posed_components(editor, ids, old, tidied(old, new))
+    return [SetComponents(id, components) for id, components in changed.items()]
 
 
 def rounded(numbers: Iterable[float]) -> Vec3:
@@ -42,26 +45,28 @@ def rounded(numbers: Iterable[float]) -> Vec3:
     return Vec3(*(round(float(number), 4) + 0.0 for number in numbers))
 
 
-def local_matrix_edits(
-    editor: Editor, ids: Sequence[int], local: Matrix, only_moved: Matrix | None = None
-) -> list[Edit]:
-    """Return the edits that give entities these matrices within their parents.
+def local_matrix_edits(editor: Editor, ids: Sequence[int], local: Matrix) -> list[Edit]:
+    """Return the edits that give entities these matrices within their parents."""
+    return pose_edits(editor, ids, *_poses(editor, ids, local, np.zeros(len(ids), bool)))
 
-    Those marked in `only_moved` keep their rotation and scale.
-    """
+
+def _poses(
+    editor: Editor, ids: Sequence[int], local: Matrix, only_moved: NDArray[np.bool_]
+) -> tuple[Poses, Poses]:
+    """Return the present poses, and those of the matrices. The `only_moved` change in no more."""
     store = editor.live.world.store
     old = Poses.read(store, keys_of(store, map(editor.live.row, ids)))
     # A matrix does not say which axis is mirrored, nor which of several angles were meant.
     signs = np.where(old.scale < 0, -1.0, 1.0)
     rotations, scales = _rotations_and_scales(local[:, :3, :3] * signs[:, None])
-    free = np.ones(len(ids), bool) if only_moved is None else np.logical_not(only_moved)
+    free = ~only_moved
     turned = free & scales.all(axis=1)
     new = Poses(
         local[:, :3, 3],
         np.where(turned[:, None], nearest_angles(rotations, old.rotation), old.rotation),
         np.where(free[:, None], scales * signs, old.scale),
     )
-    return pose_edits(editor, ids, old, new)
+    return old, new
 
 
 def pose_edits(editor: Editor, ids: Sequence[int], old: Poses, new: Poses) -> list[Edit]:
