@@ -440,10 +440,14 @@ def test_the_first_glass_compiles_nothing_on_the_games_thread(compiler):
 
 
 @pytest.mark.parametrize(("frame", "budget"), [(1 / 60, 0.002), (1, 0.04), (60, 0.1)])
-def test_a_slow_frame_has_a_larger_budget(monkeypatch, frame, budget):
-    clock = [0.0]
+@pytest.mark.parametrize("loading", [False, True])
+def test_a_slow_frame_has_a_larger_budget_unless_it_was_loading(
+    monkeypatch, frame, budget, loading
+):
+    clock, budget = [0.0], streaming.BUDGET_SECONDS if loading else budget
     monkeypatch.setattr(streaming, "perf_counter", lambda: clock[0])
     work = streaming.Streaming(None)
+    work.begin_frame(not loading)
     clock[0] = frame
     work.begin_frame(True)
     with work.deferred():

@@ -22,7 +22,7 @@ from footlight.scene.components import CameraComponent
 from footlight.scene.framing import current_view
 from footlight.scene.runtime import Runtime
 from footlight.scene.view import View
-from footlight.scene.world import World
+from footlight.scene.world import System, World
 from footlight.scripting.faults import ScriptErrors
 
 if TYPE_CHECKING:
@@ -205,11 +205,12 @@ class Drawing(Registry):
 
     def _modules_for(self, world: World) -> list[str]:
         """Return the modules that the systems import for a world's components."""
+        systems = (entry.system for entry in self.systems.values())
         return [
             module
-            for entry in self.systems.values()
-            if isinstance(system := entry.system, type)
-            and any(world.table(kind).rows for kind in system.components)
+            for system in systems
+            if isinstance(system, type) and issubclass(system, System)
+            if any(world.table(kind).rows for kind in system.components)
             for module in system.modules
         ]
 

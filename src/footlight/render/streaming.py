@@ -144,5 +144,7 @@ class Streaming:
 
     def begin_frame(self, enabled: bool) -> None:
         began, self._began = self._began, perf_counter()
-        budgets = min(max((self._began - began) / SLOW_FRAME_SECONDS, 1), MAX_BUDGETS)
+        # A frame that waited for everything, as a scene's first does, is no sign of a slow game.
+        last = self._began - began if self.enabled else 0
+        budgets = min(max(last / SLOW_FRAME_SECONDS, 1), MAX_BUDGETS)
         self.enabled, self._left = enabled, BUDGET_SECONDS * budgets
