@@ -13,6 +13,7 @@ import pytest
 from editor.random_commands import GROUPS, a_file, anyone
 from editor.street import FILES, ODD, STREET, files, png, world
 
+from footlight.assets.prefab import Node
 from footlight.core.data import resolved
 from footlight.editor.brushes.terrain import EditedTerrain, terrains
 from footlight.editor.brushes.tiles import TileLayer, tile_maps
@@ -47,6 +48,14 @@ def drawn(editor):
         "tiles": sorted([cells.tolist() for cells in level.cells.values()] for level in maps),
         "project": editor.editing.settings,
     }
+
+
+def fresh_nodes(document, parent):
+    """Return what the document's cached nodes must equal."""
+    return tuple(
+        Node(document.name(id), document.components(id), fresh_nodes(document, id), id)
+        for id in document.children(parent)
+    )
 
 
 def writes_files(step):
@@ -137,6 +146,7 @@ class Machine:
     def check(self):
         editor = self.editor
         for tab in editor.tabs:
+            assert tab.document.prefab().entities == fresh_nodes(tab.document, TOP)
             if not tab.needs_saving:
                 assert tab.document.text() == tab.path.read_text("utf-8-sig")
         if editor.game is None:

@@ -218,3 +218,50 @@ def test_any_changes_to_parts_are_saved(tmp_path_factory, changes):
                 if a != b and not game.scene.world.descends(b._row, a._row):
                     CHANGES[change](a, b)
         assert not game.report.errors
+
+
+LAMPS = ["- {name: Lamp, light: spot}\n", "- {name: Lamp, light: point}\n", "- {name: Door}\n"]
+LIT = use("row", '{"Lamp#2": {enabled: false}, Door: {enabled: false}}')
+
+
+@pytest.mark.parametrize(
+    ("lines", "fix"),
+    [
+        ([LAMPS[1], LAMPS[0], LAMPS[2]], "row.prefab.yaml:2"),
+        (["- {name: Lamp}\n", *LAMPS], "row.prefab.yaml:4"),
+        ([LAMPS[2], LAMPS[0], LAMPS[1]], None),
+        ([LAMPS[0], LAMPS[1].replace("point", "directional"), LAMPS[2]], None),
+    ],
+)
+def test_an_edit_that_redirects_an_override_is_reported_with_the_part_it_meant(
+    start, tmp_path, lines, fix
+):
+    game = start(LIT, **{"row.prefab.yaml": "entities:\n" + "".join(LAMPS)})
+    assert not game.diagnostics
+    write(tmp_path, {"row.prefab.yaml": "entities:\n" + "".join(lines)})
+    game.reload()
+    found = [(f.file, f.line, f.code, fix in f.fix) for f in game.diagnostics]
+    assert found == [("main.scene.yaml", 2, "ambiguous-name", True)] * bool(fix)
+
+
+def test_check_warns_of_a_part_that_is_named_by_its_order(tmp_path):
+    write(tmp_path, {"main.scene.yaml": LIT, "row.prefab.yaml": "entities:\n" + "".join(LAMPS)})
+    done = footlight("check", tmp_path)
+    output = done.stdout + done.stderr
+    assert output.count("[ambiguous-name]") == 1 and "main.scene.yaml:2" in output
+    assert "'Lamp#2'" in output and "row.prefab.yaml:3" in output
+
+
+def test_a_fault_in_a_new_override_is_reported_until_it_is_mended(start, tmp_path):
+    game = start(use("tree", "{7: {mesh: {color: red}}}"))
+    for gone in False, True:
+        if gone:
+            game.scene.find("Trunk").destroy()
+        for color, codes in ("rde", ["bad-value"]), ("blue", []):
+            write(
+                tmp_path, {"main.scene.yaml": use("tree", f"{{7: {{mesh: {{color: {color}}}}}}}")}
+            )
+            game.reload()
+            assert [(f.file, f.code) for f in game.diagnostics] == [
+                ("main.scene.yaml", c) for c in codes
+            ]

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 import footlight as fl
 from footlight.api.registry import DEFAULTS
-from footlight.assets.scene_file import parse_scene
+from footlight.assets.prefab import Node, Prefab
+from footlight.assets.scene_file import SceneWriter, parse_scene, scene_text
 from footlight.assets.yaml_data import inline_yaml, parse_yaml
 from footlight.core import kinds
 from footlight.core.data import resolved
@@ -232,3 +233,9 @@ def test_every_field_of_every_component_round_trips(tmp_path, key):
     loaded = fl.Scene.load(tmp_path / "a.scene.yaml")
     assert not loaded.diagnostics
     assert loaded.by_id(entity.id).get(kind) == entity.get(kind) != kind()
+
+
+def test_a_writer_gives_each_version_its_whole_text():
+    leaf, write_scene = Node("Leaf", {"mesh": {}}, (), 2), SceneWriter()
+    for entities in (Node("A", id=1), leaf), (Node("A", {}, (leaf,), 1),), (leaf,), ():
+        assert write_scene(Prefab(entities)) == scene_text(Prefab(entities))

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from footlight.api.entity import EntityHandle, stored, write_field
 from footlight.assets.image import Image
 from footlight.assets.render_texture import RenderTexture

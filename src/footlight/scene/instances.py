@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from footlight.assets.matching import TOP, FlatTree
@@ -51,6 +52,19 @@ class PrefabParts(FlatTree):
             plain = counts[path] == 1 and name and not path.isdigit()
             paths.append(path if plain else f"{path}#{counts[path]}")
             yield paths[-1]
+
+    def by_order(self, key: str) -> bool:
+        """Tell whether a key is a path that tells a part from its namesakes only by their order."""
+        number = TOP if key.isdecimal() else self.numbers.get(key, TOP)
+        while number != TOP:
+            if self._namesakes[(parent := self.parents[number]), self.names[number]] > 1:
+                return True
+            number = parent
+        return False
+
+    @cached_property
+    def _namesakes(self) -> Counter[tuple[int, str]]:
+        return Counter(zip(self.parents, self.names, strict=False))
 
     def overrides(self, by_key: Mapping[str, Any]) -> dict[int, Mapping[str, Any]]:
         """Return the overrides that name a part, by its number."""

@@ -190,7 +190,9 @@ class PrefabSystem(System):
         world, report, old = self.world, self.library.report, self.world.instances.get(row)
         overrides = parts.overrides(use.overrides)
         if use.overrides:
-            _report_unused(use, parts, ReadContext(use.where, report))
+            _report_unused(use, parts, reading := ReadContext(use.where, report))
+            if old and edit:
+                _report_redirected(use, old, parts, edit.matches, reading)
         kept = {n: old.ids[was] for n, was in edit.matches.items()} if old and edit else {}
         if self.assign_ids is not None:
             kept = self.assign_ids(world, world.ids[row], parts.keys, kept)
@@ -269,6 +271,10 @@ def overridden_parts(
     if source is None or not use.overrides:
         return
     _report_unused(use, parts := PrefabParts(source), reading := ReadContext(use.where, report))
+    for key in filter(parts.by_order, use.overrides) if source.text else ():
+        message = f"{str(key)!r} names a part by its order, so reordering the prefab redirects it"
+        fix = _naming_by_id(parts, parts.numbers[key])
+        report.warning(reading.at(key).where, "ambiguous-name", message, fix=fix)
     for number, override in parts.overrides(use.overrides).items():
         if number >= len(parts.nodes) or not override.keys() - {*OWN_KEYS}:
             continue
@@ -292,3 +298,30 @@ def _report_unused(use: PrefabComponent, parts: PrefabParts, reading: ReadContex
             message = f"{name} has no part {str(key)!r}; its override is kept but has no effect"
             fix = suggest(key, parts.numbers, "name a part by its id or its path of names")
             reading.report.warning(reading.at(key).where, "missing-entity", message, fix=fix)
+
+
+def _report_redirected(
+    use: PrefabComponent,
+    old: PrefabInstance,
+    parts: PrefabParts,
+    matches: Mapping[int, int],
+    reading: ReadContext,
+) -> None:
+    """Warn of the overrides whose paths lead to other parts since the prefab was edited."""
+    moved = {was: number for number, was in matches.items()}
+    for key, override in use.overrides.items():
+        was, now = old.parts.numbers.get(key, -1), parts.numbers.get(key)
+        if now is None or old.overrides.get(was) != override or moved.get(was) == now:
+            continue
+        if was in moved or now in matches:
+            message = f"{str(key)!r} names another part, since its prefab has been edited"
+            fix = _naming_by_id(parts, moved[was]) if was in moved else "remove this override"
+            reading.report.warning(reading.at(key).where, "ambiguous-name", message, fix=fix)
+
+
+def _naming_by_id(parts: PrefabParts, number: int) -> str:
+    if id := parts.file_ids[number]:
+        return f"write its id here, which is {id}"
+    return (
+        f"give the part at {parts.nodes[number].where} an `id`, and write that here"
+    )
