@@ -69,3 +69,14 @@ def test_each_car_of_a_split_screen_is_chased_from_behind_at_any_speed(game, sce
     car.rotation = 180, 90, 0
     game.step(3)
     assert camera.x - car.x == approx(-8, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    "rig", ["follow: {target: {entity: 1}, radius: 5e9}", "first_person: {eye_height: 1e30}"]
+)
+def test_a_size_that_physics_cannot_take_is_a_fault_of_the_file(tmp_path, rig):
+    text = f"entities:\n- {{id: 1, mesh: {{}}, body: static}}\n- {{transform: {{}}, camera: {{}}, {rig}}}"
+    (tmp_path / "main.scene.yaml").write_text(text, "utf-8")
+    with fl.Engine(tmp_path / "main.scene.yaml", on_diagnostic=None) as game:
+        game.step(2)
+        assert [(fault.line, fault.code) for fault in game.diagnostics] == [(3, "bad-value")]

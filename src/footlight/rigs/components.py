@@ -14,6 +14,8 @@ from footlight.scene.world import SavedState, World
 DragButton = Literal["mouse_left", "mouse_right", "mouse_middle", "none"]
 DEFAULT_OFFSET = Vec3(0, 4.5, 8)
 NO_ENTITY = EntityRef(0)
+MAX_SIZE = 1e6
+"""Of a shape that a rig gives to physics."""
 
 
 class TargetObject(Protocol):
@@ -71,7 +73,7 @@ class Tracking(Targeted):
     """The smoothing time constant: it closes 63% of the gap in this many seconds."""
     avoid_walls: bool = True
     """Whether it comes in before static and kinematic bodies that would hide its target."""
-    radius: Annotated[float, Range(0.01), When("avoid_walls")] = 0.25
+    radius: Annotated[float, Range(0.01, MAX_SIZE), When("avoid_walls")] = 0.25
     """How far it keeps from walls."""
 
     @classmethod
@@ -145,7 +147,7 @@ class FirstPerson(Targeted):
     """Multiplies `speed` while `run` is held."""
     jump_height: Annotated[float, Range(0)] = 1.0
     """With 0 it cannot jump."""
-    eye_height: Annotated[float | None, Range(0.01)] = None
+    eye_height: Annotated[float | None, Range(0.01, MAX_SIZE)] = None
     """Above the feet. None is 90% of the character's height. A child of it stays where it is."""
     mouse: bool = True
     """Whether it captures the pointer and turns by it."""
