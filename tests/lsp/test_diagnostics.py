@@ -87,6 +87,15 @@ def test_an_include_is_compiled_through_a_shader_that_is_not_open(project):
     assert ("shader", "tint") in document.faults(good.replace("vec4(1)", "tint"))
 
 
+def test_an_open_include_is_compiled_once_a_shader_comes_to_use_it(project, server):
+    document = project({"lib.glsl": "vec4 shade() { return tint; }\n"})("lib.glsl")
+    assert document.faults() == []
+    shader = (SHADER % ("", "shade()")).replace("out vec4", '#include "lib.glsl"\nout vec4')
+    (path := document.path.with_name("a.shader")).write_text(shader, "utf-8")
+    server.changed_on_disk(path)
+    assert ("shader", "tint") in document.faults()
+
+
 def test_unsaved_text_counts_for_other_files_until_it_is_closed(project):
     open = project({"a.material": "material Rock {}"})
     scene, script = open("a.scene.yaml", ENTITY % "mesh: {material: Moss}"), open("a.material")

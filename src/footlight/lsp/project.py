@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from footlight.assets.dependency_cache import CacheHandle
 from footlight.assets.files import File
+from footlight.assets.glsl import GLSL_SUFFIXES
 from footlight.assets.image import Image
 from footlight.assets.library import decode_text
 from footlight.assets.material import MaterialAsset
@@ -122,6 +123,9 @@ class Project:
         else:
             self.library.reload_contents(paths)
         self._analyses.clear()
+        for file, checks in list(self._checks.items()):
+            if len(checks) == 1 and file.name.lower().endswith(GLSL_SUFFIXES):
+                del self._checks[file]  # Another file may use it by now.
         self.disk_version += 1
         self.version += 1
 
