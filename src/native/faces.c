@@ -10,10 +10,6 @@ typedef struct {
     double distance, normal[3];
 } Cast;
 
-static void cross(const double a[3], const double b[3], double out[3]) {
-    for (int i = 0; i < 3; i++) out[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
-}
-
 static void place(const Cast *cast, const float point[3], double out[3]) {
     const double p[3] = {point[0], point[1], point[2]};
     for (int i = 0; i < 3; i++) out[i] = dot(cast->matrix[i], p) + cast->matrix[i][3];

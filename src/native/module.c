@@ -53,6 +53,7 @@ static PyMethodDef functions[] = {
     {"compare_fields", METHOD(compare_fields), METH_FASTCALL, NULL},
     {"place_glyphs", place_glyphs, METH_VARARGS, NULL},
     {"copy_points", copy_points, METH_VARARGS, NULL},
+    {"cut_decal", cut_decal, METH_VARARGS, NULL},
     {"smooth_normals", smooth_normals, METH_VARARGS, NULL},
     {"nearest_face", nearest_face, METH_VARARGS, NULL},
     {"build_bvh", build_bvh, METH_VARARGS, NULL},

@@ -95,6 +95,10 @@ extern PyType_Spec box_tree_spec;
 PyObject *compare_fields(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *place_glyphs(PyObject *module, PyObject *args);
 
+/* decals.c */
+
+PyObject *cut_decal(PyObject *module, PyObject *args);
+
 /* normals.c */
 PyObject *copy_points(PyObject *module, PyObject *args);
 PyObject *smooth_normals(PyObject *module, PyObject *args);

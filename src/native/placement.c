@@ -2,10 +2,6 @@
 #include "dot.h"
 #include "native.h"
 
-static void cross(const double a[3], const double b[3], double out[3]) {
-    out[0] = a[1] * b[2] - a[2] * b[1], out[1] = a[2] * b[0] - a[0] * b[2], out[2] = a[0] * b[1] - a[1] * b[0];
-}
-
 static bool normalise(double v[3], double least) {
     const double length = sqrt(dot(v, v));
     for (int i = 0; i < 3; i++) v[i] /= length;

@@ -163,6 +163,21 @@ def nearest_face(
     float64. `side` is 1 for fronts, -1 for backs, or 0.
     """
 
+def cut_decal(
+    positions: _Buffer,
+    normals: _Buffer,
+    triangles: _Buffer,
+    to_box: bytes,
+    to_world: bytes,
+    up: Sequence[float],
+    reach: float,
+    cosines: Sequence[float],
+    two_sided: bool,
+    clips: bool,
+    /,
+) -> bytes:
+    """Return the corners of the triangles that face a decal; see decals/projection.py."""
+
 def smooth_normals(positions: _Buffer, triangles: _Buffer, /) -> bytes:
     """Return float32 normals for float32 positions and uint32 triangles."""
 

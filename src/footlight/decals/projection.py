@@ -9,16 +9,21 @@ from numpy.typing import NDArray
 
 from footlight.assets.mesh import MeshData, Morph, smooth_normals
 from footlight.assets.model import Model, Part
-from footlight.core.matrices import Floats, Matrix, affine_inverse, transform_points
+from footlight.core._native import cut_decal
+from footlight.core.matrices import Floats, Matrix, affine_inverse
 from footlight.core.vectors import Vec3
 from footlight.decals.components import DecalComponent
 
 BLOCK = 64
 """A large mesh's triangles are searched by the boxes around so many neighbours."""
-LARGE = 2048
+LARGE = 8192
 FADE_SHARE = 0.2
 """A decal fades over this share of its `max_angle`."""
 Indices = NDArray[np.intp]
+_PLACE, _POSITION, _NORMAL, _SIDE, _VERTEX = slice(4), slice(4, 7), slice(7, 10), slice(10, 11), 11
+"""A corner's columns. Its place in the box is followed by its opacity. Its side is -1 if the decal
+is on its back, or else 1. It keeps its vertex's number only if it is not clipped."""
+_IDENTITY = np.eye(4)
 
 
 def _orthogonal(x: Vec3, y: Vec3, z: Vec3) -> tuple[Vec3, Vec3, Vec3]:
@@ -96,19 +101,19 @@ class Projection:
         """Return the mesh that covers a part of a model in a pose, with that part's vertex data."""
         mesh, run = part.mesh, part.run
         if part.skin is None and not mesh.morphs:
-            node: Matrix = np.eye(4)
+            node: Matrix = _IDENTITY.copy()
             if part.node >= 0:
                 node[:3] = (model.rest_palette if pose is None else pose)[part.node].reshape(3, 4)
             box = affine_inverse(node) @ self._box if part.node >= 0 else self._box
             return self.onto(mesh, index.near(part, box, self._reach), two_sided, node)
         # Deformed triangles stay whole, so that they move exactly as those under them do.
-        posed = model.positions(part, pose)
+        posed = model.positions(part, pose).astype(np.float32)
         triangles = mesh.triangles[run.start : run.stop]
-        normals = smooth_normals(posed.astype(np.float32), triangles)
-        corners, places = self._corners(posed, normals, triangles, np.eye(4), two_sided)
+        normals = smooth_normals(posed, triangles)
+        corners = self._corners(posed, normals, triangles, _IDENTITY, two_sided, clips=False)
         if not len(corners):
             return None
-        own = corners.ravel()
+        own = corners[:, _VERTEX].astype(np.intp)
         kept = {n: mesh.attributes[n][own] for n in ("joints", "weights") if n in mesh.attributes}
         morphs = tuple(
             Morph(m.positions[own], None if m.normals is None else m.normals[own])
@@ -116,8 +121,8 @@ class Projection:
         )
         return MeshData(
             mesh.positions[own],
-            normals=mesh.normals[own] * places[..., 4:].reshape(-1, 1),
-            attributes={**kept, "decal_place": places[..., :4].reshape(-1, 4)},
+            normals=mesh.normals[own] * corners[:, _SIDE],
+            attributes={**kept, "decal_place": corners[:, _PLACE]},
             morphs=morphs,
         )
 
@@ -125,64 +130,37 @@ class Projection:
         self, mesh: MeshData, triangles: NDArray[np.uint32], two_sided: bool, node: Matrix
     ) -> MeshData | None:
         """Return the mesh that covers some of a rigid mesh's triangles, or None."""
-        corners, places = self._corners(mesh.positions, mesh.normals, triangles, node, two_sided)
-        vertices = np.concatenate(
-            [places[..., :4], mesh.positions[corners], mesh.normals[corners] * places[..., 4:]], 2
+        corners = self._corners(
+            mesh.positions, mesh.normals, triangles, node, two_sided, clips=True
         )
-        # The shader cuts off the rest. Cutting here only keeps large triangles from being shaded.
-        large = (np.abs(vertices[..., :3]) > 1.5 * self._reach).any(axis=(1, 2))
-        cut = [v for triangle in vertices[large].tolist() for v in _clipped(triangle, self._reach)]
-        vertices = np.concatenate([vertices[~large].reshape(-1, 10), np.reshape(cut, (-1, 10))])
-        if not len(vertices):
+        if not len(corners):
             return None
-        attributes = {"decal_place": vertices[:, :4]}
-        return MeshData(vertices[:, 4:7], normals=vertices[:, 7:], attributes=attributes)
+        attributes = {"decal_place": corners[:, _PLACE]}
+        return MeshData(corners[:, _POSITION], normals=corners[:, _NORMAL], attributes=attributes)
 
     def _corners(
         self,
-        positions: NDArray[np.floating],
+        positions: Floats,
         normals: Floats,
         triangles: NDArray[np.uint32],
         node: Matrix,
         two_sided: bool,
-    ) -> tuple[NDArray[np.uint32], Matrix]:
-        """Return the triangles that face the decal and may be in reach. For each corner, return
-        its place in the box, its opacity, and -1 if the decal is on its back or else 1."""
-        places = transform_points(np.linalg.solve(self._box, node), positions[triangles])
-        reach = self._reach
-        inside = ((places.min(axis=1) <= reach) & (places.max(axis=1) >= -reach)).all(axis=1)
-        triangles, places = triangles[inside], places[inside]
-        if not len(triangles):
-            return triangles, np.empty((0, 3, 5))
-        to_world = self._world @ node[:3, :3]
-        up, to_normal = self._world @ self._box[:3, 1], np.linalg.pinv(to_world)
-
-        def facing(vectors: NDArray[np.floating]) -> Matrix:
-            turned = vectors @ to_normal
-            lengths = np.linalg.norm(turned, axis=-1) * np.linalg.norm(up)
-            return np.asarray(turned @ up / np.maximum(lengths, 1e-30))
-
-        a, b, c = positions[triangles].transpose(1, 0, 2)
-        faces = facing(np.cross(b - a, c - a))
-        sides = np.where(two_sided & (faces < 0), -1.0, 1.0)[:, None].repeat(3, axis=1)
-        least, full = self._cosines
-        opacity = (facing(normals[triangles]) * sides - least) / (full - least)
-        places = np.concatenate([places, opacity[..., None], sides[..., None]], axis=2)
-        back = sides[:, 0] < 0
-        triangles[back], places[back] = triangles[back, ::-1], places[back, ::-1]
-        front = faces * sides[:, 0] > least
-        return triangles[front], places[front]
-
-
-def _clipped(polygon: list[list[float]], reach: float) -> list[list[float]]:
-    """Return the corners of the triangles that are left of one, by Sutherland-Hodgman clipping."""
-    for axis, sign in (0, 1), (0, -1), (2, 1), (2, -1), (1, 1), (1, -1):
-        kept, heights = [], [1.25 * reach - sign * vertex[axis] for vertex in polygon]
-        for n, (vertex, height) in enumerate(zip(polygon, heights, strict=True)):
-            if (height > 0) != (heights[n - 1] > 0):
-                t = height / (height - heights[n - 1])
-                kept.append([a + (b - a) * t for a, b in zip(vertex, polygon[n - 1], strict=True)])
-            if height > 0:
-                kept.append(vertex)
-        polygon = kept
-    return [polygon[k] for n in range(2, len(polygon)) for k in (0, n - 1, n)]
+        *,
+        clips: bool,
+    ) -> Matrix:
+        """Return three rows for each triangle that faces the decal and may be in reach."""
+        positions, normals = np.ascontiguousarray(positions), np.ascontiguousarray(normals)
+        to_box, to_world = np.linalg.solve(self._box, node), self._world @ node[:3, :3]
+        corners = cut_decal(
+            positions,
+            normals,
+            np.ascontiguousarray(triangles),
+            to_box.tobytes(),
+            to_world.tobytes(),
+            (self._world @ self._box[:3, 1]).tolist(),
+            self._reach,
+            self._cosines,
+            two_sided,
+            clips,
+        )
+        return np.frombuffer(corners).reshape(-1, _VERTEX + 1)
