@@ -233,17 +233,23 @@ class Scene(JobOwner):
 
     def find_all(self, kind: type[T], name: str | None = None) -> list[T]:
         """Return every entity that is, or has a script of, that class, in hierarchy order."""
+        if name is None and kind is not None and not is_wrapper(kind):
+            return self._scripts(kind)
         rows = self._candidates(kind) if name is None else self.world.named(name)
         return [found for row in rows if (found := self.view_as(row, kind)) is not None]
 
+    def _scripts(self, kind: type) -> list[Any]:
+        """Return each entity's first script of that class, in hierarchy order."""
+        scripts, found = self.world.scripts, dict[int, Any]()
+        for alike in scripts.by_class.values():
+            if is_a(next((i.script for i in alike if i.script is not None), None), kind):
+                for row, script in ((i.row, i.script) for i in alike if i.script is not None):
+                    found[row] = self.view_as(row, kind) if row in found else script
+        return [found[row] for row in self.world.store.depth_first(found)]
+
     def _candidates(self, kind: type) -> list[int]:
-        """Return the rows that may be of that class, in hierarchy order."""
-        world, rows = self.world, list[int]()
-        if kind is not None and not is_wrapper(kind):
-            for alike in world.scripts.by_class.values():
-                if is_a(next((i.script for i in alike if i.script is not None), None), kind):
-                    rows += (item.row for item in alike)
-            return world.store.depth_first(rows)
+        """Return the rows that may be of a wrapper class, in hierarchy order."""
+        world = self.world
         if (component := getattr(kind, "__component__", None)) is None:
             return world.store.descendants(ROOT)
         if (table := world.table(component)).in_rows:
