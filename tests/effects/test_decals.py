@@ -225,3 +225,15 @@ def test_a_hidden_projector_is_not_cut_until_it_is_shown_or_asked_about():
             assert red_box(game) == (12, 20, 12, 20)
             blob.visible = False
             assert red_box(game) is None
+
+
+def test_a_projector_follows_a_change_of_shape_that_came_while_it_was_hidden():
+    corners = np.array([(-9, -9, 0), (0, -9, 0), (0, 9, 0)])
+    scene = flat_scene(fl.Mesh(mesh := fl.MeshData(corners), material=UNLIT))
+    blob = scene.add(decal(size=0.5, projector=True))
+    with fl.Engine(scene) as game:
+        assert red_box(game) == (12, 20, 12, 16)
+        blob.visible, mesh.positions = False, corners + (4, 0, 0)
+        assert red_box(game) is None
+        blob.visible = True
+        assert red_box(game) == (12, 20, 12, 20)

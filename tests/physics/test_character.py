@@ -314,3 +314,14 @@ def test_one_way_platforms_hold_it_only_from_above(game, scene, hero, floor, rul
     dropping.append(hero.body.walk((0, 0, 0)))
     game.step(70)
     assert (hero.y, hero.body.ground) == (approx(0, abs=0.01), floor)
+
+
+def test_one_that_stands_still_falls_when_its_floor_goes(game, floor):
+    hero = game.scene.add(fl.Mesh(y=0.5, body="character"))
+    game.step(20)
+    floor.y = -0.6
+    game.step(20)
+    assert hero.body.grounded and hero.y == approx(0.4, abs=1e-3)
+    floor.x = 99
+    game.step(20)
+    assert not hero.body.grounded and hero.y < 0

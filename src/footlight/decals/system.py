@@ -213,7 +213,9 @@ class DecalSystem(System):
                     self._receiver_changed(row)
             self._reshaped.clear()
         for entry, row in self._stale:
-            if row in entry.marks:
+            if entry.decal.projector:  # It is cut again when it is next drawn.
+                self._keep_marks(entry, {r: mark for r, mark in entry.marks.items() if r != row})
+            elif row in entry.marks:
                 self._painter.cut(entry.marks[row], entry.decal)
                 self._style(entry)
         self._stale.clear()

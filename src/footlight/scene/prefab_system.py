@@ -322,6 +322,4 @@ def _report_redirected(
 def _naming_by_id(parts: PrefabParts, number: int) -> str:
     if id := parts.file_ids[number]:
         return f"write its id here, which is {id}"
-    return (
-        f"give the part at {parts.nodes[number].where} an `id`, and write that here"
-    )
+    return f"give the part at {parts.nodes[number].where} an `id`, and write that here"
