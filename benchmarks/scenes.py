@@ -20,6 +20,9 @@ from pathlib import Path
 from measuring import cpu_seconds, steady, verdict
 
 import footlight as fl
+from footlight.editor import commands
+from footlight.editor.outliner import Outliner
+from footlight.editor.session import Editor
 
 COUNT, MATERIALS = 50_000, 1000
 WHOLE_SECONDS, RELOAD_SECONDS, PAUSE_SECONDS = 5 / 3, 0.3, 0.008
@@ -213,6 +216,24 @@ def collecting(folder):
         print(f"A whole collection would walk {walked:,} objects in {whole * 1e3:.0f} ms")
 
 
+def editing(folder):
+    """One entity is renamed before each step."""
+    for name in "as saved", "by hand":
+        (folder / SCENE).write_bytes(SCENES[name][0]().encode())
+        with Editor(folder) as editor:
+            outliner, searching = Outliner(), Outliner()
+            searching.search = "rock 49"
+            for what, work in {
+                "list": partial(outliner.rows, editor.tree),
+                "search": partial(searching.rows, editor.tree),
+                "autosave": editor.autosave,
+                "save": editor.save,
+            }.items():
+                commands.rename(editor, 100, what)
+                limit = RELOAD_SECONDS if name == "as saved" else WHOLE_SECONDS / 3
+                yield row(name, f"editor: {what}", timed(work), limit)
+
+
 def listed(template, start="", end="", between=""):
     def text(red):
         reds = (red if number == 5 else number / MATERIALS for number in range(MATERIALS))
@@ -263,7 +284,12 @@ def materials(folder):
                 yield row("materials", f"{file}: a {what}", seconds, RELOAD_SECONDS)
 
 
-OTHERS = {"materials": materials, "python": made_in_python, "garbage": collecting}
+OTHERS = {
+    "editor": editing,
+    "materials": materials,
+    "python": made_in_python,
+    "garbage": collecting,
+}
 
 
 def main():

@@ -159,3 +159,41 @@ def test_a_new_project_replaces_nothing(tmp_path, name, status):
     assert CliRunner().invoke(footlight, ["new", str(tmp_path)]).exit_code == status
     assert (tmp_path / name).read_text("utf-8") == "mine"
     assert (tmp_path / "footlight.toml").exists() == (status == 0)
+
+
+def test_faults_follow_their_lines_through_saves_in_the_same_world(opened):
+    text = """\
+format: 1
+entities:
+  - name: A
+    id: 1
+  - name: B
+    id: 2
+    mesh: lost.obj
+    mseh: {}
+  - name: C
+    id: 3
+    light: {intensity: much}
+    prefab: lost.prefab.yaml
+"""
+    editor = opened({"main.scene.yaml": text})
+    world = editor.live.world
+
+    def saved_faults():
+        editor.save()
+        editor.live.world.renderables.resolve()
+        with Editor(editor.path) as fresh:
+            fresh.live.world.renderables.resolve()
+            assert sorted(map(str, editor.diagnostics)) == sorted(map(str, fresh.diagnostics))
+        return len(editor.diagnostics)
+
+    editor.select([1])
+    for edit in commands.duplicate, commands.duplicate, commands.delete:
+        edit(editor)
+        assert saved_faults() == 4 and editor.live.world is world
+    commands.reparent(editor, [3], 0, before=1)
+    assert saved_faults() == 4 and editor.live.world is world
+    editor.select([2])
+    for edit in commands.delete, Editor.undo, commands.duplicate:
+        edit(editor)
+        assert saved_faults() >= 2

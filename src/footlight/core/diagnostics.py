@@ -254,6 +254,11 @@ class Diagnostics:
                     self._errors_by_file[diagnostic.file] -= diagnostic.severity == "error"
                     self._faults_by_file[diagnostic.file] -= 1
 
+    def places(self) -> list[Location]:
+        """Return the faults' places as they were reported, with their revisions."""
+        with self._lock:
+            return [claim.where for claim in self._claims]
+
     def has_faults_in(self, file: str) -> bool:
         return self._faults_by_file[file] > 0
 

@@ -67,7 +67,11 @@ class SceneDocument(EntityTree):
     @collection_paused()
     def reread(self, file: str) -> Prefab:
         """Return a copy with the source locations of `text()`, and an id on every node."""
-        prefab, ids = parse_scene(self.text(), file), self.walk()
+        return self.with_ids(parse_scene(self.text(), file))
+
+    def with_ids(self, prefab: Prefab) -> Prefab:
+        """Return what was read from `text()`, with an id on every node."""
+        ids = self.walk()
         entities = tuple([numbered(node, lambda _: next(ids)) for node in prefab.entities])
         return Prefab(entities, prefab.settings, prefab.where)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from footlight.assets.prefab import Node
-from footlight.core.diagnostics import Diagnostic, Diagnostics, Location
+from footlight.assets.prefab import Node, Prefab
+from footlight.core.diagnostics import Diagnostic, Diagnostics, Location, Revision
 from footlight.core.fields import Nested
 from footlight.core.kinds import ReadContext
 from footlight.editor.tree import TOP, Components, EntityTree
@@ -54,6 +54,9 @@ class LiveTree(EntityTree):
     def children(self, id: int) -> list[int]:
         return [self.world.ids[row] for row in self.world.store.children(self.row(id))]
 
+    def has_children(self, id: int) -> bool:
+        return bool(self.world.store.count_descendants(self.row(id), 1))
+
     def place(self, id: int) -> tuple[int, int]:
         parent = self.world.store.parent(row := self.row(id))
         return self.world.ids[parent], self.world.store.children(parent).index(row)
@@ -79,6 +82,14 @@ class LiveTree(EntityTree):
         self.fill([node], parent)
         assert node.id is not None
         self.move(node.id, parent, index)
+
+    def load(self, prefab: Prefab, revision: Revision | None) -> None:
+        """Fill an empty world. The places of what later edits bring have no revision."""
+        edited = self._reading
+        self._reading = ReadContext(edited.where._replace(revision=revision), self._report)
+        self.change(TOP, {}, prefab.settings)
+        self.fill(prefab.entities)
+        self._reading = edited
 
     def fill(self, entities: Sequence[Node], parent: int = TOP) -> None:
         """Append entities whose nodes all have unused ids."""

@@ -2,13 +2,13 @@
 
 from footlight.api.scene import Scene
 from footlight.assets.prefab import Prefab
+from footlight.assets.scene_file import follow_edit, parse_scene
 from footlight.core.diagnostics import Diagnostics
 from footlight.core.garbage import collection_paused
 from footlight.editor.expanded import ExpandedTree
 from footlight.editor.live import LiveTree
 from footlight.editor.references import placed_children
 from footlight.editor.tab import Tab
-from footlight.editor.tree import TOP
 from footlight.engine.engine import Engine
 from footlight.scene.prefab_system import PrefabSystem
 from footlight.scripting.catalog import Catalog
@@ -19,22 +19,25 @@ class Mirror:
 
     tree: LiveTree
     expanded: ExpandedTree
+    _read: Prefab | None
+    """The version of the file in which the faults' lines count now."""
     _version: int
     """The library's, when the children of uses were last arranged."""
 
     def __init__(self, engine: Engine, catalog: Catalog, tab: Tab) -> None:
         self._engine, self._catalog, self._tab = engine, catalog, tab
-        self._build(tab.document.prefab(), 0)
+        as_read = not (tab.history.revision or tab.relocations)
+        self._build(tab.document.prefab(), tab.document.source.read if as_read else None, 0)
 
+    @collection_paused()
     def refresh(self) -> None:
-        """Build the world again for other component types, or if a fault names an outdated line."""
+        """Build the world again for other component types, or if a fault cannot follow its line."""
         tab, engine = self._tab, self._engine
-        misplaced = self._relocations != tab.relocations and any(
-            fault.file in (*self._names, tab.name, "") for fault in engine.report
-        )
-        if misplaced or self._component_types != engine.components:
+        if self._component_types != engine.components or not self._relocate_faults():
             self.close()
-            self._build(tab.document.reread(tab.name), tab.relocations)
+            read = parse_scene(tab.document.text(), tab.name)
+            self._build(tab.document.with_ids(read), read, tab.relocations)
+            read.release()
         elif self._version != engine.library.version:
             # An edit of a prefab may have taken away the part that an entity lay under.
             self._version, document = engine.library.version, tab.document
@@ -56,9 +59,24 @@ class Mirror:
         self.tree.close()
         self.tree.world.properties.register((), Diagnostics())
 
+    def _relocate_faults(self) -> bool:
+        """Move the faults with their lines, unless one is in data that has been edited since."""
+        tab, report, old = self._tab, self._engine.report, self._read
+        if self._relocations == tab.relocations:
+            return True
+        if not (places := [p for p in report.places() if p.file in (*self._names, tab.name, "")]):
+            return True
+        if old is None or old.where.file != tab.name or not all(p.revision for p in places):
+            return False
+        self._read = parse_scene(tab.document.text(), tab.name, old)
+        follow_edit(old, self._read, report)
+        self._relocations = tab.relocations
+        return True
+
     @collection_paused()
-    def _build(self, prefab: Prefab, relocations: int) -> None:
-        engine, tab = self._engine, self._tab
+    def _build(self, prefab: Prefab, read: Prefab | None, relocations: int) -> None:
+        """`read` is the version of the file that all the data came from, if there is one."""
+        engine, tab, self._read = self._engine, self._tab, read
         self._relocations, self._names = relocations, {tab.name, tab.document.file}
         engine.load(scene := Scene.with_registry(engine))
         self._component_types, self._version = dict(engine.components), engine.library.version
@@ -67,8 +85,7 @@ class Mirror:
         scene.world.system(PrefabSystem).assign_ids = tab.part_ids.assign
         self.tree = tab.document.mirror = LiveTree(scene.world, engine.report, tab.name)
         self.expanded = ExpandedTree(tab.document, self.tree)
-        self.tree.change(TOP, {}, prefab.settings)
-        self.tree.fill(prefab.entities)
+        self.tree.load(prefab, read and read.where.revision)
         self.scripts_changed = True
         for event in scene.world.scripts.added, scene.world.scripts.removed:
             event.add(lambda _: setattr(self, "scripts_changed", True))

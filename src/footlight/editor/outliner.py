@@ -38,8 +38,10 @@ class Outliner:
         moved = tree.structure != self._structure and not (throttle and start < self._due)
         if moved or (tree, self.search) != self._shown:
             self._shown, self._structure = (tree, self.search), tree.structure
-            searching = self.search.strip()
-            self._rows = self._matches(tree) if searching else tree.unfolded(self._expanded)
+            if self.search.strip():
+                self._rows = self._matches(tree)
+            else:
+                self._rows, self._labels = tree.unfolded(self._expanded), (None, [], [])
             self._due = start + (time.perf_counter() - start) * THROTTLE_FACTOR
         return self._rows
 
@@ -47,7 +49,7 @@ class Outliner:
         """Return how to show one of the `rows`. Matches are a flat list."""
         if self.search.strip() or id not in tree:
             return Row(id, 0, False)
-        return Row(id, len([*tree.ancestors(id)]), bool(tree.children(id)))
+        return Row(id, len([*tree.ancestors(id)]), tree.has_children(id))
 
     def place(self, id: int) -> int | None:
         """Return an entity's index among the last `rows`."""

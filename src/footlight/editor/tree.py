@@ -53,6 +53,9 @@ class TreeView(ABC):
         """Tell whether a prefab has made an entity, so that its changes are saved as overrides."""
         return False
 
+    def has_children(self, id: int) -> bool:
+        return bool(self.children(id))
+
     def node(self, id: int) -> Node:
         """Return an entity with its descendants."""
         return Node(
