@@ -189,7 +189,9 @@ def test_prefabs_lean_with_a_mesh_stay_under_its_roof_and_are_erased(with_entity
     made, up = scatter(editor, lean=1, **brush), thing(editor).up
     assert 20 < len(made) < 40 and all(abs(each.position.dot(up)) < 0.01 for each in made)
     assert np.median([each.up.dot(up) for each in made]) == approx(1, abs=1e-4)
-    assert ground_of(editor).floor(made[0].position + (0, 3, 0)) == approx(made[0].y, abs=0.01)
+    assert ground_of(editor).raycast(made[0].position + up * 3, -up) == approx(
+        made[0].position, abs=0.01
+    )
     assert len(scatter(editor, erase=True)) == len(made)
     left = scatter(editor, **brush | {"erase": True, "radius": 3})
     assert left and min(each.position.length() for each in left) >= 3

@@ -434,9 +434,9 @@ class Nested(Kind):
         if reading is None:
             return from_values(self.type, {k: schema.convert(k, v) for k, v in value.items()})
         here = reading.at(next(iter(value), None))
-        values, kept = schema.decode(value, here)
-        values["kept"], values["where"] = kept, here.where
-        return from_values(self.type, values)
+        read, kept = schema.decode(value, here)
+        read["kept"], read["where"] = kept, here.where
+        return from_values(self.type, read)
 
     def encode(self, value: Record) -> object:
         return schema_of(self.type).encode(value, value.kept)

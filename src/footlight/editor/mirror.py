@@ -19,6 +19,8 @@ class Mirror:
 
     tree: LiveTree
     expanded: ExpandedTree
+    _relocations: int
+    _names: set[str]
     _read: Prefab | None
     """The version of the file in which the faults' lines count now."""
     _version: int
@@ -85,7 +87,7 @@ class Mirror:
         scene.world.system(PrefabSystem).assign_ids = tab.part_ids.assign
         self.tree = tab.document.mirror = LiveTree(scene.world, engine.report, tab.name)
         self.expanded = ExpandedTree(tab.document, self.tree)
-        self.tree.load(prefab, read and read.where.revision)
+        self.tree.load(prefab, read.where.revision if read else None)
         self.scripts_changed = True
         for event in scene.world.scripts.added, scene.world.scripts.removed:
             event.add(lambda _: setattr(self, "scripts_changed", True))

@@ -1,4 +1,4 @@
-"""The floors that a world draws: its meshes' triangles at rest, and its terrains."""
+"""Rays against what a world draws: its meshes' triangles at rest, and its terrains."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from footlight.api.scene import Scene
 from footlight.assets.model import Model
 from footlight.core.matrices import Matrix
-from footlight.core.vectors import Numbers
+from footlight.core.vectors import Numbers, Vec3
 from footlight.pointer.triangles import cast
 from footlight.scene.framing import drawn_boxes
 from footlight.terrain.components import TerrainComponent
@@ -85,6 +85,19 @@ class Surfaces:
                 return float(y + way * nearest)
         return None
 
+    def raycast(self, start: Vec3, direction: Vec3) -> Vec3 | None:
+        """Return the point at which a ray first meets a surface. `direction` is a unit vector."""
+        ray = np.array([start, direction])
+        origin, way = ray[0, :, None], np.where(ray[1], ray[1], 1e-30)[:, None]
+        one, other = (self._low - MARGIN - origin) / way, (self._high + MARGIN - origin) / way
+        enters, leaves = np.minimum(one, other).max(axis=0), np.maximum(one, other).min(axis=0)
+        crossed, nearest = np.flatnonzero(self._solid & (leaves >= np.maximum(enters, 0))), np.inf
+        for index in crossed[enters[crossed].argsort()].tolist():
+            if enters[index] >= nearest:
+                break
+            nearest = min([nearest, *self._distances(index, ray.ravel(), "back")])
+        return start + direction * nearest if np.isfinite(nearest) else None
+
     def _cell(self, column: float, row: float) -> tuple[NDArray[np.intp], Matrix]:
         """Return the boxes over a cell of a grid, with their low and negated high x and z."""
         if (found := self._cells.get((column, row))) is None:
@@ -109,10 +122,10 @@ class Surfaces:
         ground = self._world.system(TerrainSystem).ground(self._rows[index])
         matrix = self._matrices[index]
         (a, b, c, left), (d, up, e, lift), (f, g, h, front) = matrix.tolist()
-        if b or d or e or g or not (area := a * h - c * f):
+        if b or d or e or g or ray[3] or ray[5] or not (area := a * h - c * f):
             distance = ground.raycast(ray[:3], ray[3:], np.vstack([matrix, (0, 0, 0, 1)]))
             return [] if distance is None else [distance]
-        # It is upright, so its height can be looked up.
+        # Both are upright, so the height can be looked up.
         x, y, z, _, way, _ = (ray - (left, lift, front, 0, 0, 0)).tolist()
         v, u = ground.to_grid((h * x - c * z) / area, (a * z - f * x) / area)
         distance = (ground.height_of_one(v, u) * up - y) * way
