@@ -9,6 +9,7 @@ from saved_games import save_and_load
 
 import footlight as fl
 from footlight.engine.checking import check
+from footlight.graphics2d.tilemaps import lowering
 from footlight.graphics2d.tilemaps.colliders import MapCollider
 from footlight.physics.system import Physics2D
 
@@ -296,3 +297,37 @@ def test_digging_keeps_the_other_colliders_and_rays_see_each_edit():
         level.set_tile(5, 5, -1 - tiles[5, 5])
         game.step()
         assert 0 < len(before ^ set(body.fixtures)) < 10
+
+
+def test_a_map_is_made_once_for_many_edits_before_it_runs(monkeypatch):
+    made, lower = [], lowering.lower
+    monkeypatch.setattr(lowering, "lower", lambda *given: made.append(1) or lower(*given))
+    level = fl.TileMap(np.full((3, 40), -1), legend={"#": 0})
+    for x in range(40):
+        level.set_tile(x, 1, "#")
+    assert level.get_tiles()[:, 39].tolist() == [-1, 0, -1] and len(made) == 1
+    level.extent = (0, 0, 41, 3)
+    assert level.get_tiles().shape == (3, 41) and level.get_tile(39, 1) == 0
+    level.load(["#."])
+    assert level.get_tiles().tolist() == [[0, -1]]
+
+
+def test_hiding_a_layer_keeps_the_collider_and_is_checked():
+    level = fl.TileMap([[0]], solid=True, pixels_per_unit=16)
+    with fl.Engine(stage(level), on_diagnostic=None) as game:
+        [collider] = game.scene.world.colliders.supplied.values()
+        assert shot(game, 16, 16).any()
+        level.hidden_layers = ["tiles"]
+        assert not shot(game, 16, 16).any() and not game.diagnostics
+        assert [*game.scene.world.colliders.supplied.values()] == [collider]
+        level.hidden_layers = ["tyles"]
+        assert len(game.diagnostics) == 1
+
+
+def test_cells_and_points_convert_both_ways_under_any_transform():
+    scene = fl.Scene()
+    parent = scene.add(fl.Object(position=(3, -2, 5), rotation=(20, 30, 40), scale=(2, 1, -3)))
+    level = scene.add(fl.TileMap([[0]], tile_size=(16, 8), rotation=(10, 0, 70)), parent)
+    point = level.cell_to_world(7, -4)
+    assert point == pytest.approx((level.world_matrix @ (7.5, 1.75, 0, 1))[:3])
+    assert level.world_to_cell(point + fl.Vec3(*level.world_matrix[:3, 2]) * 9) == (7, -4)

@@ -26,6 +26,9 @@ class Wait:
             yield self
 
 
+_NEXT_FRAME = Wait()
+
+
 def wait(seconds: float, *, unscaled: bool = False) -> Wait:
     """`await fl.wait(0.5)` goes on when so much game time has passed, or `unscaled` real time."""
     if not hasattr(seconds, "__float__") or not 0 <= seconds < math.inf:
@@ -35,7 +38,7 @@ def wait(seconds: float, *, unscaled: bool = False) -> Wait:
 
 def next_frame() -> Wait:
     """`await fl.next_frame()` goes on one frame later."""
-    return Wait()
+    return _NEXT_FRAME
 
 
 def until(condition: Callable[[], object]) -> Wait:
@@ -154,10 +157,10 @@ class Task(Job):
         awaited, runtime = self._awaited, scheduler.world.runtime
         if awaited is None:
             self.begin()
+        elif isinstance(awaited, Job) and awaited.active:
+            self._queue(scheduler, 0.0)
         elif not isinstance(awaited, Event):
-            if isinstance(job := awaited, Job):
-                awaited = Wait(condition=lambda: not job.active)
-            assert isinstance(awaited, Wait)
+            awaited = _NEXT_FRAME if isinstance(awaited, Job) else awaited
             left = self._since + awaited.seconds - _time(runtime, awaited)
             ready = left <= NEARLY and self._began_in != (runtime.frame, runtime.unscaled_time)
             try:

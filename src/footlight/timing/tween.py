@@ -10,6 +10,9 @@ from footlight.core.vectors import Color, Quat, Vec3
 from footlight.timing.easing import EASINGS, Easing
 from footlight.timing.scheduler import NEARLY, Job, Scheduler
 
+_TWEENABLE = float, Vec3, tuple, Real
+"""Real is slow to test for, and so comes last."""
+
 
 class Tween(Job):
     """Starts from the values that it finds when its delay is over.
@@ -157,9 +160,9 @@ class Tween(Job):
 def _as_stored(target: object, name: str, value: object) -> Any:
     """Return the value as the attribute would hold it, which checks it and reads `"#f80"`."""
     before = getattr(target, name)
-    if isinstance(before, bool) or not isinstance(before, Real | tuple | Vec3):
+    if isinstance(before, bool) or not isinstance(before, _TWEENABLE):
         raise TypeError(f"{name} is {before!r}; only numbers, vectors and colours can be tweened")
-    setattr(target, name, float(value) if isinstance(value, Real) else value)
+    setattr(target, name, float(value) if isinstance(value, (int, float, Real)) else value)
     stored = getattr(target, name)
     setattr(target, name, before)
     try:

@@ -3,7 +3,7 @@
 import math
 import operator
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -25,7 +25,7 @@ from footlight.assets.tilemap import (
 from footlight.core.diagnostics import suggest
 from footlight.core.fields import with_values
 from footlight.core.kinds import ValidationError
-from footlight.core.matrices import Matrix, affine_inverse, transform_points
+from footlight.core.matrices import affine_inverse, transform_points
 from footlight.core.vectors import Numbers, Vec2, Vec3
 from footlight.graphics2d.tilemaps import lowering
 from footlight.graphics2d.tilemaps.components import TileMapComponent
@@ -72,7 +72,9 @@ class TileMap(Object, component=TileMapComponent):
     `layer`, a method means the first layer of tiles.
     """
 
-    __slots__ = ()
+    __slots__ = ("_draft",)
+    _draft: tuple[object, Level]
+    """Its cells while its scene is not running, and what they were made from."""
 
     def __init__(
         self,
@@ -167,7 +169,7 @@ class TileMap(Object, component=TileMapComponent):
             for each in own.objects:
                 if name in (None, each.name) and type in (None, each.type):
                     centre, *points = self._to_world(
-                        np.add([each.centre, *each.points], own.offset)
+                        np.add([each.centre, *each.points], own.offset).tolist()
                     )
                     size, tile = Vec2(*each.size) / scale, (each.cell & TILE_BITS) - 1
                     found.append(MapObject(
@@ -183,10 +185,14 @@ class TileMap(Object, component=TileMapComponent):
 
     def world_to_cell(self, point: Numbers) -> tuple[int, int]:
         """Return the cell at a point of two or three numbers. It may be outside the map."""
-        matrix, (width, height) = self.world_matrix, self._level.asset.cell_size
-        offset = np.subtract((*point, matrix[2, 3])[:3], matrix[:3, 3])
-        x, y, _ = np.linalg.solve(matrix[:3, :3], offset) * self._component.pixels_per_unit
-        return math.floor(x / width + 1e-9), math.floor(-y / height + 1e-9)
+        (right, down, out, origin), (width, height) = self._axes(), self._level.asset.cell_size
+        out = out or right.cross(down)
+        if not (volume := right.cross(down).dot(out)):
+            raise ValueError(f"{self} has no cell at any point, since its scale is 0")
+        # Cramer's rule.
+        across = out.cross(Vec3(*(*point, origin.z)[:3]) - origin) / volume
+        x, y = across.dot(down), -across.dot(right)
+        return math.floor(x / width + 1e-9), math.floor(y / height + 1e-9)
 
     @property
     def _component(self) -> TileMapComponent:
@@ -199,13 +205,22 @@ class TileMap(Object, component=TileMapComponent):
         c = self._component
         if c.source is not None or (self._row and self.scene.library):
             return self._world.system(TileMapSystem).maps[self._row].level
-        level = Level(lowering.lower(c, c.tileset if isinstance(c.tileset, Image) else None))
+        made_from, level = getattr(self, "_draft", (None, None))
+        if level is None or made_from != lowering.inputs(c):
+            level = Level(lowering.lower(c, c.tileset if isinstance(c.tileset, Image) else None))
+            self._draft = lowering.inputs(c), level
         level.apply(c.edits)
         return level
 
-    def _to_world(self, pixels: Matrix | list[Point]) -> list[Vec3]:
-        local = np.array(pixels) @ ((1, 0, 0), (0, -1, 0)) / self._component.pixels_per_unit
-        return [Vec3(*point) for point in transform_points(self.world_matrix, local).tolist()]
+    def _axes(self) -> list[Vec3]:
+        """Return, in the world, a pixel to the right, a pixel down, its Z, and its origin."""
+        matrix, scale = self._world.store.matrix(self._row), self._component.pixels_per_unit
+        right, up, out, origin = (Vec3(*matrix[column::4]) for column in range(4))
+        return [right / scale, up / -scale, out, origin]
+
+    def _to_world(self, pixels: Iterable[Point]) -> list[Vec3]:
+        right, down, _, origin = self._axes()
+        return [origin + right * x + down * y for x, y in pixels]
 
     def _known(self, layer: str, names: Mapping[str, object]) -> str:
         if layer not in names:

@@ -40,8 +40,8 @@ class Level:
         }
         self.cells = {name: cells.copy() for name, cells in self._given.items()}
         """By the name of each layer of tiles."""
-        self.suspect = True
-        """Whether it may have tiles that the tilesets lack, or edits of layers that it lacks."""
+        self.suspect = False
+        """Whether edits may name tiles or layers that it lacks."""
 
     def cells_of(self, layer: MapLayer) -> Cells | None:
         return self.cells.get(layer.name, layer.cells)

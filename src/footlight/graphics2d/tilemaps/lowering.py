@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -25,6 +26,12 @@ PLAIN_TILES = 1024
 """How many tiles a map has while it has no tileset."""
 _WHITE = Image.from_array([[255]])
 _EMPTY = " ."
+
+inputs = attrgetter(
+    *("source", "tileset", "tile_size", "margin", "spacing", "tiles", "rows", "legend", "solid"),
+    *("pixels_per_unit", "extent", "extra_layers"),
+)
+"""The fields that a map's cells and collider are made from."""
 
 
 def lower(c: TileMapComponent, loaded: TileMapAsset | Image | None) -> TileMapAsset:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from operator import attrgetter
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from footlight.assets.tilemap import TileMapAsset
 from footlight.core.diagnostics import Diagnostic
 from footlight.graphics2d.materials import Style
 from footlight.graphics2d.placement import Group
-from footlight.graphics2d.quads import FlatSystem, QuadSystem, ViewedQuads
+from footlight.graphics2d.quads import COLOR, EVERYTHING, FlatSystem, QuadSystem, ViewedQuads
 from footlight.graphics2d.tilemaps import lowering
 from footlight.graphics2d.tilemaps.colliders import MapCollider
 from footlight.graphics2d.tilemaps.components import TileMapComponent
@@ -25,11 +24,6 @@ from footlight.graphics2d.tilemaps.overview import MIN_PIXELS
 from footlight.scene.framing import coming_views
 from footlight.scene.view import View
 from footlight.scene.world import World
-
-_structure = attrgetter(
-    *("source", "tileset", "tile_size", "margin", "spacing", "tiles", "rows", "legend", "solid"),
-    *("pixels_per_unit", "hidden_layers", "extent", "extra_layers"),
-)
 
 
 @dataclass(eq=False)
@@ -46,6 +40,7 @@ class RunningMap:
 
 class TileMapSystem(FlatSystem):
     components = (TileMapComponent,)
+    effects: ClassVar = dict.fromkeys(("color", "order", "parallax", "edits"), COLOR)
 
     def __init__(self, world: World, library: Library) -> None:
         self.maps: dict[int, RunningMap] = {}
@@ -54,13 +49,15 @@ class TileMapSystem(FlatSystem):
     def refresh(self, row: int, component: TileMapComponent, effects: int) -> None:
         c, world, running = component, self.world, self.maps.get(row)
         handle = running.handle if running else None
-        if running is None or running.made_from != (_structure(c), _loaded(c, handle)):
+        if running is None or running.made_from != (lowering.inputs(c), _loaded(c, handle)):
             handle = _handle(c, self.library)
             loaded = _loaded(c, handle)
             level = Level(lowering.lower(c, loaded))
             level.apply(c.edits)
             collider = MapCollider(level, c.pixels_per_unit)
-            running = self.maps[row] = RunningMap((_structure(c), loaded), level, collider, handle)
+            running = self.maps[row] = RunningMap(
+                (lowering.inputs(c), loaded), level, collider, handle
+            )
             (x, y, columns, rows), size = level.asset.area, np.array((*level.asset.cell_size, 0))
             box = np.array([(x, -y - rows, 0), (x + columns, -y, 0)])
             world.render.extents[row] = box * size / c.pixels_per_unit
@@ -72,7 +69,8 @@ class TileMapSystem(FlatSystem):
             running.painter.overview.invalidate(chunks)
             if indices := running.collider.indices(chunks):
                 world.colliders.update(row, sorted(indices))
-        if running.level.suspect:  # Looking for faults takes a pass over all cells.
+        # Looking for faults takes a pass over all cells.
+        if running.level.suspect or effects == EVERYTHING:
             self.report(row, faults := list(_faults(c, running.level, handle)))
             running.level.suspect = bool(faults)
 

@@ -186,7 +186,7 @@ class Fixture:
     def apply_layers(self) -> None:
         """Apply the body's layers, and whether it is enabled."""
         body = self.body
-        _set(self.shape, "filter", body.filter)
+        self.set_filter(body.filter)
         body.store.fixtures.set(
             self.slot,
             kind=body.kind,
@@ -195,6 +195,9 @@ class Fixture:
             half_width=self._half_width if body.kind == DYNAMIC else math.inf,
             still=0,
         )
+
+    def set_filter(self, filter: pymunk.ShapeFilter) -> None:
+        _set(self.shape, "filter", filter)
 
     def begin_overlap(self, other: "Fixture") -> None:
         if other not in self.overlaps:

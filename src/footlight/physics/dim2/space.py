@@ -59,6 +59,7 @@ from footlight.scene.colliders import Hit
 Point = tuple[float, float]
 _ROLES = ONE_WAY, 0, SEAMED, SEAMED | FLOOR, MOVING, SETTLING
 """The collision types of shapes that do not bounce."""
+_NOTHING = pymunk.ShapeFilter(categories=0)
 SLOP = 0.005
 """How deep bodies rest in each other, unless that is over a twentieth of the thinnest's width."""
 
@@ -325,14 +326,21 @@ class PymunkSpace(Space):
     def _cast(
         self, start: Point, end: Point, layers: int, triggers: bool, ignore: PymunkBody | None
     ) -> pymunk.SegmentQueryInfo | None:
-        group = ignore.filter.group if ignore and ignore.filter.group != IMMOVABLE else 0
-        only, by_shape = pymunk.ShapeFilter(group, EVERY_LAYER, layers), self._store.by_shape
+        group = ignore.filter.group if ignore else 0
+        only = pymunk.ShapeFilter(0 if group == IMMOVABLE else group, EVERY_LAYER, layers)
 
         def counts(hit: pymunk.SegmentQueryInfo) -> bool:
-            body = by_shape[hit.shape].body
+            body = self._store.by_shape[hit.shape].body
             return body is not ignore and (triggers or body.kind != TRIGGER)
 
-        if (hit := self.world.segment_query_first(start, end, 0, only)) is None or counts(hit):
+        # The ray most likely starts in the body that it ignores, whose group others may have too.
+        own = ignore.fixtures[:1] if ignore and group == IMMOVABLE else []
+        for fixture in own:
+            fixture.set_filter(_NOTHING)
+        hit = self.world.segment_query_first(start, end, 0, only)
+        for fixture in own:
+            fixture.set_filter(fixture.body.filter)
+        if hit is None or counts(hit):
             return hit
         hits = filter(counts, self.world.segment_query(start, end, 0, only))
         return min(hits, key=attrgetter("alpha"), default=None)
@@ -365,8 +373,8 @@ class PymunkSpace(Space):
     def overlap(self, center: Vec3, radius: float, layers: int, triggers: bool) -> list[int]:
         self._prepare_query(triggers=triggers)
         hits = self.world.point_query((center.x, center.y), radius, pymunk.ShapeFilter(mask=layers))
-        shapes = (hit.shape for hit in hits if triggers or not hit.shape.sensor)
-        return list(dict.fromkeys(self._store.by_shape[shape].body.row for shape in shapes))
+        bodies = dict.fromkeys([self._store.by_shape[hit.shape].body for hit in hits])
+        return [body.row for body in bodies if triggers or body.kind != TRIGGER]
 
     def _fixtures(self, arbiter: pymunk.Arbiter) -> tuple[Fixture, Fixture]:
         first, second = arbiter.shapes
