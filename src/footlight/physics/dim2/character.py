@@ -221,9 +221,12 @@ class Character2D(CharacterBody, PymunkBody):
         """Return the middle of where its box touches an obstacle, more or less."""
         left, right, bottom, top = touch.obstacle.bounds
         half, normal = self._half, touch.normal
-        x, y = (0 if abs(it) < 1e-3 else math.copysign(1, it) for it in (normal.real, normal.imag))
-        point = self._at - complex(x * half.real, y * half.imag)
-        return complex(min(max(point.real, left), right), min(max(point.imag, bottom), top))
+        x = self._at.real - (abs(normal.real) >= 1e-3) * math.copysign(half.real, normal.real)
+        y = self._at.imag - (abs(normal.imag) >= 1e-3) * math.copysign(half.imag, normal.imag)
+        return complex(
+            left if x < left else right if x > right else x,
+            bottom if y < bottom else top if y > top else y,
+        )
 
     def _closing(self, touch: Touch) -> float:
         own = self._velocity + self._ground_velocity
