@@ -16,6 +16,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 import survey_samples as samples
@@ -90,7 +91,8 @@ def component_rows(game, key, component):
     yield Row(f"{key} idle", make, same, "")
     yield from field_rows(key, schema, make, reach, through)
     for row in member_rows(key, kind, make, reach, skipped, through):
-        walks = isinstance(row, Row) and row.name.rstrip("()") in samples.CHARACTERS
+        member = row.name.rstrip("()").partition(".")[2] if isinstance(row, Row) else ""
+        walks = key in ("body", "body2d") and member in samples.CHARACTERS
         yield replace(row, make=partial(fl.Mesh, **{key: "character"})) if walks else row
     yield Row(f"{key} get", make, same, "it.get(value)", (component, component))
     yield Row(f"{key} add, destroy", fl.Object, same, "scene.add(value()).destroy()", (make, make))
@@ -106,10 +108,13 @@ def view_of(component, entity):
 
 def all_rows(game):
     for key, component in game.components.items():
-        yield from component_rows(game, key, component)
+        if key != "enabled":  # It is timed as an attribute of objects.
+            yield from component_rows(game, key, component)
     yield from member_rows("object", fl.Object, samples.actor, same)
     yield from member_rows("scene", fl.Scene, samples.obstacle, lambda entity: entity.scene)
-    yield from member_rows("input", type(game.input), fl.Object, lambda entity: entity.scene.input)
+    for name in "input", "debug", "navigation", "window":
+        kind, reach = type(getattr(game.scene, name)), attrgetter(f"scene.{name}")
+        yield from member_rows(name, kind, samples.obstacle, reach)
     for value in samples.VALUES:
         kind = type(value)
         yield from member_rows(kind.__name__, kind, fl.Object, lambda _, v=value: v, dir(tuple))

@@ -18,6 +18,8 @@ NOT_PER_FRAME = {
     *("bind", "unbind", "wrap", "wrapper_class", "view_as", "row_of", "started", "use_registry"),
     *("with_registry", "require_running", "adopt_bindings", "forget_cursor", "dragging"),
     *("begin_frame", "begin_scene", "begin_step", "end_scene", "end_step"),
+    *("save_game", "load_game", "delete_game", "adopt", "set_defaults", "read", "write"),
+    "option_rect",
 }
 """Members that end the scene, set it up, or are the engine's own. `destroy` is timed with `add`,
 and `pick` needs a driver that rasterises."""
@@ -34,6 +36,7 @@ STARTS = {
     "sound": {"source": "a.wav", "loop": True, "autoplay": True},
     "sprite": {"source": "a.png", "columns": 2, "rows": 2},
     "picture": {"source": "a.png"},
+    "sprite3d": {"source": "a.png", "columns": 2, "animations": {"a": [0, 1]}},
 }
 """The fields that a component starts with, where its first preset will not do."""
 BESIDES = {
@@ -41,7 +44,7 @@ BESIDES = {
     **{key: {"active": False} for key in ("follow", "orbit", "fly")},
 }
 """Its entity's other keywords."""
-CHARACTERS = {"body.ground", "body.grounded", "body.jump", "body.walk"}
+CHARACTERS = {"ground", "grounded", "jump", "walk", "walk_to", "stop", "drop"}
 """The members that only a character has."""
 PAIRS = {
     "mesh.inputs": ({"glow": 0.25}, {"glow": 0.5}),
@@ -50,6 +53,13 @@ PAIRS = {
     "prefab.overrides": ({1: {"mesh": {"color": "red"}}}, {1: {"mesh": {"color": "blue"}}}),
     "camera.viewport": ((0, 0, 0.5, 1), (0, 0, 0.25, 1)),
     "camera.active": (False, False),
+    "animation.blend": ({"a": 1, "b": 1}, {"a": 1, "b": 2}),
+    "sprite3d.cells": ({"a": (0, 0, 4, 4)}, {"a": (4, 4, 4, 4)}),
+    "sprite3d.animations": ({"a": [0, 1]}, {"a": [1, 0]}),
+    "tilemap.tile_size": (8, 16),
+    "tilemap.tiles": ([[0]], [[-1]]),
+    "tilemap.extent": ((0, 0, 8, 3), (0, 0, 9, 3)),
+    "tilemap.legend": ({"#": 0}, {"#": 0, "P": None}),
     "material.hook": ("a.glsl", "b.glsl"),
 }
 ASSETS = {
@@ -63,6 +73,8 @@ ASSETS = {
 }
 ARGUMENTS = {
     **dict.fromkeys(("target", "point", "center", "start", "axis", "forward"), "point"),
+    **dict.fromkeys(("end", "goal", "normal", "size"), "(1.0, 1.0, 1.0)"),
+    **dict.fromkeys(("z", "shape", "distance", "amount", "height"), "0.5"),
     **dict.fromkeys(("force", "impulse", "velocity"), "(0.01, 0.0, 0.0)"),
     **dict.fromkeys(("x", "y", "t", "r", "g", "b", "radius", "weight", "degrees"), "0.5"),
     **dict.fromkeys(("name", "clip", "text"), "'a'"),
@@ -87,6 +99,15 @@ CALLS = {
     **dict.fromkeys(("object.rotate", "object.translate", "Quat.from_euler"), "0.0, 0.01, 0.0"),
     **dict.fromkeys(("body.apply_torque", "body.apply_angular_impulse"), "(0.0, 0.01, 0.0)"),
     **dict.fromkeys(("body2d.apply_torque", "body2d.apply_angular_impulse"), "0.01"),
+    **dict.fromkeys(("tilemap.get_tile", "tilemap.tile_properties"), "1, 1"),
+    "tilemap.set_tile": "1, 1, -int(k % 2)",
+    "tilemap.set_tiles": "1, 0, [[-int(k % 2)] * 2] * 2",
+    "tilemap.find_tiles": "0",
+    "terrain.paint": "0.5, 0.5, 2, 0",
+    "terrain.set_heights": "np.full((3, 3), 1 / k)",
+    "debug.lines": "[point, (0, 0, 0)]",
+    "object.blend": "{'a': 1, 'b': k}",
+    "object.set_parent": "None if k % 2 else holder",
     "object.tween": "x=k",
     "object.find": "'a'",
     "object.script": "Idle",
@@ -104,6 +125,7 @@ CALLS = {
 ASSIGNED = {
     **{f"object.{axis}": "k" for axis in "xyz"},
     "object.name": "str(k)",
+    "scene.theme": "fl.Theme(radius=k)",
     "object.world_position": "it.world_position + (0.0, 0.01, 0.0)",
     "object.orientation": "turn",
     "object.parent": "None if k % 2 else holder",
@@ -143,6 +165,24 @@ async def waiting():
     await fl.wait(100)
 
 
+async def ticking():
+    while True:
+        await fl.next_frame()
+
+
+_WALL_2D = partial(fl.Sprite3D, body2d="static")
+_LUA = """
+local Script = {}
+function Script:init()
+    self.sprite = Sprite3D(self.scene, self.entity)
+    RegisterEngineEvent(self, "onUpdate")
+end
+function Script:onUpdate()
+    self.sprite.flipX = self.scene:findEntity("player") < 0
+    self.sprite.scale = Vector3(1, 1, 1)
+end
+return Script
+"""
 IDIOMS = {
     "script idle": (Enemy, ""),
     "script add, destroy": (fl.Object, "scene.add(Enemy()).destroy()"),
@@ -159,6 +199,14 @@ IDIOMS = {
     "tween of position running": (fl.Mesh, "k > 1 or it.tween(position=point, seconds=99)"),
     "tween of color running": (fl.Mesh, "k > 1 or it.tween(color='red', seconds=99)"),
     "tween of a field running": (fl.Light, "k > 1 or it.tween(intensity=0, seconds=99)"),
+    "task waiting for each frame": (fl.Object, "k > 1 or it.start_task(ticking())"),
+    "2D trigger moved": (partial(fl.Sprite3D, body2d="trigger"), "it.x += 0.1"),
+    "2D trigger scaled": (partial(fl.Sprite3D, body2d="trigger"), "it.scale = 1 + 1 / k"),
+    "2D kinematic moved": (partial(fl.Sprite3D, body2d="kinematic"), "it.x += 0.1"),
+    "2D raycast": (_WALL_2D, "scene.raycast((it.x, it.y), (1, 0), 9, ignore=it)"),
+    "2D overlap": (_WALL_2D, "scene.overlap((it.x, it.y), 1)"),
+    "Lua script with three calls": (partial(fl.Sprite3D, scripts=["a.lua"]), ""),
+    "Lua script add, destroy": (fl.Object, "scene.add(fl.Sprite3D(scripts=['a.lua'])).destroy()"),
     "timer running": (fl.Object, "k > 1 or it.every(1 / 60, int)"),
     "each of one component": (partial(fl.Mesh, health={}), "crowd; hurt_all(scene)"),
     **{
@@ -283,6 +331,7 @@ def write_assets(folder):
         with wave.open(str(folder / f"{name}.wav"), "wb") as sound:
             sound.setparams((1, 2, 22050, 0, "NONE", ""))
             sound.writeframes((np.sin(np.arange(22050) / 9) * 9000).astype("<i2").tobytes())
+    (folder / "a.lua").write_text(_LUA)
     _write_animated_model(folder)
 
 

@@ -89,7 +89,7 @@ class PointerSystem(System):
 
     def _is_element(self, row: int) -> bool:
         """Tell whether another feature sends it these events, as to a panel or its relatives."""
-        kinds = _element_kinds(*self.world.component_types.values())
+        kinds = _element_kinds(tuple(self.world.component_types.values()))
         return any(self.world.table(kind).has(row) for kind in kinds)
 
     def _any_listener(self) -> bool:
@@ -153,7 +153,7 @@ class PointerSystem(System):
 
 
 @lru_cache(1)
-def _element_kinds(*kinds: type[Component]) -> list[type[Component]]:
+def _element_kinds(kinds: tuple[type[Component], ...]) -> list[type[Component]]:
     senders = (kind for kind in kinds if "click" in kind.events and kind is not MeshComponent)
     bases = tuple(b for kind in senders for b in kind.__mro__ if Component in b.__bases__)
     return [kind for kind in kinds if issubclass(kind, bases)]

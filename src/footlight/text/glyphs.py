@@ -98,7 +98,7 @@ class GlyphAtlas:
             fine = face.coverage(id, size * factor, (x * factor, y * factor), shape)
             fine = _dilated(fine, max(round(stroke * factor), 1))
             rows = fine.reshape(height, factor, -1).sum(axis=1, dtype=np.uint16)
-            cell[..., 3] = (sum(rows[:, n::factor] for n in range(factor)) / factor**2).round()
+            cell[..., 3] = np.round(sum(rows[:, n::factor] for n in range(factor)) / factor**2)
         self._image = None
         return _GLYPH.pack(left, top, u, v, width, height, colored)
 

@@ -69,6 +69,7 @@ class SpriteSystem(FlatSystem):
         "color": COLOR,
         **dict.fromkeys(("frame", "animations", "playing", "speed"), FRAME),
         **dict.fromkeys(("flip_x", "flip_y", "size", "pivot", "pixels_per_unit", "order"), SHAPE),
+        **dict.fromkeys(("y_sort", "parallax", "billboard", "filter", "lit", "layer"), SHAPE),
     }
 
     def __init__(self, world: World, library: Library) -> None:

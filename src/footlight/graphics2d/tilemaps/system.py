@@ -14,7 +14,7 @@ from footlight.assets.tilemap import TileMapAsset
 from footlight.core.diagnostics import Diagnostic
 from footlight.graphics2d.materials import Style
 from footlight.graphics2d.placement import Group
-from footlight.graphics2d.quads import COLOR, EVERYTHING, FlatSystem, QuadSystem, ViewedQuads
+from footlight.graphics2d.quads import COLOR, EVERYTHING, SHAPE, FlatSystem, QuadSystem, ViewedQuads
 from footlight.graphics2d.tilemaps import lowering
 from footlight.graphics2d.tilemaps.colliders import MapCollider
 from footlight.graphics2d.tilemaps.components import TileMapComponent
@@ -40,7 +40,10 @@ class RunningMap:
 
 class TileMapSystem(FlatSystem):
     components = (TileMapComponent,)
-    effects: ClassVar = dict.fromkeys(("color", "order", "parallax", "edits"), COLOR)
+    effects: ClassVar = {
+        "edits": SHAPE,
+        **dict.fromkeys(("color", "order", "parallax", "filter", "lit", "layer"), COLOR),
+    }
 
     def __init__(self, world: World, library: Library) -> None:
         self.maps: dict[int, RunningMap] = {}
