@@ -24,7 +24,9 @@ ENGINE_PACKAGES = """gcc libc6-dev libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri l
     libxi6 libxinerama1 libxrandr2"""
 TEST_PACKAGES = "binutils g++ git openbox weston x11-utils xdotool xvfb"
 WINE_PACKAGES = "gcc-mingw-w64-x86-64-win32 git xauth xvfb"
-BENCHMARKS = "compare workloads scaling million lights realistic hitches scenes starting voxels"
+BENCHMARKS = """
+compare workloads interleaving scaling million lights realistic hitches scenes starting voxels
+"""
 
 
 def run(*command: str | Path, **variables: str) -> None:

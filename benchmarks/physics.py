@@ -147,6 +147,14 @@ def rays(*, at_once: bool) -> fl.Scene:
     return scene
 
 
+def terrain_rays() -> fl.Scene:
+    scene, waves = fl.Scene(), np.sin(np.arange(2049) / 9, dtype=np.float32) / 4
+    scene.add(fl.Terrain(np.add.outer(waves, waves) + 0.5, size=(2048, 5, 2048)))
+    places = np.random.default_rng(1).uniform(-50, 50, (1000, 2)).tolist()
+    scene.events.update.add(lambda dt: [scene.raycast((x, 9, z), (0, -1, 0)) for x, z in places])
+    return scene
+
+
 def measure(name: str, scene: fl.Scene) -> None:
     with fl.Engine(scene) as game:
         start = time.process_time()
@@ -175,6 +183,7 @@ def main() -> None:
     measure("spinning triggers", triggers())
     measure("raycast", rays(at_once=False))
     measure("raycasts", rays(at_once=True))
+    measure("rays at terrain", terrain_rays())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Times every public per-frame call and every settable field, at N and at 10 N entities.
 
-python benchmarks/survey.py [PATTERN] [-n 100] [--all]
+python benchmarks/survey.py [PATTERN] [-n 100] [--all] [--children]
 
 A row does one thing to each entity and then runs a whole frame. It gives the microseconds for
 each entity beyond an idle frame, so work that is put off until the frame counts. The rows come from
@@ -129,10 +129,11 @@ def all_rows(game):
         yield Row(name, make, same, statement)
 
 
-def microseconds(game, row, count):
+def microseconds(game, row, count, children):
     """Return what the row adds to a frame for each entity; with no statement, the frame itself."""
     scene = samples.stage()
-    entities = [scene.add(samples.placed(row.make(), n)) for n in range(count)]
+    parent = scene.add(fl.Object(rotation=(0, 0, 10))) if children else None
+    entities = [scene.add(samples.placed(row.make(), n), parent) for n in range(count)]
     game.load(scene)
     names = samples.names(scene, entities) | {"subjects": list(map(row.reach, entities))}
     loop = "" if row.statement.startswith("crowd") else "for it in subjects: "
@@ -154,7 +155,7 @@ def microseconds(game, row, count):
     return max(statistics.median(times[2:]) - idle, 0) / count * 1e6
 
 
-def survey(game, pattern, count):
+def survey(game, pattern, count, children):
     """Yield each row's name with its two times, or with why it could not be exercised."""
     for row in all_rows(game):
         if not re.search(pattern, row.name if isinstance(row, Row) else row[0]):
@@ -163,9 +164,9 @@ def survey(game, pattern, count):
             yield row
             continue
         try:
-            few = microseconds(game, row, count)
+            few = microseconds(game, row, count, children)
             # A very slow row would take minutes, and is known to be slow already.
-            yield row.name, (few, microseconds(game, row, 10 * count) if few < 2000 else few)
+            yield row.name, (few, microseconds(game, row, 10 * count, children) if few < 2000 else few)
         except Exception as error:
             yield row.name, f"{type(error).__name__}: {error}"
 
@@ -177,6 +178,7 @@ def main():
     parser.add_argument("pattern", nargs="?", default="", help="only rows whose names match")
     parser.add_argument("-n", type=int, default=100, help="the smaller number of entities")
     parser.add_argument("--all", action="store_true", help="print each row, not only the worst")
+    parser.add_argument("--children", action="store_true", help="put the entities under a parent")
     options = parser.parse_args()
     steady()
     timed, missed = {}, {}
@@ -192,7 +194,7 @@ def main():
         samples.write_assets(Path(folder))
         with fl.Engine(root=folder, size=SIZE, on_diagnostic=None) as game:
             game.add_component(samples.Health)
-            for name, result in survey(game, options.pattern, options.n):
+            for name, result in survey(game, options.pattern, options.n, options.children):
                 (missed if isinstance(result, str) else timed)[name] = result
                 if options.all and name in timed:
                     show(name)

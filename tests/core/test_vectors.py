@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from footlight import Color, Image, Quat, Vec2, Vec3
-from footlight.core.matrices import compose, decompose, look_to
+from footlight.core.matrices import affine_inverse, compose, decompose, look_to
 
 angles = st.tuples(*[st.sampled_from([0, 90, -90, 180]) | st.floats(-360, 360)] * 3)
 
@@ -110,3 +110,13 @@ def test_a_colour_is_made_from_whatever_a_colour_field_takes():
     assert Color(orange) == Color((1, 0.5, 0)) == Color(np.array([1, 0.5, 0])) == orange
     with pytest.raises(ValueError, match="color"):
         Color((1, 0.5))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_one_matrix_is_inverted_and_decomposed_as_in_an_array(seed):
+    random = np.random.default_rng(seed)
+    turn = random.normal(size=4)
+    scale = 10 ** random.uniform(-3, 3, 3) * random.choice([-1, 1, 1, 1, 0], 3)
+    matrix = compose(random.uniform(-1e4, 1e4, 3), turn / np.linalg.norm(turn), scale)
+    assert affine_inverse(matrix) == pytest.approx(affine_inverse(matrix[None])[0], rel=1e-6)
+    assert compose(*decompose(matrix)) == pytest.approx(matrix, abs=1e-9)

@@ -188,7 +188,8 @@ class EntityHandle(Handle, Script, JobOwner):
             return
         world, row, above = self._world, self._row, self.scene.row_of(parent)
         old, new = world.matrix(world.store.parent(row)), world.matrix(above)
-        if not abs((inverse := affine_inverse(new)).dot(new).trace() - 4) < 0.5:
+        inverse = affine_inverse(new)
+        if not inverse.dot(new).trace() > 3.5:  # That is its rank.
             raise ValueError(f"{parent} has a scale of 0, so nothing can keep its place under it")
         position, orientation, scale = decompose(inverse.dot(world.matrix(row)))
         with world.deferring_destruction():  # An `on_disable` or `on_enable` may destroy it.

@@ -15,7 +15,7 @@ from footlight.assets.library import Library
 from footlight.assets.project import open_project, project_root
 from footlight.core.diagnostics import caller, suggest
 from footlight.core.kinds import Number, ValidationError
-from footlight.core.matrices import Floats, Matrix, compose, transform_points, translation
+from footlight.core.matrices import affine_inverse, Floats, Matrix, compose, transform_points, translation
 from footlight.core.vectors import Vec3
 from footlight.terrain import brushes
 from footlight.terrain.components import TerrainComponent
@@ -240,10 +240,7 @@ def _path(**given: Any) -> list[Matrix]:
 
 
 def _inverse(matrix: tuple[float, ...]) -> Matrix:
-    basis, inverse = np.reshape(matrix, (3, 4)), np.eye(4)
-    inverse[:3, :3] = np.linalg.pinv(basis[:, :3])
-    inverse[:3, 3] = -inverse[:3, :3] @ basis[:, 3]
-    return inverse
+    return affine_inverse(np.reshape((*matrix, 0, 0, 0, 1), (4, 4)))
 
 
 def _under(
