@@ -72,12 +72,14 @@ class PhysicsSystem(System):
             (world.colliders.chunks_changed, self._chunks_changed),
         ]
         self._table.changed.add(self._changed)
-        world.destroying.add(self._on_destroying)
+        world.destroying.add(self._on_destroying)  # Now, so that it comes before scripts stop.
+        world.destroying.suspend(self._on_destroying, True)
         world.colliders.changed.add(self._collider_changed)
         if any(map(self._supplied, world.colliders.supplied)):
             world.schedule.wake(self)
 
     def woken(self) -> None:
+        self.world.destroying.suspend(self._on_destroying, False)
         for event, callback in self._hooks:
             event.add(callback)
         if (stepping := self.world.schedule.stepping) is not None:

@@ -64,11 +64,15 @@ class _Groups:
 
     def __init__(self, table: Matrix) -> None:
         self._table, self._kind = table, table[:, _KIND].astype(np.intp)
-        self.solid_sides, self.trigger_sides = _SOLID_SIDES[self._kind], _TRIGGER_SIDES[self._kind]
         counts = np.bincount(self._kind, minlength=DYNAMIC + 1).tolist()
         movable = counts[KINEMATIC] + counts[DYNAMIC]
-        self.solid_pairs = bool(counts[DYNAMIC] and movable > 1)
-        self.trigger_pairs = bool(counts[TRIGGER] and movable)
+        self.solid_sides = (
+            _SOLID_SIDES.take(self._kind) if counts[DYNAMIC] and movable > 1 else None
+        )
+        self.trigger_sides = (
+            _TRIGGER_SIDES.take(self._kind) if counts[TRIGGER] and movable else None
+        )
+        """Each is None if there can be no such pair."""
         self.unfixed: Indices | slice = slice(None)
         """At least all that are not static."""
         if 2 * counts[STATIC] > len(table):
@@ -234,9 +238,9 @@ class Sweeper:
                 continue
             start = Vec3(*table[index, _START].tolist()[:3])
             self._stop_at_static(bodies[index], start, Isometry.of(poses[index].tolist()))
-        if moved and groups.solid_pairs:
+        if moved and groups.solid_sides is not None:
             self._sweep_solids(groups.solid_sides)
-        if moved and groups.trigger_pairs:
+        if moved and groups.trigger_sides is not None:
             self._missed += self._passages(self._close_pairs(groups.trigger_sides))
         table[groups.unfixed, _START] = poses[groups.unfixed]
         self._trees.pop(False, None)
