@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from footlight.core._native import nearest_face
 from footlight.core.data import resolved
 from footlight.core.vectors import Vec3
 from footlight.editor import placing
 from footlight.editor.box_selection import entities_within
 from footlight.editor.camera import SIDES, ViewportCamera, facing_axis
+from footlight.editor.surfaces import Surfaces
 from footlight.editor.tree import CommandError
 
 SIZE = 200, 200
@@ -179,3 +181,17 @@ def test_a_turned_terrain_has_its_own_heights_and_edges(scene, rotation, height)
         thing(3, (9, 30, 9)),
     )
     assert dropped(editor, 2, 3) == approx([height + 0.5, 30], abs=1e-3)
+
+
+@pytest.mark.parametrize(("ground", "height"), [(FLOOR, 0), (RAMP, 2), (HILL, 6)])
+def test_a_slanting_ray_meets_the_real_surface(scene, ground, height):
+    point, way = Vec3(2, height, 1), Vec3(1, -3, 1).normalized()
+    hit = Surfaces(scene(ground).engine.scene).raycast(point - way * 9, way)
+    assert hit == approx(point, abs=1e-4)
+
+
+@pytest.mark.parametrize(("corner", "first", "end"), [(3, 0, 1), (2, -1, 1), (2, 0, 2)])
+def test_a_ray_reads_nothing_outside_its_mesh(corner, first, end):
+    points, face = np.eye(3, dtype=np.float32), np.array([0, 1, corner], np.uint32)
+    with pytest.raises(ValueError, match="do not fit"):
+        nearest_face(points, face, first, end, b"", 1, np.eye(4), np.ones(6), 0)
