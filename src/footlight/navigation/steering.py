@@ -45,11 +45,17 @@ class Steering:
         self._keys = np.array([world.store.key(row) for row in self.indices], np.uint64)
         self._offsets = np.array([tuple(it.feet_offset) for it in self.characters]).reshape(-1, 3)
         self._matrices, self._faces = np.empty((len(rows), 12)), np.full(len(rows), np.nan)
-        sizes = [(0, it.radius, it.height, 0, 0, 0, 0, *it.layers) for it in self.characters]
-        self._crowd = np.array(sizes, AGENT)
-        for row, index in self.indices.items():
-            if walker := walkers.get(row):
-                self._share(walker, index)
+        known = {n: walkers[row] for row, n in self.indices.items() if row in walkers}
+        blank = np.zeros(1, AGENT)
+        records = (known[n].shared if n in known else blank for n in range(len(rows)))
+        self._crowd = crowd = np.frombuffer(
+            bytearray().join(map(np.ndarray.tobytes, records)), AGENT
+        )
+        sizes = np.reshape([(it.radius, it.height, *it.layers) for it in self.characters], (-1, 4))
+        crowd["radius"], crowd["height"], crowd["layer"], crowd["mask"] = sizes.T
+        for index, walker in known.items():
+            walker.shared = crowd[index : index + 1]
+            self._faces[index] = _FACE_ANGLES[walker.order.face or walker.agent.face]
         self._targets: dict[object, tuple[Footprint, Vec3 | None]] = {}
         self._budget = 0
 

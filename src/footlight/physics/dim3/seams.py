@@ -165,9 +165,9 @@ class Seams:
             pairs = sweeper.statics_touching(sweeper.static_boxes(indices) + _SLACK * TOLERANCE)
             for number, near in _grouped(*pairs):
                 tile, boxes = tiles[number], sweeper.static_boxes(near) + _SLACK * TOLERANCE
-                others = map(bodies.__getitem__, near[self._at_edges(tile, boxes)].tolist())
+                beside = map(bodies.__getitem__, near[self._at_edges(tile, boxes)].tolist())
                 neighbours[tile] = [
-                    it for it in others if it is not tile and self._buries(it, tile)
+                    it for it in beside if it is not tile and self._buries(it, tile)
                 ]
         for body, others in neighbours.items():
             self._pending.pop(body, None)
