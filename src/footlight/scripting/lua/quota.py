@@ -91,7 +91,7 @@ class Quota:
         if rule.estimate is None:
             return bridge.call(session, number, flat)
         id, cost = flat[0], rule.estimate(session, flat)
-        if not (cost.held or cost.names):
+        if not cost.names and cost.held.items() <= self._held.get(id, {}).items():
             return bridge.call(session, number, flat)
         self._check_room(self._growth(id, cost.held))
         for name in cost.names:
