@@ -166,7 +166,10 @@ def survey(game, pattern, count, children):
         try:
             few = microseconds(game, row, count, children)
             # A very slow row would take minutes, and is known to be slow already.
-            yield row.name, (few, microseconds(game, row, 10 * count, children) if few < 2000 else few)
+            yield (
+                row.name,
+                (few, microseconds(game, row, 10 * count, children) if few < 2000 else few),
+            )
         except Exception as error:
             yield row.name, f"{type(error).__name__}: {error}"
 

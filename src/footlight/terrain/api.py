@@ -15,7 +15,14 @@ from footlight.assets.library import Library
 from footlight.assets.project import open_project, project_root
 from footlight.core.diagnostics import caller, suggest
 from footlight.core.kinds import Number, ValidationError
-from footlight.core.matrices import affine_inverse, Floats, Matrix, compose, transform_points, translation
+from footlight.core.matrices import (
+    Floats,
+    Matrix,
+    affine_inverse,
+    compose,
+    transform_points,
+    translation,
+)
 from footlight.core.vectors import Vec3
 from footlight.terrain import brushes
 from footlight.terrain.components import TerrainComponent
