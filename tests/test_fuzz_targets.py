@@ -24,3 +24,11 @@ def test_every_target_takes_a_sound_seed_and_faults_a_damaged_one(tmp_path, monk
             assert harness.run(first[:1] + b"{[\xff") or name == "arithmetic", name
             for data in others:
                 harness.run(data)
+
+
+def test_the_dictionary_takes_a_lone_surrogate(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    from tools.fuzz.mutator import dictionary
+
+    (source := tmp_path / "a.py").write_text(r'WORDS = "key", "\ud800"', "utf-8")
+    assert {b"key", b"\xed\xa0\x80"} <= {*dictionary([source])}

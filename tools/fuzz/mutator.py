@@ -25,7 +25,8 @@ def dictionary(sources: Iterable[Path]) -> list[bytes]:
     """Return the strings of one word in Python files, among which are their formats' keywords."""
     nodes = (node for path in sources for node in ast.walk(ast.parse(path.read_bytes())))
     values = (node.value for node in nodes if isinstance(node, ast.Constant))
-    words = {v.encode() if isinstance(v, str) else v for v in values if isinstance(v, str | bytes)}
+    encoded = (v.encode(errors="surrogatepass") if isinstance(v, str) else v for v in values)
+    words = {word for word in encoded if isinstance(word, bytes)}
     return sorted(filter(_WORD.fullmatch, words))
 
 
