@@ -15,7 +15,6 @@ from footlight.scene.overrides import PrefabUses
 from footlight.scene.world import ROOT, World
 
 _ENVIRONMENT = Nested(Environment)
-# A stray reference must not use up the ids that a file can hold.
 
 
 def load(world: World, prefab: Prefab, report: Diagnostics) -> dict[int, list[Diagnostic]]:
