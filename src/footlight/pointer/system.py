@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from footlight.assets.library import Library
 from footlight.core.data import EntityRef
@@ -89,8 +90,8 @@ class PointerSystem(System):
 
     def _is_element(self, row: int) -> bool:
         """Tell whether another feature sends it these events, as to a panel or its relatives."""
-        kinds = _element_kinds(tuple(self.world.component_types.values()))
-        return any(self.world.table(kind).has(row) for kind in kinds)
+        kinds: tuple[Any, ...] = tuple(self.world.component_types.values())
+        return any(self.world.table(kind).has(row) for kind in _element_kinds(kinds))
 
     def _any_listener(self) -> bool:
         if self._new:
