@@ -26,9 +26,9 @@ def test_every_target_takes_a_sound_seed_and_faults_a_damaged_one(tmp_path, monk
                 harness.run(data)
 
 
-def test_the_dictionary_takes_a_lone_surrogate(tmp_path, monkeypatch):
+def test_the_dictionary_passes_over_a_lone_surrogate(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     from tools.fuzz.mutator import dictionary
 
     (source := tmp_path / "a.py").write_text(r'WORDS = "key", "\ud800"', "utf-8")
-    assert {b"key", b"\xed\xa0\x80"} <= {*dictionary([source])}
+    assert dictionary([source]) == [b"key"]
