@@ -1,9 +1,13 @@
 """Keeping the garbage collector from walking a whole scene."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+
+_frozen = False
+"""Whether `freeze_survivors` has frozen objects. A process has only one collector."""
 
 
 @contextmanager
@@ -19,13 +23,25 @@ def collection_paused() -> Iterator[None]:
 
 
 def freeze_survivors() -> None:
-    """Collect now, and leave what survives out of all collections until `gc.unfreeze`.
+    """Collect now, and leave what survives out of all collections until `unfreeze`.
 
-    Walking the modules and a scene stops every thread for 50 ms or more.
+    Walking the modules and a scene stops every thread for 40 ms or more. If the program has
+    called `gc.freeze` itself, this only collects: its objects could not be told from ours later.
     """
-    gc.unfreeze()
+    global _frozen
+    unfreeze()
     gc.collect()
-    gc.freeze()
+    # Python 3.12 counts its immortal objects as frozen, so `gc.get_freeze_count` cannot tell.
+    if _frozen := any(each is sys.modules for each in gc.get_objects()):
+        gc.freeze()
+
+
+def unfreeze() -> None:
+    """Undo `freeze_survivors`."""
+    global _frozen
+    if _frozen:
+        _frozen = False
+        gc.unfreeze()
 
 
 def referrers(*objects: object) -> list[Any]:

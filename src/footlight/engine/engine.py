@@ -1,6 +1,5 @@
 """The engine: a scene that runs on a fixed clock, and draws only when asked."""
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -22,6 +21,7 @@ from footlight.core.diagnostics import (
     stack,
 )
 from footlight.core.events import Event
+from footlight.core.garbage import unfreeze
 from footlight.engine.drawing import Drawing
 from footlight.engine.frame_loop import run_frame
 from footlight.engine.plugins import FunctionSystem, load_plugins
@@ -206,6 +206,8 @@ class Engine(Drawing):
         self.scene.events.shutdown()
         self._end()
         self._closed = True
+        if self.context is not None:
+            unfreeze()
         self.runtime.closing()
         if self.runtime.probe is not None:
             self.runtime.probe.close()
@@ -316,8 +318,6 @@ class Engine(Drawing):
         scene, self.runtime.thread = self.scene, get_ident()
         if self._host is not None:
             self._host.end()
-        if self.context is not None:
-            gc.unfreeze()
         self._user_data.flush()
         self._running = False
         scene.world.schedule.arrange(())
