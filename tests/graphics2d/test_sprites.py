@@ -9,7 +9,7 @@ from saved_games import save_and_load
 
 import footlight as fl
 
-from support import faults, write
+from support import faults, flat_scene, write
 
 ART = noise(8, 8)
 RED, GREEN, BLUE = [255, 0, 0], [0, 255, 0], [0, 0, 255]
@@ -269,3 +269,12 @@ def test_after_any_changes_it_looks_and_is_reported_as_a_new_one(kind, tmp_path)
             )
             assert ours == theirs and it.bounds == twin.bounds
             twin.destroy()
+
+
+def test_sprites_texts_and_tile_maps_in_view_count_as_visible():
+    image = fl.Image.from_array(np.full((8, 8), 255))
+    shown = fl.Sprite3D(image), fl.Text3D("Two", outline=0.1), fl.Mesh(scale=0.1)
+    tiles = fl.TileMap(tileset=image, tile_size=8, rows=["##"], legend={"#": 0})
+    with fl.Engine(flat_scene(*shown, tiles, fl.Sprite3D(image, x=50))) as game:
+        game.draw(16, 16)
+        assert game.stats.visible == 4

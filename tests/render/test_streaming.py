@@ -343,6 +343,42 @@ def test_a_gpu_has_programs_for_every_feature_ready_beforehand(compiler, with_fe
         compiler.opened.set()
 
 
+def test_a_gpu_has_the_programs_for_picks_and_clicks_ready_beforehand(compiler):
+    compiler.opened.set()
+    sprite = fl.Sprite3D(fl.Image.from_array(np.full((100, 100), 255)), z=1)
+    with playing(flat_scene(quad(), sprite)) as game:
+        sprite.event("click").add((clicked := []).append)
+        game.renderer.device.software = False
+        for _ in range(20):
+            frame(game)
+            until(lambda: not game.renderer.passes.programs.busy)
+        compiler.on_main.clear()
+        game.input.click(640, 360)
+        game.step(2)
+        assert game.pick(640, 360) == sprite and [hit.entity for hit in clicked] == [sprite]
+        assert compiler.on_main == []
+
+
+def test_a_pick_compiles_nothing_for_the_meshes_elsewhere(compiler):
+    compiler.opened.set()
+    cutout = fl.Material(texture=fl.Image.from_array(np.ones((2, 2))), blend="cutout")
+    middle, aside = quad(scale=0.2), quad(x=0.8, scale=0.2, material=cutout)
+    with playing(flat_scene(middle, aside), size=(16, 16)) as game:
+        compiler.on_main.clear()
+        assert game.pick(8, 8) == middle and len(compiler.on_main) == 1
+        assert game.pick(*game.scene.camera.project(aside.position)[:2]) == aside
+        assert len(compiler.on_main) == 2
+
+
+@pytest.mark.parametrize("row", [3, 0xFFFFFF])
+def test_a_pixel_that_names_no_entity_picks_nothing(monkeypatch, row):
+    with playing(flat_scene(quad())) as game:
+        game.scene.add(quad()).destroy()
+        pixel = np.frombuffer(row.to_bytes(4, "little"), np.uint8).reshape(1, 1, 4)
+        monkeypatch.setattr(game.renderer.device, "read", lambda *_: pixel)
+        assert game.pick(640, 360) is None
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_after_any_changes_the_picture_becomes_that_of_a_headless_run(tmp_path, seed):
     for name, color in {"red.png": RED, "green.png": GREEN, "blue.png": BLUE}.items():
@@ -387,7 +423,50 @@ def test_collections_in_play_leave_out_what_a_scene_began_with_until_it_ends():
         game.load(flat_scene())
         frame(game)
         assert first() is None and len(gc.get_objects()) < gc.get_freeze_count() / 20
-    assert gc.get_freeze_count() == 0
+    assert len(gc.get_objects()) > gc.get_freeze_count() * 20
+
+
+def test_what_the_program_has_frozen_stays_so_and_nothing_joins_it():
+    gc.collect()
+    gc.freeze()
+    try:
+        frozen = gc.get_freeze_count()
+        with playing(flat_scene()) as game:
+            game.load(flat_scene(quad()))
+            frame(game)
+            second = weakref.ref(game.scene.world)
+            game.load(flat_scene())
+            frame(game)
+            assert second() is None
+        assert frozen * 0.9 < gc.get_freeze_count() <= frozen
+    finally:
+        gc.unfreeze()
+
+
+def test_switching_scenes_leaves_no_gl_objects_behind():
+    counts = []
+    with playing(flat_scene()) as game:
+        for shade in range(6):
+            image = fl.Image.from_array(np.full((2, 2), shade))
+            game.load(flat_scene(quad(material=fl.Material(texture=image)), fl.Sprite3D(image)))
+            frame(game)
+            frame(game)
+            counts.append(len(game.renderer.device.objects))
+    assert counts[-1] == counts[2]
+
+
+def test_a_preloaded_tiled_map_is_read_by_a_worker(tmp_path, disk):
+    disk.opened.set()
+    layer = '<layer width="1" height="1"><data encoding="csv">0</data></layer>'
+    text = f'<map width="1" height="1" tilewidth="8" tileheight="8">{layer}</map>'
+    (tmp_path / "level.tmx").write_text(text, "utf-8")
+    with playing(flat_scene(), tmp_path) as game:
+        disk.on_main.clear()
+        loading = game.scene.preload("level.tmx")
+        until(lambda: frame(game) is not None and loading.done)
+        game.scene.add(fl.TileMap("level.tmx"))
+        frame(game)
+        assert disk.on_main == [] and game.diagnostics == []
 
 
 def test_an_edit_reaches_the_objects_that_collections_leave_out(tmp_path):

@@ -75,9 +75,10 @@ class Image:
     def from_array(cls, pixels: ArrayLike) -> "Image":
         """Return a flat image from grey (h, w), RGB or RGBA (h, w, n) pixels."""
         array = np.asarray(pixels)
+        wide = array.dtype.kind != "f" and array.dtype != np.uint8
         if array.dtype.kind == "b":
             array = array * 255
-        elif array.dtype.kind != "f" and array.size and not 0 <= array.min() <= array.max() <= 255:
+        elif wide and array.size and not 0 <= array.min() <= array.max() <= 255:
             raise ValueError("whole-numbered pixels run from 0 to 255; give floats for more")
         array = array.astype(np.float32 if array.dtype.kind == "f" else np.uint8)
         if array.ndim == 2:

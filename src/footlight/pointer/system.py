@@ -55,6 +55,7 @@ class PointerSystem(System):
             self._signal_added(row, name)
 
     def woken(self) -> None:
+        self.world.render.pointed_at = True
         self.world.events.mouse_down.add(self._mouse_down)
         self.world.events.mouse_up.add(self._mouse_up)
         self.world.destroyed.add(self._forget)

@@ -46,6 +46,8 @@ class DrawContext:
     """Where draws are counted."""
     visible: int = 0
     """The entities that the camera's culling kept."""
+    visible_in_runs: int = 0
+    """Besides those, the entities with `InstanceRuns` in its view, such as sprites."""
     flipped: bool = False
     """Whether the target holds the picture upside down."""
     links: tuple[MaterialAsset, ...] = ()

@@ -73,6 +73,10 @@ class DrawPlanner:
         """Every context that any renderable has had passes for."""
         self.shadow_readers: set[Renderable] = set()
         """Renderables with a user's program that samples per-light shadow maps."""
+        self.read_back: tuple[str, ...] = ()
+        """The contexts that a pick is likely to draw."""
+        self.needed: Iterable[Renderable] | None = None
+        """While it is set, `cached_plan` is up to date only for these."""
         self.light_readers = LightReaders()
         self._passes, self._meshes, self._streaming = passes, meshes, passes.streaming
         self._streams = renderables.streams and passes.library.workers.real_time
@@ -153,9 +157,10 @@ class DrawPlanner:
                 ready = general is not None and self._replanned.issuperset(general.pending)
                 plan = general if general and ready else max(others, key=lambda other: other.used)
         if plan.pending:
-            for renderable in plan.pending:
-                self._plan(renderable, plan)
-            plan.pending.clear()
+            for renderable in list(plan.pending if self.needed is None else self.needed):
+                if renderable in plan.pending:
+                    self._plan(renderable, plan)
+                    del plan.pending[renderable]
         plan.used = self.frame
         return plan
 
@@ -314,12 +319,15 @@ class DrawPlanner:
         return not plan.pending
 
     def _plan_ahead(self) -> None:
-        """Have programs with every feature ready, to draw with while specialised ones compile."""
+        """Prepare programs for picking, and general ones for use while special ones compile."""
         # A software driver compiles once more at each program's first draw, which nothing hides.
         if not (self._passes.device.software or self._passes.programs.busy):
-            for plan in self.in_use:
-                if (general := self._plan_for(_general(plan.selection))).pending:
-                    self._work_on(general, catch_up=False)
+            drawn = [plan.selection for plan in self.in_use]
+            seen = dict.fromkeys(each.layers for each in drawn if not each.casters)
+            picked = (PassSelection(c, layers=layers) for c in self.read_back for layers in seen)
+            for selection in (*map(_general, drawn), *picked):
+                if (plan := self._plan_for(selection)).pending:
+                    self._work_on(plan, catch_up=False)
 
     def _plan(self, renderable: Renderable, plan: CachedPlan) -> None:
         shown = self._arriving.get(renderable, renderable) if self._deferring else renderable

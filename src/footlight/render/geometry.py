@@ -1,6 +1,7 @@
 """Draws a world's meshes: it culls them, sorts them and submits them to the native walker."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -89,6 +90,7 @@ class GeometryRenderer:
             self.passes.programs.start_compiler(self.passes.streaming)
         self.passes.streaming.begin_frame(real_time and not (whole or first))
         self.passes.textures.upload_changes()
+        self.planner.read_back = (PICK, NORMALS) if world.render.pointed_at else (PICK,)
         self.planner.refresh()
         self.objects.begin_frame(world.runtime.frame)
         if self._posed or world.render.poses:
@@ -123,6 +125,21 @@ class GeometryRenderer:
         """Tell whether any material in the scene has passes for a selection."""
         possible = selection.fallback or selection.context in self.planner.contexts
         return possible and bool(self.planner.cached_plan(selection).planned)
+
+    @contextmanager
+    def planning_only(self, ctx: DrawContext, view: View) -> Iterator[None]:
+        """Meanwhile, compile and plan nothing for the meshes outside a view."""
+        self._cull(ctx, view, None, False)
+        planner = self.planner
+        ids = set(map(planner.store.renderable, planner.queue.rows()))
+        for batch in self._scene_batches(ctx):
+            runs = np.frombuffer(batch[4], RUN)["renderable"] if len(batch) == 5 else batch[1]
+            ids.update(np.unique(runs).tolist())
+        planner.needed = [planner.renderables.by_id[id] for id in sorted(ids)]
+        try:
+            yield
+        finally:
+            planner.needed = None
 
     def in_view(self, ctx: DrawContext, selection: PassSelection) -> bool:
         """Tell whether anything in the camera's frustum has passes for a selection."""
@@ -263,9 +280,11 @@ class GeometryRenderer:
                 if not batch.row or ctx.world.store.shown(batch.row):
                     instances = np.ascontiguousarray(batch.instances(ctx.camera), np.float32)
                     batches.append((batch.row, batch.renderable.id, batch.origin(), instances))
+            ctx.visible_in_runs = 0
             for source in ctx.world.render.instance_runs.values():
                 if (made := source(ctx.camera)) is not None:
                     batches.append((0, 0, made.origin, made.instances, made.runs.tobytes()))
+                    ctx.visible_in_runs += int(np.count_nonzero(np.bincount(made.runs["row"])[1:]))
             self._batches = tuple(batches)
         return self._batches
 

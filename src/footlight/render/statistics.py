@@ -29,7 +29,7 @@ class Statistics:
     pass_changes: int = 0
     """How often the material pass changed between draw calls."""
     visible: int = 0
-    """Entities that the cameras' culling kept, summed over the views."""
+    """Meshes, sprites, texts and tile maps that culling kept, summed over the views."""
     lights: int = 0
     """The most lights that a view used."""
     views: int = 0

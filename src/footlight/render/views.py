@@ -129,7 +129,7 @@ class ViewRenderer:
                 if probe is not None:
                     probe.end_pass()
         statistics.views += 1
-        statistics.visible += frame.draw_context.visible
+        statistics.visible += frame.draw_context.visible + frame.draw_context.visible_in_runs
         statistics.lights = max(statistics.lights, len(frame.draw_context.lighting.lights.slots))
         if plan.blank_warning or (not frame.geometry_found and frame.world.renderables.by_id):
             self._planner.report_blank(frame, plan)

@@ -81,5 +81,7 @@ class RenderData:
     """By row, and in its own axes, the box around what an entity draws other than as a mesh."""
     picture: tuple[int, int] | View = (1280, 720)
     """For `System.prepare`, what is being drawn or last was: the window's size, or one view."""
+    pointed_at: bool = False
+    """Whether entities listen for the pointer, whose events tell the surface's normal."""
     whole: bool = True
     """Whether that must show everything, or may leave what is new for a later frame."""

@@ -13,6 +13,7 @@ from footlight.formats.tiled.maps import MapLowering
 
 class TiledReader(Reader):
     suffixes = (".tmx", ".tmj")
+    threaded = True
 
     def read(self, kind: type, file: File, part: str) -> TileMapAsset | None:
         if kind is not TileMapAsset or part:

@@ -50,7 +50,7 @@ class DistanceAtlas(dict[tuple["Face", int], Glyph | None]):
 
     def _new_page(self) -> None:
         self._pixels = np.zeros((PAGE_SIDE, PAGE_SIDE, 4), np.uint8)
-        self._image = Image.from_array(self._pixels)
+        self._image = Image(np.zeros((1, *self._pixels.shape), np.uint8))
         self._x = self._y = self._shelf = 0
 
     def _add(self, face: "Face", id: int, box: tuple[float, ...]) -> Glyph:
@@ -97,15 +97,18 @@ def _signed_distances(coverage: "Pixels") -> Floats:
 def _to_crossings(level: Floats) -> Floats:
     """Return each texel's squared distance to the nearest place where a column changes sign."""
     step, reach = _OVERSAMPLING, _PADDING * _OVERSAMPLING
-    rows, columns = np.nonzero((level[:-1] > 0) != (level[1:] > 0))
+    inside = level > 0
+    rows, columns = np.divmod(np.flatnonzero(inside[:-1] != inside[1:]), level.shape[1])
     above, below = level[rows, columns], level[rows + 1, columns]
-    before, after = np.full((2, *level.shape), np.inf, np.float32)
-    after[rows, columns] = crossings = rows + above / (above - below)
-    before[rows + 1, columns] = -crossings
-    centres = np.arange(step // 2, len(level), step)
-    ys = centres[:, None].astype(np.float32)
-    up = ys + np.minimum.accumulate(before)[centres]
-    down = np.minimum.accumulate(after[::-1])[::-1][centres] - ys
+    crossings = (rows + above / (above - below)).astype(np.float32)
+    ys = np.arange(step // 2, len(level), step, np.float32)[:, None]
+    # By the gap between two texels' centres: its last crossing, negated, and its first.
+    before, after = np.full((2, len(ys) + 1, level.shape[1]), np.inf, np.float32)
+    gaps = (rows + step - step // 2) // step, columns
+    np.minimum.at(before, gaps, -crossings)
+    np.minimum.at(after, gaps, crossings)
+    up = ys + np.minimum.accumulate(before)[:-1]
+    down = np.minimum.accumulate(after[::-1])[::-1][1:] - ys
     squares = np.pad(np.minimum(up, down) ** 2, ((0, 0), (reach, reach)), constant_values=np.inf)
     windows = np.lib.stride_tricks.sliding_window_view(squares, 2 * reach + 1, axis=1)
     across = np.arange(-reach, reach + 1, dtype=np.float32) ** 2

@@ -44,6 +44,7 @@ class TileMapSystem(FlatSystem):
         "edits": SHAPE,
         **dict.fromkeys(("color", "order", "parallax", "filter", "lit", "layer"), COLOR),
     }
+    modules = ("footlight.physics.dim2.space",)
 
     def __init__(self, world: World, library: Library) -> None:
         self.maps: dict[int, RunningMap] = {}
