@@ -389,7 +389,7 @@ def test_after_any_changes_the_picture_becomes_that_of_a_headless_run(tmp_path, 
     materials = None, fl.Material(color="orange"), textured("red.png"), textured("green.png")
 
     def run(game, step):
-        random, scene = Random(seed), game.scene
+        random, scene, picks = Random(seed), game.scene, []
         things = [scene.add(fl.Mesh(x=x / 2, scale=0.2)) for x in (-1, 0, 1)]
         changes = (
             lambda: setattr(random.choice(things), "source", random.choice(sources)),
@@ -397,19 +397,21 @@ def test_after_any_changes_the_picture_becomes_that_of_a_headless_run(tmp_path, 
             lambda: setattr(random.choice(things), "color", (1, 1, 1, random.choice((0.5, 1)))),
             lambda: setattr(scene, "sky", random.choice((None, "blue.png", "red.png"))),
             lambda: scene.add(fl.Light("point", z=2, intensity=0.2, shadows=random.random() < 0.2)),
-            lambda: game.pick(640, 360),
+            lambda: picks.extend(getattr(game.pick(x, 360), "x", None) for x in (460, 640, 820)),
             game.reload,
         )
         for _ in range(40):
             random.choice(changes)()
             if random.random() < 0.6:
                 step()
+        return picks
 
     with fl.Engine(flat_scene(), assets=tmp_path) as game:
-        run(game, game.step)
+        picked = run(game, game.step)
         wanted = game.render(16, 16)[..., :3]
     with playing(flat_scene(), tmp_path) as game:
-        run(game, lambda: frame(game))
+        game.renderer.device.software = seed % 2 == 0
+        assert picked and run(game, lambda: frame(game)) == picked
         until(lambda: np.array_equal(frame(game), wanted))
         assert game.diagnostics == [] and game.renderer.device.error() == 0
 
