@@ -25,10 +25,16 @@ from footlight.profiling.api import profile_of
 from footlight.profiling.overlay import ProfilerOverlay
 from footlight.scene.runtime import LONGEST_REAL_FRAME, STEP_SECONDS
 from footlight.scene.view import View
+from footlight.ui.system import UiSystem
 from footlight.user_data.store import UserData, restore
 
 if TYPE_CHECKING:
     from footlight.app.window import Window
+
+_USUAL_MODULES = *UiSystem.modules, "footlight.saving.snapshot"
+"""Most games come to show text and to save, which no scene foretells."""
+_IMPORT_FRAME = 10
+"""A worker imports them once the game is under way, so that it starts no later."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +127,8 @@ def play(engine: Engine, options: Options) -> None:
                 seconds, engine.input.queue = replayed[frame]
             else:
                 engine.input.queue += events
+            if frame == _IMPORT_FRAME:
+                engine.library.workers.import_ahead(_USUAL_MODULES)
             if watcher and watcher.changed():
                 engine.reload()
             engine.advance(min(seconds, LONGEST_REAL_FRAME))

@@ -24,15 +24,11 @@ from footlight.scene.runtime import Runtime
 from footlight.scene.view import View
 from footlight.scene.world import System, World
 from footlight.scripting.faults import ScriptErrors
-from footlight.ui.system import UiSystem
 
 if TYPE_CHECKING:
     from footlight.gpu.context import GlContext
     from footlight.render.frame import Frame
     from footlight.render.renderer import Renderer
-
-_USUAL_MODULES = *UiSystem.modules, "footlight.saving.snapshot"
-"""Most games come to show text and to save, and no scene foretells it."""
 
 
 def _checked_size(width: int, height: int) -> tuple[int, int]:
@@ -156,9 +152,7 @@ class Drawing(Registry):
         if self._just_loaded and self.context is not None:
             self._just_loaded = False
             freeze_survivors()
-            self.library.workers.import_ahead(
-                [*self._modules_for(self.scene.world), *_USUAL_MODULES]
-            )
+            self.library.workers.import_ahead(self._modules_for(self.scene.world))
 
     def _submit(
         self, what: tuple[int, int] | View, *, interface: bool, whole: bool, settle: bool = False

@@ -101,7 +101,7 @@ def _to_crossings(level: Floats) -> Floats:
     rows, columns = np.divmod(np.flatnonzero(inside[:-1] != inside[1:]), level.shape[1])
     above, below = level[rows, columns], level[rows + 1, columns]
     crossings = (rows + above / (above - below)).astype(np.float32)
-    ys = np.arange(step // 2, len(level), step, np.float32)[:, None]
+    ys = np.arange(step // 2, len(level), step, dtype=np.float32)[:, None]
     # By the gap between two texels' centres: its last crossing, negated, and its first.
     before, after = np.full((2, len(ys) + 1, level.shape[1]), np.inf, np.float32)
     gaps = (rows + step - step // 2) // step, columns
