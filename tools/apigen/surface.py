@@ -58,6 +58,7 @@ INTERNAL = {
     "Drawing": "runtime preloader context submit",
     "Engine": "report settings",
     "Hits": "__init__",
+    "ParticlesComponent": "gradient tint",
     "Crowd": "__init__ read write member_rows",
     "ComponentView": "__new__",
     "Input": "__init__ dragging begin_frame begin_step end_step forget_cursor begin_scene "
