@@ -80,3 +80,18 @@ def test_broken_user_settings_are_reported_and_leave_watching_on(tmp_path, text)
     (library := Library()).files.add(tmp_path)
     assert watching_wanted(library)
     assert faults(library.report) == [("user_settings.json", 1, "syntax")]
+
+
+def test_watching_begins_again_if_python_fails_to_import_its_library(tmp_path, watch, monkeypatch):
+    failures, usual = [SystemError("AST constructor recursion depth mismatch")], Watcher._watch
+
+    def fail_once(watcher, paths):
+        if failures:
+            raise failures.pop()
+        usual(watcher, paths)
+
+    monkeypatch.setattr(Watcher, "_watch", fail_once)
+    with watch(tmp_path) as watcher:
+        settle(watcher)
+        (tmp_path / "a.txt").write_text("a", "utf-8")
+        assert watcher.changed(30)

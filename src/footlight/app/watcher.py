@@ -62,9 +62,10 @@ class Watcher:
         while not self._stop.is_set():
             try:
                 self._watch(paths)
-            except (OSError, RuntimeError, ValueError):
+            except (OSError, RuntimeError, SystemError, ValueError):
                 # A name that is not UTF-8, a folder that vanished, or no watches left. A reload
                 # looks at the files itself, so for as long as this lasts it amounts to polling.
+                # Python 3.11 may raise SystemError if the import parses while another thread does.
                 self._saved.set()
                 self._stop.wait(RETRY_SECONDS)
 
