@@ -325,3 +325,38 @@ def test_one_that_stands_still_falls_when_its_floor_goes(game, floor):
     floor.x = 99
     game.step(20)
     assert not hero.body.grounded and hero.y < 0
+
+
+def lag(game, hero, edge, frames):
+    """Return the most by which its legs reached over a low box's edge before it began to rise."""
+    reaches = []
+    for _ in range(frames):
+        game.step()
+        if hero.y > 1e-3:
+            # Its legs are a ball of radius 0.45, which meets the edge once it is over it.
+            return max(reaches)
+        reaches.append(hero.x + 0.45 - edge())
+    raise AssertionError("it never rose")
+
+
+@pytest.mark.parametrize("speed", [3, 5, 7])
+def test_it_rises_as_soon_as_its_legs_meet_a_kerb(scene, game, hero, floor, speed):
+    scene.add(fl.Mesh(position=(12.03, 0.24, 0), scale=(20, 0.48, 9), body="static"))
+    hero.body.walk((speed, 0, 0))
+    assert lag(game, hero, lambda: 2.03, 60) < speed / 60
+
+
+@pytest.mark.parametrize("by_velocity", [False, True])
+def test_it_rises_as_soon_as_a_platform_slides_under_it(scene, game, hero, floor, by_velocity):
+    body = fl.Body("kinematic", velocity=(-6 * by_velocity, 0, 0))
+    platform = scene.add(fl.Mesh(position=(7.03, 0.24, 0), scale=(10, 0.48, 9), body=body))
+    if not by_velocity:
+        platform.tween(x=1.03, seconds=1)
+    steps = 1 if by_velocity else 2  # A tween's move reaches physics in the next frame.
+    assert lag(game, hero, lambda: platform.x - 5, 60) < steps * 6 / 60
+
+
+def test_it_steps_over_a_character_lower_than_its_legs(scene, game, hero, floor):
+    scene.add(fl.Mesh(position=(2, 0.15, 0), scale=(0.6, 0.3, 0.6), body="character"))
+    hero.body.walk((2, 0, 0))
+    assert path(game, hero, 90)[:, 1].max() == approx(0.3, abs=0.02)

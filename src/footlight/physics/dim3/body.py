@@ -105,6 +105,7 @@ class RapierBody(PhysicsBody):
         old = self.component or _NEW
         if component.type != old.type:
             rigid.body_type, self._driven = _TYPES[component.type], False
+            self.space.driven.discard(self)
             if component.type != "dynamic":
                 rigid.linvel = rigid.angvel = as_tuple((0, 0, 0))
         super().configure(component, layer, mask)
@@ -356,6 +357,7 @@ class RapierBody(PhysicsBody):
             if angular is None:
                 angular = self.angular_velocity() if self._driven else Vec3()
             self._driven, self.space.kinematic_moved = bool(linear or angular), True
+            (self.space.driven.add if self._driven else self.space.driven.discard)(self)
             by_velocity = rp.RigidBodyType.KINEMATIC_VELOCITY_BASED
             rigid.body_type = by_velocity if self._driven else _TYPES["kinematic"]
         if linear is not None:

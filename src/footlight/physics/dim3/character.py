@@ -4,7 +4,7 @@ It is a frictionless dynamic cylinder that hovers one step's height over the gro
 stops it at walls, lets it push and be pushed, and never catches it on a seam. A ball cast downward
 stands for its legs. A second cylinder, of full height, serves for rays, triggers and events.
 One that navigation steers does with less: no probe on a level floor, and one ray on a smooth slope.
-One ray also serves any that stands still, or walks on a box with nothing near its legs.
+One ray also serves any that stands still, with nothing near its legs and no platform in motion.
 """
 
 import math
@@ -33,6 +33,8 @@ GRIP = 6.0
 """A heavy loose body under it speeds it up by at most so many times Earth's gravity."""
 BLOCKED_SPEED = 0.05
 """It steps onto a loose body that is slower than this, rather than blocking it."""
+MAX_HOVER_ERROR = 1e-4
+"""With no more of a gap than this under its feet, its torso rests on nothing."""
 LEVEL_NORMAL_Y = 0.99999
 SMOOTH_COSINE = 0.98
 """Faces whose normals are within 11 degrees of each other are one slope."""
@@ -224,23 +226,21 @@ class Character(CharacterBody, RapierBody):
         return wanted.distance(self._velocity) <= wanted.length() / 2
 
     def _is_alone_on(self, floor: RapierBody) -> bool:
-        """Tell whether its ground is static, and it touches nothing else but characters."""
+        """Tell whether its ground is static, and it touches nothing else that it could step on."""
         if floor.kind != STATIC or self.space.contact_filter is not None:
             return False
         for other in self.touching:
-            if other is not floor and other.kind != TRIGGER and type(other) is not Character:
+            tall = type(other) is Character and other.height > self.step_height
+            if not (other is floor or tall or other.kind == TRIGGER):
                 return False
         return not self.joints
 
-    def _keeps_ground(self, last: ContactPoint, dt: float) -> bool:
-        """Tell whether nothing new can have come under it in this step."""
-        if self.on_course:
-            return True
-        floor, speed = self.space.by_row.get(last.row), self._requested.length()
-        if floor is None or self._ground_velocity or not self._is_alone_on(floor):
+    def _stands_still(self, last: ContactPoint) -> bool:
+        """Tell whether neither it nor a platform has moved, which its contacts would show late."""
+        if self._requested.length() > BLOCKED_SPEED or self.space.platforms_moving:
             return False
-        # Its contacts are those of the step's start, so they warn of a stair only if it is slow.
-        return speed < BLOCKED_SPEED or (floor.fitted.is_box and speed * dt < self.radius / 4)
+        floor = self.space.by_row.get(last.row)
+        return floor is not None and not self._ground_velocity and self._is_alone_on(floor)
 
     def _follow_slope(self, last: ContactPoint) -> bool:
         """Find the ground with one ray, if nothing held it up and the slope goes on as before."""
@@ -297,13 +297,12 @@ class Character(CharacterBody, RapierBody):
 
     def after_step(self, dt: float) -> float | None:
         """Read back the step's result; return the speed with which it landed, if it has."""
+        last = self.ground
         if self._gliding:
             self._velocity = as_vec3(self.rigid.linvel)
             if abs(self._velocity.y) < 1e-4:
                 return None
-        elif (
-            self.ground and self._keeps_ground(self.ground, dt) and self._follow_slope(self.ground)
-        ):
+        elif last and (self.on_course or self._stands_still(last)) and self._follow_slope(last):
             return None
         self._block_legs()
         motion, flying = as_vec3(self.rigid.linvel) - self._ground_velocity, self.ground is None
@@ -320,7 +319,8 @@ class Character(CharacterBody, RapierBody):
         feet = self._world_feet()
         found = self._probe(feet, self.step_height + 2 * dt * abs(self._velocity.y) + 0.1)
         self._gap, ground = found or (math.inf, None)
-        support = self._scan_contacts()
+        standing = self.ground and self._gap <= MAX_HOVER_ERROR
+        support = None if standing else self._scan_contacts()
         if support is not None and support.normal.y >= self._min_normal_y and self._gap > 0:
             self._gap, ground = 0.0, support
         floor = ground and self.space.by_row[ground.row]

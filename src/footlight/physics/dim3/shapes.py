@@ -84,10 +84,6 @@ class FittedShape:
     def is_mesh(self) -> bool:
         return self.shape.shape_type == ShapeType.TRIMESH
 
-    @cached_property
-    def is_box(self) -> bool:
-        return self.shape.shape_type == ShapeType.CUBOID
-
     @property
     def is_hull(self) -> bool:
         return self.shape.shape_type == ShapeType.CONVEX_POLYHEDRON

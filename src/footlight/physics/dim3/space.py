@@ -68,6 +68,10 @@ class RapierSpace(Space):
         self.trigger_moved = False
         self.kinematic_moved = False
         """Whether a kinematic body has been given a move or a velocity for the coming step."""
+        self.driven: set[RapierBody] = set()
+        """The kinematic bodies that have been given a velocity."""
+        self.platforms_moving = False
+        """Whether any kinematic body moves in the present step."""
         self._cast_ray = self.pipeline.cast_ray_and_get_normal
         self._by_body: dict[int, RapierBody] = {}
         self._characters: dict[Character, None] = {}
@@ -118,6 +122,7 @@ class RapierSpace(Space):
             if character.ground and character.ground.row == body.row:
                 character.ground = None
         self.forced.discard(body)
+        self.driven.discard(body)
         self.index.remove(body)
         self.sweeper.remove(body)
         self._seams.remove(body)
@@ -220,6 +225,7 @@ class RapierSpace(Space):
         self._filter_results.clear()
         # Otherwise a platform that starts off aslant tips its load up. It slows the solver.
         world.integration_parameters.friction_in_bias_pass = self.kinematic_moved
+        self.platforms_moving = self.kinematic_moved or bool(self.driven)
         self.kinematic_moved = False
         world.step()
         self.index.reset()
