@@ -237,3 +237,17 @@ def test_a_projector_follows_a_change_of_shape_that_came_while_it_was_hidden():
         assert red_box(game) is None
         blob.visible = True
         assert red_box(game) == (12, 20, 12, 20)
+
+
+def test_of_many_in_the_air_those_land_that_a_new_entity_reaches():
+    decals = [decal(x=2 * n, size=0.5) for n in range(20)]
+    with fl.Engine(flat_scene(*decals)) as game:
+        game.step(2)
+        wall = game.scene.add(quad(x=7, scale=3))
+        game.scene.add(fl.Object(name="Later")).destroy()
+        game.scene.add(quad(y=9))
+        game.step()
+        low, high = wall.bounds
+        wanted = [[wall] if low.x - 0.25 < each.x < high.x + 0.25 else [] for each in decals]
+        assert [each.receivers for each in decals] == wanted
+        assert wanted.count([wall]) >= 2

@@ -46,7 +46,7 @@ class Mark:
 
     @property
     def present_box(self) -> Matrix:
-        return np.asarray(self.box @ np.linalg.inv(self.moved))
+        return self.box if self.moved is _IDENTITY else self.box @ np.linalg.inv(self.moved)
 
 
 def reaches(to_cut: Matrix) -> Matrix:
@@ -127,10 +127,9 @@ class Painter:
             if (ground := world.colliders.supplied.get(row)) is not None:
                 near = overlapping(ground.bounds, mark.box, mark.reach).tolist()
                 chunks = filter(None, (self.chunk(ground, index) for index in near))
-                for chunk in chunks:
-                    triangles = self._index.near(chunk, mark.box, mark.reach)
-                    if mesh := projection.onto(chunk.mesh, triangles, False, _IDENTITY):
-                        yield Model((Part(mesh),)), decal_material(decal, _GROUND, TERRAIN_BIAS), []
+                meshes = [(it.mesh, self._index.near(it, mark.box, mark.reach)) for it in chunks]
+                if mesh := projection.onto(meshes, False, _IDENTITY):
+                    yield Model((Part(mesh),)), decal_material(decal, _GROUND, TERRAIN_BIAS), []
             return
         model, pose, own = (
             under.model,

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
 from footlight.assets.inline import Material
-from footlight.assets.material import NORMALS, PICK, MaterialAsset, Pass, Surface
+from footlight.assets.material import NORMALS, PICK, MaterialAsset, Pass
 from footlight.assets.program import ShaderSource
 from footlight.core.diagnostics import Location
 from footlight.decals.components import DecalComponent
@@ -28,22 +29,32 @@ def decal_material(decal: DecalComponent, under: MaterialAsset, bias: float) -> 
         lighting["roughness"] = decal.roughness
     if not decal.lit:
         lighting["shading"] = "unlit"
-    own = (getattr(decal, name) for name in LOOK[:4])
-    material = _material(tuple(own), Surface(**lighting), bias, decal.where)
-    # Before other translucent things, and in an order that does not change with the view.
-    return replace(material, priority=decal.order - 64, receive_shadows=under.receive_shadows)
+    own = tuple(getattr(decal, name) for name in LOOK[:4])
+    shared = tuple(lighting.items())
+    return _material(own, shared, bias, decal.order, under.receive_shadows, decal.where)
 
 
 @lru_cache(maxsize=64)
 def _material(
-    own: tuple[object, ...], lighting: Surface, bias: float, where: Location
+    own: tuple[object, ...],
+    lighting: tuple[tuple[str, Any], ...],
+    bias: float,
+    order: int,
+    receive_shadows: bool,
+    where: Location,
 ) -> MaterialAsset:
     given = Material(wrap="clamp", where=where).changed(**dict(zip(LOOK, own, strict=False)))
     [plain] = (material := given.lower()).passes
-    shared = {name: getattr(lighting, name) for name in _LIGHTING}
-    surface = replace(plain.surface, hook=_hook(), **shared)
-    drawn = Pass(surface, replace(plain.state, depth_bias=(4.0, bias)))
-    return replace(material, passes=(drawn,), contexts={PICK: (), NORMALS: ()}, sort=False)
+    surface = replace(plain.surface, hook=_hook(), **dict(lighting))
+    return replace(
+        material,
+        passes=(Pass(surface, replace(plain.state, depth_bias=(4.0, bias))),),
+        contexts={PICK: (), NORMALS: ()},
+        # Before other translucent things, and in an order that does not change with the view.
+        priority=order - 64,
+        sort=False,
+        receive_shadows=receive_shadows,
+    )
 
 
 @cache

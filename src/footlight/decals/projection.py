@@ -1,7 +1,7 @@
 """Finds the triangles in a decal's box, a unit cube in its own axes, and cuts them to it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -92,6 +92,7 @@ class Projection:
 
     def __init__(self, box: Matrix, reach: float, max_angle: float, world: Matrix) -> None:
         self._box, self._reach, self._world = box, reach, world[:3, :3]
+        self._to_box, self._up = np.linalg.inv(box), (self._world @ box[:3, 1]).tolist()
         angles = max_angle, max_angle * (1 - FADE_SHARE)
         self._cosines = [math.cos(math.radians(angle)) + 1e-4 for angle in angles]
 
@@ -105,7 +106,7 @@ class Projection:
             if part.node >= 0:
                 node[:3] = (model.rest_palette if pose is None else pose)[part.node].reshape(3, 4)
             box = affine_inverse(node) @ self._box if part.node >= 0 else self._box
-            return self.onto(mesh, index.near(part, box, self._reach), two_sided, node)
+            return self.onto([(mesh, index.near(part, box, self._reach))], two_sided, node)
         # Deformed triangles stay whole, so that they move exactly as those under them do.
         posed = model.positions(part, pose).astype(np.float32)
         triangles = mesh.triangles[run.start : run.stop]
@@ -127,14 +128,16 @@ class Projection:
         )
 
     def onto(
-        self, mesh: MeshData, triangles: NDArray[np.uint32], two_sided: bool, node: Matrix
+        self, meshes: Iterable[tuple[MeshData, NDArray[np.uint32]]], two_sided: bool, node: Matrix
     ) -> MeshData | None:
-        """Return the mesh that covers some of a rigid mesh's triangles, or None."""
-        corners = self._corners(
-            mesh.positions, mesh.normals, triangles, node, two_sided, clips=True
-        )
-        if not len(corners):
+        """Return one mesh that covers some triangles of each of some rigid meshes, or None."""
+        pieces = [
+            self._corners(mesh.positions, mesh.normals, triangles, node, two_sided, clips=True)
+            for mesh, triangles in meshes
+        ]
+        if not any(map(len, pieces)):
             return None
+        corners = np.concatenate(pieces)
         attributes = {"decal_place": corners[:, _PLACE]}
         return MeshData(corners[:, _POSITION], normals=corners[:, _NORMAL], attributes=attributes)
 
@@ -150,14 +153,14 @@ class Projection:
     ) -> Matrix:
         """Return three rows for each triangle that faces the decal and may be in reach."""
         positions, normals = np.ascontiguousarray(positions), np.ascontiguousarray(normals)
-        to_box, to_world = np.linalg.solve(self._box, node), self._world @ node[:3, :3]
+        to_box, to_world = self._to_box @ node, self._world @ node[:3, :3]
         corners = cut_decal(
             positions,
             normals,
             np.ascontiguousarray(triangles),
             to_box.tobytes(),
             to_world.tobytes(),
-            (self._world @ self._box[:3, 1]).tolist(),
+            self._up,
             self._reach,
             self._cosines,
             two_sided,

@@ -7,6 +7,7 @@ projected again only when it is itself moved or changed, or in every frame if it
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import compress, islice
 from operator import attrgetter
 
 import numpy as np
@@ -23,6 +24,7 @@ from footlight.decals.material import LOOK
 from footlight.decals.motion import MotionWatcher
 from footlight.decals.projection import decal_box, overlapping
 from footlight.scene.components import DEFAULT_LAYER
+from footlight.scene.framing import drawn_boxes
 from footlight.scene.renderables import Renderable
 from footlight.scene.world import System, World
 
@@ -57,9 +59,12 @@ class DecalSystem(System):
         self._mortal: dict[_Entry, None] = {}
         self._due: dict[_Entry, None] = {}
         """Those to project again: the changed, the unsettled and the projectors."""
-        self._unlanded: dict[_Entry, None] = {}
-        """Those that have found nothing to lie on. They try again when the scene gains entities."""
+        self._unlanded: dict[_Entry, Matrix] = {}
+        """Those that have found nothing to lie on, each with the lowest and highest corner around
+        its box. They try again when an entity is added there."""
         self._structure = world.structure
+        self._arriving: list[int] = []
+        """The ids of new entities whose models were still loading."""
         self._on: dict[int, dict[_Entry, None]] = {}
         """By receiver."""
         self._stale: dict[tuple[_Entry, int], None] = {}
@@ -199,14 +204,30 @@ class DecalSystem(System):
             for entry in self._on[row]:
                 if len(overlapping(bounds, entry.marks[row].box, entry.marks[row].reach)):
                     self._stale[entry, row] = None
-        self._due |= self._unlanded
+        self._due |= dict.fromkeys(self._unlanded)
+
+    def _retry_unlanded(self) -> None:
+        world, entries = self.world, list(self._unlanded)
+        # Each new entity adds to `structure`, so all of them are among so many of the latest.
+        ids = [*self._arriving, *islice(reversed(world.rows), world.structure - self._structure)]
+        rows = {id: world.rows[id] for id in ids if id in world.rows}
+        self._arriving = [
+            id for id, row in rows.items() if (drawn := world.renderable(row)) and drawn.loading
+        ]
+        if len(rows) > len(entries):
+            self._due |= dict.fromkeys(entries)
+            return
+        corners = np.array(list(self._unlanded.values()))
+        for low, high in zip(*drawn_boxes(world, rows.values()).in_world(), strict=True):
+            near = ((corners[:, 0] <= high) & (corners[:, 1] >= low)).all(axis=1)
+            self._due |= dict.fromkeys(compress(entries, near.tolist()))
 
     def _refresh(self, *, settle: bool) -> None:
         world = self.world
         world.renderables.resolve()
-        if self._structure != world.structure:
-            self._structure = world.structure
-            self._due |= self._unlanded
+        if self._unlanded and (self._arriving or self._structure != world.structure):
+            self._retry_unlanded()
+        self._structure = world.structure
         if self._reshaped:
             for row in self._on:
                 if world.store.renderable(row) in self._reshaped:
@@ -245,7 +266,8 @@ class DecalSystem(System):
     def _project(self, entries: list[_Entry]) -> None:
         """Give decals their marks. The matrices of all are worked out together."""
         matrix = self.world.store.matrix
-        to_boxes, valid = _inverted(np.array([decal_box(e.decal, matrix(e.row)) for e in entries]))
+        placed = np.array([decal_box(entry.decal, matrix(entry.row)) for entry in entries])
+        to_boxes, valid = _inverted(placed)
         volumes = _TO_CLIP @ to_boxes
         pairs = [
             (number, row)
@@ -273,28 +295,31 @@ class DecalSystem(System):
                 mark.moved = moves[index].copy()
                 changed.add(entry)
             marks[number][row] = mark
-        for entry, kept in zip(entries, marks, strict=True):
+        for entry, kept, box in zip(entries, marks, placed, strict=True):
             self._keep_marks(entry, kept)
             if entry in changed:
                 self._style(entry)
             if entry.decal.projector or any(mark.patches for mark in kept.values()):
                 self._unlanded.pop(entry, None)
             else:
-                self._unlanded[entry] = None
+                half = np.abs(box[:3, :3]).sum(axis=1) * STILL
+                self._unlanded[entry] = np.array([box[:3, 3] - half, box[:3, 3] + half])
 
     def _candidates(self, entry: _Entry, volume: Matrix) -> list[int]:
         """Return the entities whose bounds reach into a decal's box, and that may receive it."""
         world, store, decal = self.world, self.world.store, entry.decal
         self._queue.cull(volume)
         by_id, ids = world.renderables.by_id, world.ids
-        rows = [
-            row
-            for row in self._queue.rows()
-            if world.rows[ids[row]] == row
-            and (drawn := by_id[store.renderable(row)]).layer in decal.layers
+        found = [row for row in self._queue.rows() if world.rows[ids[row]] == row]
+        numbers = list(map(store.renderable, found))
+        receiving = {
+            number
+            for number in set(numbers)
+            if (drawn := by_id[number]).layer in decal.layers
             and not drawn.loading
             and not (decal.projector and all(map(_skin, drawn.model.parts)))
-        ]
+        }
+        rows = list(compress(found, map(receiving.__contains__, numbers)))
         if DEFAULT_LAYER in decal.layers:
             grounds = (row for row, each in world.colliders.supplied.items() if each.axes == 3)
             rows += (row for row in grounds if store.shown(row) and not store.renderable(row))
