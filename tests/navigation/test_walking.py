@@ -331,6 +331,22 @@ def test_it_walks_around_one_who_stands():
         assert across(bystander, (0, 0, 0)) < 0.01
 
 
+def test_it_walks_around_one_who_comes_while_others_go():
+    others = [person(scene := ground(), 0, 6), person(scene, 2, 6)]
+    hero = person(scene, -6, 0)
+    with fl.Engine(scene) as game:
+        for it in others:
+            it.body.walk_to((it.x, 0, 9))
+        hero.body.walk_to((4, 0, 0), face="-z")
+        game.step(10)
+        others[0].destroy()
+        bystander = person(scene, 0, 0)
+        game.step(10)
+        others[1].enabled = False
+        seconds_until(game, all_arrived([hero]), 4)
+        assert across(bystander, (0, 0, 0)) < 0.01 and hero.forward.x > 0.9
+
+
 @pytest.mark.parametrize(("count", "limit"), [(1, 6), (3, 14), (8, 30)])
 def test_groups_pass_each_other_through_one_doorway(count, limit):
     wall_with_doors(scene := ground(), 0)

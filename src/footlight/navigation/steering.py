@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from footlight.core._native import turn_agents
 from footlight.core.vectors import Quat, Vec3
@@ -21,6 +22,7 @@ from footlight.navigation.walker import (
 )
 from footlight.physics.api import TURN_RATE
 from footlight.physics.components import Body
+from footlight.scene.world import World
 
 NODES_PER_STEP = 2500
 """Once the searches of one fixed step have expanded so many nodes, the others wait."""
@@ -32,45 +34,64 @@ _FACE_ANGLES = {"+z": 0.0, "-z": math.pi, None: math.nan}
 
 
 class Steering:
-    """It is for one set of characters, and is made anew when any of them changes."""
+    """The enabled characters as arrays, in the order of their ids."""
 
     def __init__(self, level: Level, walkers: dict[int, Walker]) -> None:
         self._level, self._walkers, self._world = level, walkers, level.world
-        world, bodies = level.world, level.world.enabled_rows(Body)
-        rows = [row for row, body in bodies.items() if body.type == "character" and body.enabled]
-        self.indices = {row: n for n, row in enumerate(sorted(rows, key=world.ids.__getitem__))}
-        """Of the enabled characters, by row."""
-        self.characters: list[Any] = [level.body(row) for row in self.indices]
+        self.indices: dict[int, int] = {}
+        """By row."""
+        self.characters: list[Any] = []
+        self.changed = set(self._world.enabled_rows(Body))
+        """The rows that `refresh` has yet to look at."""
         self._meshes: dict[int, Mesh] = {}
-        self._keys = np.array([world.store.key(row) for row in self.indices], np.uint64)
-        self._offsets = np.array([tuple(it.feet_offset) for it in self.characters]).reshape(-1, 3)
-        self._matrices, self._faces = np.empty((len(rows), 12)), np.full(len(rows), np.nan)
-        known = {n: walkers[row] for row, n in self.indices.items() if row in walkers}
-        blank = np.zeros(1, AGENT)
-        records = (known[n].shared if n in known else blank for n in range(len(rows)))
-        self._crowd = crowd = np.frombuffer(
-            bytearray().join(map(np.ndarray.tobytes, records)), AGENT
-        )
-        sizes = np.reshape([(it.radius, it.height, *it.layers) for it in self.characters], (-1, 4))
-        crowd["radius"], crowd["height"], crowd["layer"], crowd["mask"] = sizes.T
-        for index, walker in known.items():
-            walker.shared = crowd[index : index + 1]
-            self._faces[index] = _FACE_ANGLES[walker.order.face or walker.agent.face]
+        """By row."""
+        self._keys, self._crowd = np.zeros(0, np.uint64), np.zeros(0, AGENT)
+        self._offsets, self._faces = np.zeros((0, 3)), np.zeros(0)
         self._targets: dict[object, tuple[Footprint, Vec3 | None]] = {}
         self._budget = 0
 
+    def refresh(self) -> None:
+        """Take in the characters that have come, gone or changed."""
+        if not self.changed:
+            return
+        world, changed, self.changed = self._world, self.changed, set()
+        rows = [row for row in changed if _is_character(world, row)]
+        new = [self._level.body(row) for row in rows]
+        records, faces = np.zeros(len(new), AGENT), np.full(len(new), np.nan)
+        for index, it in enumerate(new):
+            records[index] = (0, it.radius, it.height, 0, 0, 0, 0, *it.layers)
+            if walker := self._walkers.get(it.row):
+                _copy_progress(walker, records[index : index + 1])
+                faces[index] = _face(walker)
+        for row in changed:
+            self.indices.pop(row, None)
+            self._meshes.pop(row, None)
+        places = self.indices | {row: n for n, row in enumerate(rows, len(self.characters))}
+        self.indices = {row: n for n, row in enumerate(sorted(places, key=world.ids.__getitem__))}
+        order = list(map(places.__getitem__, self.indices))
+        self.characters = list(map((self.characters + new).__getitem__, order))
+        keys = np.array([world.store.key(row) for row in rows], np.uint64)
+        offsets = np.reshape([tuple(it.feet_offset) for it in new], (-1, 3))
+        pairs = (self._keys, keys), (self._offsets, offsets), (self._faces, faces)
+        self._keys, self._offsets, self._faces, self._crowd = (
+            np.concatenate(pair).take(order, axis=0) for pair in (*pairs, (self._crowd, records))
+        )
+        for row, record in zip(self.indices, self._crowd[:, None], strict=True):
+            if row in self._walkers:
+                self._walkers[row].shared = record
+
     def step(self, due: list[Walker], dt: float) -> None:
         """Set these walkers' statuses and their characters' velocities, and turn all."""
-        self._world.store.read("matrix", self._keys, self._matrices)
+        self._world.store.read("matrix", self._keys, matrices := np.empty((len(self._keys), 12)))
         velocities = [it.linear_velocity() for it in self.characters]
         self._crowd["velocity"].T[:] = [it.x for it in velocities], [it.z for it in velocities]
-        self._crowd["feet"] = feet = self._matrices[:, 3::4] + self._offsets
+        self._crowd["feet"] = feet = matrices[:, 3::4] + self._offsets
         self._targets, self._budget = {}, NODES_PER_STEP
         # Those that have waited longest for a search come first.
         due = sorted(due, key=attrgetter("cooldown", "id"))
         indices = [self.indices[walker.row] for walker in due]
         for walker, index, place in zip(due, indices, feet[indices].tolist(), strict=True):
-            if index not in self._meshes:
+            if walker.row not in self._meshes:
                 self._share(walker, index)
             if (velocity := self._steer(walker, index, Vec3(*place))) is STILL:
                 walker.shared["intent"] = 0
@@ -80,11 +101,9 @@ class Steering:
 
     def _share(self, walker: Walker, index: int) -> None:
         """Make a walker's record a row of the crowd."""
-        record = self._crowd[index : index + 1]
-        for name in "intent", "stalled", "rank":
-            record[name] = walker.shared[name]
-        walker.shared, self._meshes[index] = record, self._level.mesh_for(self.characters[index])
-        self._faces[index] = _FACE_ANGLES[walker.order.face or walker.agent.face]
+        _copy_progress(walker, record := self._crowd[index : index + 1])
+        walker.shared, self._faces[index] = record, _face(walker)
+        self._meshes[walker.row] = self._level.mesh_for(self.characters[index])
 
     def _target(self, walker: Walker, mesh: Mesh) -> tuple[Footprint, Vec3 | None]:
         """Return where its target stands, and the point of the mesh that is its goal."""
@@ -101,7 +120,7 @@ class Steering:
 
     def _steer(self, walker: Walker, index: int, feet: Vec3) -> Vec3:
         """Update a walker's path and status, and return its velocity."""
-        character, mesh = self.characters[index], self._meshes[index]
+        character, mesh = self.characters[index], self._meshes[walker.row]
         (target, goal), radius, speed = self._target(walker, mesh), character.radius, walker.speed
         walker.cooldown -= TICK_SECONDS
         walker.cruising = False
@@ -133,7 +152,7 @@ class Steering:
                 walker.arrive(feet, target)
             return STILL
         intent = walker.aim(feet, left, speed, character.component.acceleration)
-        self._faces[index] = _FACE_ANGLES[walker.order.face or walker.agent.face]
+        self._faces[index] = _face(walker)
         entity = walker.order.target
         ignored = -1 if entity is None else self.indices.get(self._world.rows[entity.id], -1)
         given = self._crowd, index, ignored, here, left / (speed or 1), walker.stalled, walker.id
@@ -168,6 +187,20 @@ class Steering:
             ):
                 return True
         return False
+
+
+def _is_character(world: World, row: int) -> bool:
+    body = world.get(row, Body)
+    return bool(body and body.type == "character" and body.enabled and row not in world.disabled)
+
+
+def _copy_progress(walker: Walker, record: NDArray[Any]) -> None:
+    for name in "intent", "stalled", "rank":
+        record[name] = walker.shared[name]
+
+
+def _face(walker: Walker) -> float:
+    return _FACE_ANGLES[walker.order.face or walker.agent.face]
 
 
 def _sidestep(stalled: float, character: Any) -> Quat | None:

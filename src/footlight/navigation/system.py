@@ -100,6 +100,7 @@ class NavigationSystem(System):
             return
         self.level.refresh()
         steering = self._steering = self._steering or Steering(self.level, self.walkers)
+        steering.refresh()
         self._phase = phase = (self._phase + 1) % STEPS_PER_TICK
         due, events = [], []
         for walker in [it for it in self.walkers.values() if it.id % STEPS_PER_TICK == phase]:
@@ -171,7 +172,7 @@ class NavigationSystem(System):
     def _body_changed(self, row: int) -> None:
         body, steering = self.world.get(row, Body), self._steering
         if steering and (row in steering.indices or (body and body.type == "character")):
-            self._steering = None
+            steering.changed.add(row)
         if row in self._faults.by_key:
             self._changed_agents[row] = None
 
