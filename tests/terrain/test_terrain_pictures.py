@@ -98,6 +98,22 @@ def test_a_ridge_shades_the_ground_behind_it(start, casts):
     assert grey[:, 36:41].max() < 10 if casts else grey[:, 36:41].min() > 150
 
 
+def test_its_shadows_and_layer_change_during_play(start):
+    heights = np.zeros((129, 129))
+    heights[:, 62:67] = 1
+    posts = fl.Scatter("builtin:cube", 0.01, distance=500, scale=3, cast_shadows=False)
+    land = fl.Terrain(heights, size=(128, 20, 128), layers=PLAIN, scatter=[posts])
+    camera = fl.Camera(size=128, **FROM_ABOVE | {"pipeline": "forward"})
+    game = start(land, camera, fl.Light("directional", direction=(1, -1, 0)), ambient=(0, 0, 0))
+    shaded = game.render(64, 64)
+    land.cast_shadows = False
+    assert np.median(shaded[:, 36:41, 1]) < 10 < 150 < np.median(game.render(64, 64)[:, 36:41, 1])
+    land.layer = "hidden"
+    assert not game.buffers(64, 64).entity.any()
+    land.cast_shadows, land.layer = True, "default"
+    assert (game.render(64, 64) == shaded).all()
+
+
 def test_plants_are_drawn_near_cameras_only_and_go_with_their_terrain(start):
     red = fl.Material(color="red", shading="unlit")
     posts = fl.Scatter("builtin:cube", 0.2, material=red, distance=30, clumping=0, scale=1)

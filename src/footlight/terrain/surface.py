@@ -6,7 +6,7 @@ import numpy as np
 
 from footlight.assets.library import Library
 from footlight.core.matrices import Matrix
-from footlight.scene.renderables import Renderable
+from footlight.scene.renderables import Renderable, Source
 from footlight.scene.view import View
 from footlight.scene.world import World
 from footlight.terrain.chunks import chunk_model, texel_size
@@ -73,6 +73,16 @@ class ChunkedSurface:
             if any(map(own.touches, regions)):
                 (self._stale.add if index in self._shown else self._drop)(index)
 
+    def configure(self, terrain: TerrainComponent) -> None:
+        """Take on a terrain's `cast_shadows` and `layer`, and keep the chunks' meshes."""
+        self._options = terrain.cast_shadows, terrain.layer, terrain.where
+        for index, old in list(self._built.items()):
+            self._built[index] = self._acquire(old.source)
+            if index in self._shown:
+                self._world.internal_rows.remove(self._shown[index])
+                self._reveal(index)
+            self._world.renderables.release(old, reusable=False)
+
     def close(self) -> None:
         for index in list(self._shown):
             self._hide(index)
@@ -82,11 +92,12 @@ class ChunkedSurface:
     def _build(self, index: int) -> Renderable:
         if index not in self._built:
             model = chunk_model(self._ground, self._tree.node(index), self._material)
-            cast_shadows, layer, where = self._options
-            self._built[index] = self._world.renderables.acquire(
-                model, None, cast_shadows, where=where, layer=layer
-            )
+            self._built[index] = self._acquire(model)
         return self._built[index]
+
+    def _acquire(self, model: Source | None) -> Renderable:
+        cast_shadows, layer, where = self._options
+        return self._world.renderables.acquire(model, None, cast_shadows, where=where, layer=layer)
 
     def _reveal(self, index: int) -> None:
         self._shown[index] = self._world.internal_rows.add(self._row, self._build(index))

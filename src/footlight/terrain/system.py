@@ -51,10 +51,19 @@ class _RunningTerrain:
         elif regions := self.ground.follow(terrain):
             self._edited(regions)
         self._world.render.extents[self._row] = self._tree.boxes[..., -1]
-        if old is None or (old.layer, old.cast_shadows) != (terrain.layer, terrain.cast_shadows):
+        if old is None:
             self._close_surface()
-            old = None
-        if old is None or old.scatter != terrain.scatter or self._models != self._present_models():
+        elif self._surface and (old.layer, old.cast_shadows) != (
+            terrain.layer,
+            terrain.cast_shadows,
+        ):
+            self._surface.configure(terrain)
+        if (
+            old is None
+            or old.scatter != terrain.scatter
+            or (terrain.scatter and old.layer != terrain.layer)
+            or self._models != self._present_models()
+        ):
             self._scatter(terrain)
             old = None
         if old is None or old.collider != terrain.collider:
