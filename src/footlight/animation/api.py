@@ -92,14 +92,14 @@ class Animated(Object):
                 self._check_names(Animation(root_node=root_motion))
                 self._set(animation.changed(root_node=root_motion))
         old, group, row = self._layer(layer), self._animation_group(), self._row
-        playing = group and not restart and group.playing(row, layer)
-        if playing and settings["clip"] == leading_clip(old):
+        continues = (
+            settings["start"] != old.start and not restart and settings["clip"] == leading_clip(old)
+        )
+        if group and continues and group.playing(row, layer):
             settings["start"] = old.start
         if not settings.items() <= vars(old).items():
-            self._change_layer(layer, settings)
-            group = self._animation_group()
-            playing = group and not restart and group.playing(row, layer)
-        if group and not playing:
+            group = self._change_layer(layer, settings)
+        if group and (restart or not group.playing(row, layer)):
             group.crossfade(row, layer, self._layer(layer), restart=True)
 
     def stop(self, *, fade: float = 0.0, layer: int | None = None) -> None:
@@ -193,19 +193,20 @@ class Animated(Object):
             return EMPTY_LAYER
         return animation.layers[number - 1] if number else animation
 
-    def _change_layer(self, number: int, settings: dict[str, object]) -> None:
-        animation = self.get(Animation) or Animation(where=caller())
+    def _change_layer(self, number: int, settings: dict[str, object]) -> AnimationGroup | None:
+        """Change a layer at once, so that two changes in one frame both count; return its group."""
+        animation, old = stored(self, Animation) or Animation(where=caller()), self._layer(number)
+        settings = {name: it for name, it in settings.items() if it != getattr(old, name)}
         if number:
             layers = [*animation.layers, *[Layer()] * (number - len(animation.layers))]
             layers[number - 1] = changed = layers[number - 1].changed(**settings)
             animation = animation.changed(layers=layers)
         else:
             animation = changed = animation.changed(**settings)
-        old = self._layer(number)
         if (clip_weights(changed).keys(), changed.mask) != (clip_weights(old).keys(), old.mask):
             self._check_names(Animation(clip=changed.clip, blend=changed.blend, mask=changed.mask))
         self._set(animation)
-        self._animation_group()  # Applies it now, so that two changes in one frame both count.
+        return self._animation_group()
 
     def _check_names(self, names: Animation) -> None:
         """Raise ValueError for a name that the model lacks, if the model is loaded."""

@@ -68,10 +68,10 @@ class AnimationGroup:
             if clip_weights(new).keys() != clip_weights(old).keys():
                 self.crossfade(row, layer_index, new)
                 continue
-            for index in self.current_indices(row, layer_index).values():
-                playback = self.playbacks[index]
-                if (new.loop and not old.loop) or new.speed * playback["speed"] < 0:
-                    playback["ended"] = False
+            if (new.loop and not old.loop) or new.speed * old.speed < 0:
+                for index in self.current_indices(row, layer_index).values():
+                    if (new.loop and not old.loop) or self.playbacks["speed"][index]:
+                        self.playbacks["ended"][index] = False
             self._configure(row, layer_index, new)
             if new.start != old.start:
                 self.seek(row, layer_index, new.start)
@@ -115,19 +115,21 @@ class AnimationGroup:
     def _configure(self, row: int, layer_index: int, layer: Layer) -> None:
         """Give a layer's settings to its clips that are not fading out."""
         current, given = self.current_indices(row, layer_index), clip_weights(layer)
-        weights = {name: given[name] for name in current}
-        total, lengths = sum(weights.values()), {n: self._lengths[self.clips[n]] for n in current}
+        clips, total, period, timed = self.model.skeleton.clips, 0.0, 0.0, 0.0
+        for name in current:
+            total += (weight := given[name])
+            if seconds := clips[self.clips[name]].seconds:
+                period, timed = period + seconds * weight, timed + weight
+        period /= timed or 1
         scale = layer.weight / (max(total, 1) if layer_index else total or 1)
-        timed = {name: weight for name, weight in weights.items() if weight and lengths[name]}
-        period = sum(lengths[n] * w for n, w in timed.items()) / (sum(timed.values()) or 1)
-        variant = self._variant(row, layer.mask, layer.root_motion)
+        variant, playbacks = self._variant(row, layer.mask, layer.root_motion), self.playbacks
         for name, index in current.items():
-            playback, synced = self.playbacks[index], layer.sync and len(current) > 1 and period
-            playback["speed"] = layer.speed * (lengths[name] / period if synced else 1)
-            playback["loop"], playback["variant"] = layer.loop, variant
-            playback["share"] = min(weights[name] * scale, 1)
-        if layer.sync and len(current) > 1 and not period:  # Only poses show: hold the phase.
-            self.playbacks["speed"][list(current.values())] = 0
+            speed = layer.speed
+            if layer.sync and len(current) > 1:  # If only poses show, it holds the phase.
+                speed *= clips[self.clips[name]].seconds / period if period else 0
+            playbacks["speed"][index], playbacks["loop"][index] = speed, layer.loop
+            playbacks["variant"][index] = variant
+            playbacks["share"][index] = min(given[name] * scale, 1)
 
     def _align(self, row: int, layer_index: int, leader: int | None) -> None:
         """Put the clips of a synchronised blend in the phase of one of them."""

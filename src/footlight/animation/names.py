@@ -57,12 +57,13 @@ def unknown_names(animation: Animation, owner: NamedModel | None) -> list[Diagno
     model, layers, where = owner.model, (animation, *animation.layers), animation.where
     clips = [name for layer in layers for name in clip_weights(layer)]
     nodes = [*filter(None, [animation.root_node]), *(n for layer in layers for n in layer.mask)]
-    morphs = {morph.name for part in model.parts for morph in part.mesh.morphs}
-    return [
-        *_unknown("clip", clips, {clip.name for clip in model.skeleton.clips}, owner, where),
-        *_unknown("morph", animation.morphs, morphs, owner, where),
-        *_unknown("node", nodes, model.skeleton.numbers, owner, where),
-    ]
+    errors = list(_unknown("clip", clips, {it.name for it in model.skeleton.clips}, owner, where))
+    if animation.morphs:
+        morphs = {morph.name for part in model.parts for morph in part.mesh.morphs}
+        errors += _unknown("morph", animation.morphs, morphs, owner, where)
+    if nodes:
+        errors += _unknown("node", nodes, model.skeleton.numbers, owner, where)
+    return errors
 
 
 def unknown_node(name: str, owner: NamedModel | None, where: Location) -> Diagnostic | None:
