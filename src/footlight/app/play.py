@@ -31,8 +31,8 @@ from footlight.user_data.store import UserData, restore
 if TYPE_CHECKING:
     from footlight.app.window import Window
 
-_USUAL_MODULES = *UiSystem.modules, "footlight.saving.snapshot"
-"""Most games come to show text and to save, which no scene foretells."""
+_USUAL_MODULES = *UiSystem.modules, "footlight.saving.snapshot", "numpy.ma"
+"""No scene foretells text or saving, or the first `np.unique`, which imports `numpy.ma`."""
 _IMPORT_FRAME = 10
 """A worker imports them once the game is under way, so that it starts no later."""
 
