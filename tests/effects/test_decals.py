@@ -12,6 +12,7 @@ from footlight.decals.components import DecalComponent
 from footlight.editor import commands
 from footlight.editor.session import Editor
 from footlight.engine.checking import check
+from footlight.gpu.context import headless_context
 from footlight.scene.colliders import ChunkedCollider, Triangles
 
 from support import assert_close, faults, flat_scene, picture, quad, write
@@ -237,6 +238,30 @@ def test_a_projector_follows_a_change_of_shape_that_came_while_it_was_hidden():
         assert red_box(game) is None
         blob.visible = True
         assert red_box(game) == (12, 20, 12, 20)
+
+
+def test_in_real_time_many_projectors_show_over_frames_unless_a_picture_needs_them():
+    def patches():
+        game.submit((8, 8))
+        return len(game.scene.world.renderables.by_id) - 1
+
+    def show():
+        for n in range(30):
+            game.scene.add(decal(x=n / 100, size=0.1, projector=True))
+
+    data = fl.MeshData([(-9, -9, 0), (9, -9, 0), (0, 9, 0)])
+    with closing(headless_context()) as context, fl.Engine(flat_scene(fl.Mesh(data))) as game:
+        game.context = context
+        game.step()
+        assert patches() == 0
+        show()
+        game.step()
+        assert [patches() for _ in range(4)] == [12, 24, 30, 30]
+        data.positions = data.positions * 2
+        assert patches() == 30, "those that show already do not flicker"
+        show()
+        game.render(8, 8)
+        assert patches() == 60
 
 
 def test_of_many_in_the_air_those_land_that_a_new_entity_reaches():

@@ -28,8 +28,10 @@ from footlight.scene.framing import drawn_boxes
 from footlight.scene.renderables import Renderable
 from footlight.scene.world import System, World
 
-STILL, MOVING = 0.5, 2.0
-"""How far patches reach from the middle of the unit cube. A moving decal slides over its own."""
+STILL, MOVING = 0.5, 1.5
+"""How far patches reach from the unit cube's middle, at least. A moving decal slides over them."""
+NEW_MARKS_PER_FRAME = 12
+"""In real time, projectors that need more than these show over the next frames."""
 _TO_CLIP = np.diag([2.0, 2.0, 2.0, 1.0])
 _projection = attrgetter("size", "depth", "projector", "layers")
 _skin = attrgetter("skin")
@@ -47,6 +49,8 @@ class _Entry:
     """Whether a frame has projected it. Until then, as in the editor, it follows every change."""
     carried: bool = False
     """Whether it lies on what it moves with, so that only a move within its parent counts."""
+    appearing: bool = True
+    """Whether it has been shown, and has yet to get all its marks."""
 
 
 class DecalSystem(System):
@@ -248,7 +252,8 @@ class DecalSystem(System):
             and (not entry.decal.projector or (not settle and world.store.shown(entry.row)))
         ]
         if due:
-            self._project(due)
+            gradual = self._time and self.library.workers.real_time and not world.render.whole
+            self._project(due, NEW_MARKS_PER_FRAME if gradual else math.inf)
         for entry in due:
             # What it is meant for may be a model that has yet to arrive.
             entry.settled |= settle and not world.renderables.any_loading
@@ -261,10 +266,11 @@ class DecalSystem(System):
             if in_parent if entry.carried else in_world:
                 self._due[entry] = None
             if shown:
+                entry.appearing = True
                 self._style(entry)
 
-    def _project(self, entries: list[_Entry]) -> None:
-        """Give decals their marks. The matrices of all are worked out together."""
+    def _project(self, entries: list[_Entry], budget: float = math.inf) -> None:
+        """Give decals their marks, and appearing projectors at most `budget` new ones."""
         matrix = self.world.store.matrix
         placed = np.array([decal_box(entry.decal, matrix(entry.row)) for entry in entries])
         to_boxes, valid = _inverted(placed)
@@ -282,13 +288,18 @@ class DecalSystem(System):
         moves = from_receivers @ np.reshape(cut, (-1, 4, 4))
         needed = reaches(_inverted(moves)[0]).tolist()
         marks: list[dict[int, Mark]] = [{} for _ in entries]
-        changed = set[_Entry]()
+        changed, waiting = set[_Entry](), set[_Entry]()
         for index in np.flatnonzero(valid).tolist():
             (number, row), mark = pairs[index], known[index]
             entry = entries[number]
             if mark is None or not needed[index] <= mark.reach:
+                if entry.appearing and entry.decal.projector and (budget := budget - 1) < 0:
+                    waiting.add(entry)
+                    continue
                 moving = entry.decal.projector or (entry.settled and entry.marks)
-                mark = Mark(row, boxes[index].copy(), MOVING if moving else STILL)
+                # Reaches vary, so that a crowd that moves as one is not cut again in one frame.
+                reach = MOVING + self.world.ids[entry.row] % 11 / 10 if moving else STILL
+                mark = Mark(row, boxes[index].copy(), reach)
                 self._painter.cut(mark, entry.decal)
                 changed.add(entry)
             elif mark.moved.tobytes() != moves[index].tobytes():
@@ -297,6 +308,7 @@ class DecalSystem(System):
             marks[number][row] = mark
         for entry, kept, box in zip(entries, marks, placed, strict=True):
             self._keep_marks(entry, kept)
+            entry.appearing = entry in waiting
             if entry in changed:
                 self._style(entry)
             if entry.decal.projector or any(mark.patches for mark in kept.values()):
