@@ -9,6 +9,7 @@ import footlight as fl
 from footlight.assets.material import MaterialAsset, Pass
 from footlight.assets.program import Program, ShaderSource
 from footlight.core._native import BoxTree, Store
+from footlight.text.glyphs import GlyphAtlas
 from footlight.ui.components import ANCHOR_POINTS, TextComponent
 from footlight.ui.system import UiSystem
 from footlight.ui.tessellation import Tessellator
@@ -211,3 +212,20 @@ def test_the_native_tree_refuses_what_would_reach_outside_it():
     for number in (box, -1, 50):
         with pytest.raises(IndexError):
             tree.matrix(number)
+
+
+def test_growing_letters_share_glyphs_and_are_exact_once_at_rest(screen, monkeypatch):
+    made, rasterize = [], GlyphAtlas._rasterize
+    monkeypatch.setattr(GlyphAtlas, "_rasterize", lambda *it: made.append(1) or rasterize(*it))
+    label = screen.add(fl.Text("Combo", size=30, outline=2, outline_color="red", bold=True))
+    label.tween(size=47.3, seconds=1)
+    for _ in range(60):
+        screen.game.step()
+        moving = screen.picture()
+    assert len(made) < 120  # Each size's own glyphs would be 600.
+    screen.game.step(2)
+    resting = screen.picture()
+    assert 0 < np.abs(moving - resting).sum() < 0.2 * resting.sum()
+    label.destroy()
+    screen.add(fl.Text("Combo", size=47.3, outline=2, outline_color="red", bold=True))
+    assert np.array_equal(screen.picture(), resting)

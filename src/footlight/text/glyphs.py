@@ -3,7 +3,7 @@
 import math
 import struct
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -15,6 +15,8 @@ SUBPIXEL_STEPS = 4
 MAX_SMALL_SIZE = 64
 MAX_GLYPH_SIZE = 400
 """Larger letters are stretched from this size."""
+SIZES_PER_OCTAVE = 6
+"""Letters that grow or shrink are stretched from the nearest of so many sizes."""
 MAX_ATLAS_SIDE = 8192
 WHITE_TEXEL = (2.0, 2.0)
 _GLYPH = struct.Struct("7f")
@@ -30,6 +32,18 @@ class Strike(dict[int, bytes]):
     def __missing__(self, key: int) -> bytes:
         glyph = self[key] = self._rasterize(*divmod(key, self.steps))
         return glyph
+
+    @cached_property
+    def shifted(self) -> "Strike":
+        """The same, with one raster for all of a glyph's subpixel positions."""
+
+        def shift(id: int, phase: int) -> bytes:
+            if not (glyph := self[id * self.steps]):
+                return glyph
+            left, *rest = _GLYPH.unpack(glyph)
+            return _GLYPH.pack(left + phase / SUBPIXEL_STEPS, *rest)
+
+        return Strike(SUBPIXEL_STEPS, shift)
 
 
 class GlyphAtlas:
@@ -74,6 +88,14 @@ class GlyphAtlas:
             steps = SUBPIXEL_STEPS if em <= MAX_SMALL_SIZE else 1
             self._strikes[key] = Strike(steps, partial(self._rasterize, *key))
         return self._strikes[key], stretch
+
+    def near_strike(
+        self, face: Face, size: float, stroke: float, silhouette: bool
+    ) -> tuple[Strike, float]:
+        """Like `strike`, with glyphs that many sizes share. They are a little less sharp."""
+        stretch = size / (em := _nearest_size(size))
+        strike, more = self.strike(face, em, stroke and _nearest_size(stroke / stretch), silhouette)
+        return strike.shifted, stretch * more
 
     def _rasterize(
         self, face: Face, size: float, stroke: float, silhouette: bool, id: int, phase: int
@@ -123,20 +145,30 @@ class GlyphAtlas:
         return x, y
 
 
+def _nearest_size(size: float) -> float:
+    return math.exp2(round(math.log2(size) * SIZES_PER_OCTAVE) / SIZES_PER_OCTAVE)
+
+
 def _clear(rows: int, columns: int) -> Pixels:
-    pixels = np.full((rows, columns, 4), 255, np.uint8)
-    pixels[..., 3] = 0
-    return pixels
+    return np.full((rows, columns, 1), 0x00FFFFFF, "<u4").view(np.uint8)
 
 
 def _dilated(coverage: Pixels, radius: int) -> Pixels:
-    """Return coverage dilated by a disc, one row of the disc at a time, the widest last."""
-    grown, smeared, reach, rows = coverage.copy(), coverage.copy(), 0, len(coverage)
+    """Return coverage dilated by a disc, one row of the disc at a time, the widest last.
+
+    Its margins are wider than the radius, so its rows can be taken as one, which is quicker.
+    """
+    flat, reach = coverage.ravel(), 0
+    grown, smeared = flat.copy(), flat.copy()
     for rise in range(radius, -1, -1):
         while reach < math.isqrt(radius * radius + radius // 2 - rise * rise):
             reach += 1
-            np.maximum(smeared[:, reach:], coverage[:, :-reach], out=smeared[:, reach:])
-            np.maximum(smeared[:, :-reach], coverage[:, reach:], out=smeared[:, :-reach])
-        np.maximum(grown[rise:], smeared[: rows - rise], out=grown[rise:])
-        np.maximum(grown[: rows - rise], smeared[rise:], out=grown[: rows - rise])
-    return grown
+            _spread(flat, reach, smeared)
+        _spread(smeared, rise * coverage.shape[1], grown)
+    return grown.reshape(coverage.shape)
+
+
+def _spread(source: Pixels, shift: int, into: Pixels) -> None:
+    later, earlier = into[shift:], into[: len(into) - shift]
+    np.maximum(later, source[: len(later)], out=later)
+    np.maximum(earlier, source[shift:], out=earlier)

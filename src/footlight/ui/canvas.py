@@ -12,7 +12,7 @@ from footlight.scene.render_data import Overlay
 from footlight.scene.world import ROOT, World
 from footlight.ui.areas import find_areas
 from footlight.ui.boxes import Box
-from footlight.ui.changes import ANIMATION, ASSETS, EVERYTHING, field_effects
+from footlight.ui.changes import ANIMATION, ASSETS, EVERYTHING, GLYPH_SIZE, field_effects
 from footlight.ui.components import CONTROLS, ELEMENTS, Element, Key, SpriteComponent
 from footlight.ui.flipbooks import Flipbooks
 from footlight.ui.interaction import Interaction
@@ -20,6 +20,7 @@ from footlight.ui.layout import Layout
 from footlight.ui.lengths import Size
 from footlight.ui.painter import Painter
 from footlight.ui.parts import show_parts
+from footlight.ui.resizing import Resizing
 from footlight.ui.resources import Resources
 from footlight.ui.tessellation import VisualState
 from footlight.ui.theme import Style, Theme, Themes
@@ -37,6 +38,7 @@ class Canvas:
         self.values = Values(world, library)
         self.interaction = Interaction(world, self.layout, self._resources, self.values)
         self.flipbooks = Flipbooks(world, partial(self._repaint, SpriteComponent))
+        self._resizing = Resizing(self._repaint)
         self._states: dict[int, VisualState] = {}
         """By id, for the controls that are not in the normal state."""
         world.moved.add(self._moved, self)
@@ -64,6 +66,7 @@ class Canvas:
 
     def update(self, dt: float) -> None:
         self.flipbooks.update(dt)
+        self._resizing.next_frame()
         self.values.update()
         self.interaction.update(self._world.runtime.unscaled_dt)
 
@@ -98,7 +101,9 @@ class Canvas:
         self._follow_controls()
         show_parts(layout, self._world, self.interaction, self._resources)
         if (painter := self._painters.get(layout)) is None:
-            painter = Painter(layout, self._resources, self._state, self.flipbooks.frame)
+            painter = Painter(
+                layout, self._resources, self._state, self.flipbooks.frame, self._resizing.animated
+            )
             self._painters[layout] = painter
         return painter.paint(scale * layout.zoom, width, height)
 
@@ -123,6 +128,8 @@ class Canvas:
                 self._touched(row)
             if effects & (ASSETS | ANIMATION):
                 self._apply_now((row, kind), element, effects)
+            if effects & GLYPH_SIZE:
+                self._resizing.note((row, kind))
             for layout in layouts:
                 pending = layout.changed[kind]
                 pending[row] = pending.get(row, 0) | effects

@@ -6,9 +6,11 @@ from footlight.ui.resources import ASSET_FIELDS
 
 PLACEMENT, SIZE, APPEARANCE, ASSETS, ANIMATION, BEHAVIOUR = 1, 2, 4, 8, 16, 32
 EVERYTHING = PLACEMENT | SIZE | APPEARANCE | ASSETS | ANIMATION | BEHAVIOUR
+GLYPH_SIZE = 64
+"""Only ever a change of its fields, and so no part of EVERYTHING."""
 _APPEARANCE_FIELDS = (
     *("color", "bottom_color", "outline_color", "border_color", "text_color", "hover_color"),
-    *("pressed_color", "disabled_color", "shadow", "bold", "align", "outline", "filter", "flip_x"),
+    *("pressed_color", "disabled_color", "shadow", "bold", "align", "filter", "flip_x"),
     *("frame", "radius", "border", "disabled", "solid", "loop", "slices", "slice_regions"),
     *("value", "min", "max", "step", "track_color", "password", "text_anchor", "text_offset"),
 )
@@ -18,6 +20,8 @@ _EFFECTS = {
     **dict.fromkeys(("fps", "frames"), ANIMATION | APPEARANCE),
     **dict.fromkeys(("tooltip", "autofocus", "clip", "scroll_offset"), BEHAVIOUR),
     "scroll": BEHAVIOUR | SIZE,
+    "size": GLYPH_SIZE | SIZE | APPEARANCE,
+    "outline": GLYPH_SIZE | APPEARANCE,
     "anchor": PLACEMENT | APPEARANCE,  # It is a text's default alignment.
     "margin": PLACEMENT | SIZE,
 }

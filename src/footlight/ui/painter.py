@@ -1,11 +1,12 @@
 """Turns a layout into overlays: few meshes, in which only what has changed is written again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 
 from footlight.assets.dynamic_mesh import DynamicMesh
 from footlight.scene.render_data import Overlay
 from footlight.ui.boxes import Box
+from footlight.ui.components import Key
 from footlight.ui.layout import Layout
 from footlight.ui.materials import ATLAS, MAX_UNITS, BoxTexture, BoxTextures, batch_material
 from footlight.ui.resources import Resources
@@ -32,11 +33,12 @@ class Painter:
         resources: Resources,
         visual: Callable[[Box], VisualState],
         frame: Callable[[int], int],
+        resizing: Container[Key],
     ) -> None:
         self._layout, self._tree = layout, layout.tree
         self._textures = BoxTextures()
         self._tessellator = Tessellator(
-            layout.tree, resources, self._textures, visual, frame, SKINS
+            layout.tree, resources, self._textures, visual, frame, resizing, SKINS
         )
         self._reset_area, self._units = ATLAS_RESET_AREA, 1
         self._glyphs = BoxTexture(ATLAS, self._tessellator.atlas.image, "glyphs")

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise, product
 from typing import Any, Literal, NamedTuple
@@ -18,6 +18,7 @@ from footlight.ui.boxes import Box
 from footlight.ui.components import (
     ANCHOR_POINTS,
     Frame,
+    Key,
     PictureComponent,
     SpriteComponent,
     TextComponent,
@@ -60,6 +61,7 @@ class Tessellator:
         textures: BoxTextures,
         visual: Callable[[Box], VisualState],
         frame: Callable[[int], int],
+        resizing: Container[Key],
         skins: Mapping[type, Skin],
     ) -> None:
         self._tree, self.resources, self._textures = tree, resources, textures
@@ -67,6 +69,7 @@ class Tessellator:
         self.atlas, self.scale = GlyphAtlas(), 1.0
         # Of the box that is being filled: its size, and a unit, in pixels.
         self.size, self.unit = (0.0, 0.0), 1.0
+        self._resizing, self._strike = resizing, self.atlas.strike
 
     def fill(self, box: Box, width: float, height: float) -> None:
         """Add the triangles of a box of that size in pixels."""
@@ -75,6 +78,7 @@ class Tessellator:
         element, kind = box.table[box.row], box.kind
         self.size, self.unit = (width, height), 1.0 if box.area.region.texture else self.scale
         box.textures = []
+        self._strike = self.atlas.near_strike if box.key in self._resizing else self.atlas.strike
         if kind is TextComponent:
             self._text(box, element, element.color or box.style.text_color)
         elif skin := self._skins.get(kind):
@@ -223,7 +227,7 @@ class Tessellator:
                 if face is None:
                     quads += _cell_quads(font, ids, xs, size, left, top)
                     continue
-                strike, stretch = self.atlas.strike(face, size * font.em, stroke, silhouette)
+                strike, stretch = self._strike(face, size * font.em, stroke, silhouette)
                 quads.append(
                     place_glyphs(
                         strike, strike.steps, stretch, ids, xs, ys, size, left, top, baseline
