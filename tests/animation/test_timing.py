@@ -116,6 +116,19 @@ def test_jobs_given_before_the_scene_runs_wait_for_it(tmp_path):
         assert (kept.x, game.diagnostics) == (pytest.approx(1), [])
 
 
+@pytest.mark.parametrize(("kind", "event"), [(fl.Alarm, "alarm"), (fl.TweenComponent, "tween_end")])
+def test_setting_a_components_own_value_starts_it_again(kind, event):
+    with fl.Engine() as game:
+        entity, times, seconds = game.scene.add(fl.Object()), [], 0.5
+        entity.set(kind(seconds=seconds))
+        entity.event(event).add(lambda: times.append(game.scene.time))
+        for _ in range(3):
+            fl.ComponentView(entity, kind).seconds = seconds
+            game.step(20)
+        game.step(20)
+        assert times == [pytest.approx(40 / 60 + seconds, abs=0.02)]
+
+
 def test_components_in_a_scene_file(tmp_path):
     (tmp_path / "a.scene.yaml").write_text(
         "format: 1\nentities:\n  - name: Lift\n    transform: {}\n    mesh: {}\n    alarm: 0.25\n"

@@ -299,6 +299,36 @@ def test_digging_keeps_the_other_colliders_and_rays_see_each_edit():
         assert 0 < len(before ^ set(body.fixtures)) < 10
 
 
+def colliders_of(level):
+    """Return the outlines that pymunk has for a map, and whether each is one-way."""
+    system = level.scene.world.system(Physics2D)
+    level.scene.overlap((0, 0), 1000)
+    body = system.body(level.scene.row_of(level))
+    shapes = {shape for shape in system.opened.world.shapes if shape.body is body.rigid}
+    assert shapes == {fixture.shape for fixture in body.fixtures}
+    return sorted((it.shape.bb, it.shape.get_vertices(), it.one_way) for it in body.fixtures)
+
+
+@pytest.mark.parametrize("side", [40, 150])
+def test_an_edited_map_collides_as_one_made_afresh(side):
+    rng = np.random.default_rng(side)
+    tiles = np.full((side, side), -1)
+    tiles[20:40, 20:40] = rng.choice([-1, 0, 0, 0, 1, 2, 3], (20, 20))
+    with fl.Engine() as game:
+        level = game.scene.add(tilemap(tiles, legend=LEGEND))
+        for x in range(26, 38, 2):
+            game.scene.add(fl.Sprite3D(position=(x, -19, 0), scale=0.6, body2d="dynamic"))
+        for turn in range(6):
+            for x, y, width, tile in rng.integers((24, 20, 1, -1), (36, 36, 4, 4), (15, 4)):
+                tiles[y, x : x + width] = tile
+                level.set_tiles(x, y, [[tile] * width])
+                game.step(rng.integers(2))
+            level.scale = 1 + turn // 4
+            with fl.Engine() as other:
+                fresh = other.scene.add(tilemap(tiles, legend=LEGEND, scale=level.scale))
+                assert colliders_of(level) == colliders_of(fresh) != []
+
+
 def test_a_map_is_made_once_for_many_edits_before_it_runs(monkeypatch):
     made, lower = [], lowering.lower
     monkeypatch.setattr(lowering, "lower", lambda *given: made.append(1) or lower(*given))

@@ -124,7 +124,7 @@ class TweenComponent(Component):
 
     key = "tween"
     presets: ClassVar = {}
-    events = ("tween_end",)
+    events, __restarts__ = ("tween_end",), True
     position: Vec3 | None = None
     """The position to reach; None leaves it alone."""
     rotation: Vec3 | None = None
@@ -152,7 +152,7 @@ class Alarm(Component):
     icon = "clock"
     presets: ClassVar = {}
     shorthand = "seconds"
-    events = ("alarm",)
+    events, __restarts__ = ("alarm",), True
     seconds: Seconds = 1.0
     """How long it waits."""
     loop: bool = False

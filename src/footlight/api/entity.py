@@ -395,7 +395,8 @@ class ComponentField(FieldAttribute):
 
     def __new__(cls, kind: type[Component], name: str) -> Self:
         schema, color = schema_of(kind), (kind, name) == (MeshComponent, "color")
-        return super().__new__(cls, kind, name, schema.rules[name], schema.copyable, color)
+        direct = schema.copyable and not kind.__restarts__
+        return super().__new__(cls, kind, name, schema.rules[name], direct, color)
 
     def read(self, entity: Any) -> Any:
         value = read_field(entity, kind := entity.__component__, self.name)

@@ -70,6 +70,8 @@ class Component(Record):
     declared: ClassVar[MutableMapping[str, type["Component"]]] = WeakValueDictionary()
     """The classes by key, which gives entities their keywords before there is an engine."""
 
+    __restarts__: ClassVar[bool] = False
+    """Whether its system must hear of a field that is set to the value that it has."""
     __nested__: ClassVar[Nested]
     __views__: ClassVar[dict[type, Any]]
     """For each class of view, the attributes that reach these fields."""
