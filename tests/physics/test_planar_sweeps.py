@@ -301,3 +301,11 @@ def test_the_broad_phase_finds_each_overlap_once(count):
         if x <= other[2] and other[0] <= far_x and y <= other[3] and other[1] <= far_y
     ]
     assert sorted(zip(*overlapping_pairs(a, b), strict=True)) == expected
+
+
+@pytest.mark.parametrize(("y", "passes"), [(4.09, True), (4.11, False), (1.91, True)])
+def test_a_round_trigger_notices_a_ball_that_only_grazes_it(game, space, listen, y, passes):
+    heard = listen(thing(space, size=2, type="trigger", center=(0, 1.5)))
+    thing(space, at=(-7.3, y), type="dynamic", velocity=(500, 0))
+    game.step(3)
+    assert [event for event, _ in heard] == ["trigger_enter", "trigger_exit"] * passes

@@ -386,20 +386,21 @@ class PymunkBody(PhysicsBody):
     def _weigh(self) -> None:
         component, rigid = self.component, self.rigid
         self._mass = self._given_mass()
-        position, center = rigid.position, pymunk.Vec2d(0, 0)
+        center = 0j
         if component.type in _FREE:
             locked = component.lock_rotation or component.type == "character"
             shape = self.fixtures[0].shape
             _set(shape, "mass", self._mass)
-            center, moment = shape.center_of_gravity, shape.moment
+            center, moment = complex(*shape.center_of_gravity), shape.moment
             _set(shape, "mass", 0)  # Or adding it to the space would undo the lock on rotation.
             _set(rigid, "mass", self._mass)
             _set(rigid, "moment", math.inf if locked else moment)
             if locked:
                 rigid.angular_velocity = 0
-        _set(rigid, "center_of_gravity", center)
-        _set(rigid, "position", position)
-        self.center = complex(*center)
+        if center or self.center:
+            self.center, position = center, rigid.position
+            _set(rigid, "center_of_gravity", (center.real, center.imag))
+            _set(rigid, "position", position)
         self.store.table.set(self.slot, center=self.center, gravity_mass=self._gravity_mass())
 
     def _drop_fixtures(self, fixtures: list[Fixture]) -> None:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
+from footlight.physics.broad_phase import Indices
 from footlight.physics.dim2.body import BodyStore, Fixture, PymunkBody
 from footlight.physics.dim2.contacts import ContactTracker
 from footlight.physics.dim2.impulses import Trajectory
@@ -32,6 +34,9 @@ def note_passages(
     movers = np.flatnonzero((kinds == DYNAMIC) | (kinds == KINEMATIC))
     i, j = boxes.pairs(np.flatnonzero(kinds == TRIGGER), movers)
     kept = boxes.may_meet(i, j, store.world.collision_slop, 0.0)
+    i, j = i[kept], j[kept]
+    turned = np.isin(store.fixtures["body"][j], [body.slot for body in segments])
+    kept = turned | _circles_meet(store, motions, i, j, dt)
     near: dict[tuple[Fixture, PymunkBody], list[Fixture]] = {}
     for a, b in zip(i[kept].tolist(), j[kept].tolist(), strict=True):
         near.setdefault((fixtures[a], fixtures[b].body), []).append(fixtures[b])
@@ -51,6 +56,17 @@ def note_passages(
             ends = max(leave for _, leave in stays[: index + 1])
             if (last and not inside) or (not last and ends < stays[index + 1][0]):
                 contacts.note(ends, trigger, body, False)
+
+
+def _circles_meet(
+    store: BodyStore, motions: Motions, i: Indices, j: Indices, dt: float
+) -> NDArray[np.bool_]:
+    """Tell for each pair of fixtures whether their bounding circles meet on the way."""
+    owners, reach, radius = (store.fixtures[name] for name in ("body", "reach", "radius"))
+    a, b = owners[i], owners[j]
+    apart, move = motions.center[b] - motions.center[a], motions.velocity[a] - motions.velocity[b]
+    time = np.clip((apart * move.conj()).real / (np.abs(move) ** 2 + 1e-30), 0, dt)
+    return np.abs(apart - move * time) <= reach[i] + radius[i] + reach[j] + radius[j]
 
 
 def _stays(
