@@ -258,7 +258,7 @@ class Cpp(Foreign):
     def _call(self, number: int, slots: Any, file: bytes | None, line: int) -> None:
         try:
             flat = read_slots(slots, bridge.layout(*bridge.argument_types(number)))
-            results = bridge.call(self.session, number, flat)
+            results = bridge.stub(number)(self.session, flat)
         except BaseException as error:
             kind, function = FUNCTIONS[number]
             if not isinstance(error, Exception):

@@ -22,6 +22,7 @@ from footlight.scripting.doriax.session import Session
 from footlight.scripting.doriax.table import CLASSES, FUNCTIONS, SIGNALS
 
 Flat = Sequence[Any]
+Stub = Callable[[Session, Flat], Flat]
 _SCALARS: dict[str, Callable[[Any], Any]] = {
     "float": float,
     "double": float,
@@ -50,33 +51,29 @@ def layout(*types: str) -> str:
     return letters
 
 
-@cache
-def _reader(name: str) -> Callable[[Session, Iterator[Any]], Any]:
-    """Return a function that gives the next value, which is of the named type."""
+def _argument_source(name: str, flat: Iterator[str]) -> str:
+    """Return the source of a value of the named type, given those of the flat values."""
     if scalar := _SCALARS.get(name):
-        return lambda session, flat: scalar(next(flat))
+        return f"{scalar.__name__}({next(flat)})"
     if name in ("string", "any"):
-        return lambda session, flat: next(flat).decode(errors="replace")
+        return f"{next(flat)}.decode('utf-8', 'replace')"
     kind = CLASSES[name]
     if kind.kind == "math":
-        make, size = _VECTORS[name], len(kind.fields)
-        return lambda session, flat: make(*islice(flat, size))
+        return f"{name}({', '.join(islice(flat, len(kind.fields)))})"
     if kind.kind == "struct":
-        fields = [(field.name, _reader(field.type)) for field in kind.fields]
-        return lambda session, flat: SimpleNamespace(
-            **{k: read(session, flat) for k, read in fields}
-        )
+        fields = (f"{it.name!r}: {_argument_source(it.type, flat)}" for it in kind.fields)
+        return f"Struct(**{{{', '.join(fields)}}})"
     if kind.kind == "service":
-        return lambda session, flat: None
-    if kind.kind != "enum":
-        return lambda session, flat: kind.resolve(session, int(next(flat)))
+        return "None"
+    if kind.kind == "enum":
+        return f"constant({name!r}, int({next(flat)}))"
+    return f"classes[{name!r}].resolve(session, int({next(flat)}))"
 
-    def read_constant(session: Session, flat: Iterator[Any]) -> int:
-        if (number := int(next(flat))) not in kind.constants.values():
-            raise ValueError(f"{number} is no {name}: use one of {', '.join(kind.constants)}")
-        return number
 
-    return read_constant
+def _constant(name: str, number: int) -> int:
+    if number not in (constants := CLASSES[name].constants).values():
+        raise ValueError(f"{number} is no {name}: use one of {', '.join(constants)}")
+    return number
 
 
 @cache
@@ -114,20 +111,18 @@ def argument_types(number: int) -> tuple[str, ...]:
 
 
 @cache
-def _marshalling(
-    number: int,
-) -> tuple[Run, list[Callable[[Session, Iterator[Any]], Any]], Callable[[Any], Flat]]:
-    function = FUNCTIONS[number][1]
-    assert function.run is not None
-    return function.run, list(map(_reader, argument_types(number))), _writer(function.result)
+def stub(number: int) -> Stub:
+    """Return what calls a function of the API with flat values. Its exceptions pass through.
 
-
-def call(session: Session, number: int, flat: Flat) -> Flat:
-    """Call a function of the API. Its exceptions pass through."""
-    (run, readers, write), parts, arguments = _marshalling(number), iter(flat), [session]
-    for read in readers:
-        arguments.append(read(session, parts))
-    return write(run(*arguments))
+    It is compiled, since walking a signature costs more than most of the functions.
+    """
+    function, flat = FUNCTIONS[number][1], map("flat[{}]".format, count())
+    arguments = ", ".join(_argument_source(name, flat) for name in argument_types(number))
+    scope = {"run": function.run, "write": _writer(function.result), "classes": CLASSES}
+    scope |= {"constant": _constant, "Struct": SimpleNamespace, **_VECTORS}
+    source = f"lambda session, flat: write(run(session, {arguments}))"
+    compiled: Stub = eval(compile(source, __file__, "eval"), scope)
+    return compiled
 
 
 @dataclass

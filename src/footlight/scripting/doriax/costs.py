@@ -61,7 +61,8 @@ def estimator(kind: Class, function: Function) -> Estimator | None:
         return found
     changes = not (function.static or function.name.startswith(("get", "is")))
     if changes and kind.name in ("Body3D", "Body2D", "Joint3D", "Joint2D"):
-        return lambda s, flat: Cost({kind.needs[0].key: COMPONENT_BYTES})
+        cost = Cost({kind.needs[0].key: COMPONENT_BYTES})
+        return lambda s, flat: cost
     return None
 
 

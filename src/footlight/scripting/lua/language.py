@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import PurePosixPath
 from time import perf_counter
 from typing import Any
@@ -16,7 +17,7 @@ from footlight.core.data import referenced_id
 from footlight.core.diagnostics import ContentError, Diagnostic, as_error, suggest
 from footlight.core.fields import Field, Schema
 from footlight.scene.scripts import Attachment, ScriptEntry
-from footlight.scripting.doriax.bridge import Flat
+from footlight.scripting.doriax.bridge import Flat, Stub
 from footlight.scripting.doriax.session import Session
 from footlight.scripting.doriax.table import CLASSES, FUNCTIONS, handle_class
 from footlight.scripting.faults import LimitError, ScriptErrors, script_file
@@ -44,7 +45,7 @@ class Lua(Foreign):
         self._modules: dict[File, str] = {}
         self._schemas: dict[object, tuple[Schema, list[Diagnostic]]] = {}
         self._caught: list[Diagnostic] | None = None
-        self._quota = Quota(session)
+        self._quota, self._stubs = Quota(session), cache(self._stub)
         self._limit_error: LimitError | None = None
         """The last quota error, which Lua gets only as text."""
         self._cursor = Placed()
@@ -331,12 +332,15 @@ class Lua(Foreign):
 
     def _call(self, number: int, *flat: object) -> Flat:
         try:
-            results = self._quota.call(number, flat)
-            if FUNCTIONS[number][1].result == "any":
-                return True, self._state.table(results[0])
-            return True, *results
+            return True, *self._stubs(number)(self.session, flat)
         except Exception as error:
             return self._error_result(error)
+
+    def _stub(self, number: int) -> Stub:
+        call = self._quota.stub(number)
+        if FUNCTIONS[number][1].result == "any":
+            return lambda session, flat: (self._state.table(call(session, flat)[0]),)
+        return call
 
     def _place(self, id: int, x: float, y: float, z: float) -> bool | None:
         try:

@@ -1,12 +1,11 @@
 """Limits on what Lua makes the engine hold or write, which Lua's own memory does not count."""
 
-from collections.abc import Hashable, Mapping
-from functools import cache
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from itertools import takewhile
-from typing import NamedTuple
 
 from footlight.scripting.doriax import bridge
-from footlight.scripting.doriax.bridge import Flat
+from footlight.scripting.doriax.bridge import Flat, Stub
 from footlight.scripting.doriax.costs import (
     COMPONENT_BYTES,
     ENTITY_BYTES,
@@ -25,32 +24,11 @@ MAX_NAMES = 10_000
 MAX_PRINTED_BYTES = 1 << 20
 """In one frame."""
 
+_CREATING = ("createEntity", "createBundle", "addChildScene")
 _TEXTS = ("text", "label", "value", "values", "fallback")
 """The parameters that hold free text. All other text is a name."""
 _NOT_ASSETS = ("Scene", "EntityHandle", "Component", "UserSettings")
 """The classes whose names are freed with their entity. The library caches all other names."""
-
-
-class _Rule(NamedTuple):
-    texts: tuple[tuple[int, str], ...]
-    """The index of each text among the flat arguments, and its parameter's name."""
-    estimate: Estimator | None
-    creates: bool
-
-
-@cache
-def _rule(number: int) -> _Rule | None:
-    kind, function = FUNCTIONS[number]
-    types = bridge.argument_types(number)
-    names = ["self"] * (len(types) - len(function.parameters))
-    names += [parameter.name for parameter in function.parameters]
-    letters = [(s, name) for name, t in zip(names, types, strict=True) for s in bridge.layout(t)]
-    texts = tuple((at, name) for at, (letter, name) in enumerate(letters) if letter == "s")
-    estimate = estimator(kind, function)
-    creates = function.name in ("createEntity", "createBundle", "addChildScene") or (
-        function.name == "new" and kind.kind == "handle"
-    )
-    return _Rule(texts, estimate, creates) if texts or estimate or creates else None
 
 
 class Quota:
@@ -71,44 +49,51 @@ class Quota:
     def end(self) -> None:
         self._session.world.destroyed.remove(self._release)
 
-    def call(self, number: int, flat: Flat) -> Flat:
-        """Call a function of the API, and count what that makes the engine hold."""
-        session = self._session
-        if (rule := _rule(number)) is None:
-            return bridge.call(session, number, flat)
-        kind = FUNCTIONS[number][0].name
-        for at, parameter in rule.texts:
-            if kind == "Log":
-                self.count_output(flat[at])
-            elif parameter in _TEXTS:
-                _check_length(flat[at], MAX_TEXT_BYTES, "text")
-            elif kind in _NOT_ASSETS:
-                _check_length(flat[at], MAX_NAME_BYTES, "name")
-            else:
-                self.count_name(flat[at])
-        if rule.creates:
-            return self._create(number, flat)
-        if rule.estimate is None:
-            return bridge.call(session, number, flat)
-        id, cost = flat[0], rule.estimate(session, flat)
+    def stub(self, number: int) -> Stub:
+        """Return what calls a function of the API, and counts what that makes the engine hold."""
+        (kind, function), call = FUNCTIONS[number], bridge.stub(number)
+        if function.name in _CREATING or (function.name, kind.kind) == ("new", "handle"):
+            call = partial(self._create, call)
+        elif estimate := estimator(kind, function):
+            call = partial(self._change, call, estimate)
+        checks = [(at, self._text_check(kind.name, name)) for at, name in _texts(number)]
+
+        def checked(session: Session, flat: Flat) -> Flat:
+            for at, check in checks:
+                check(flat[at])
+            return call(session, flat)
+
+        return checked if checks else call
+
+    def _text_check(self, class_name: str, parameter: str) -> Callable[[bytes], None]:
+        if class_name == "Log":
+            return self.count_output
+        if parameter in _TEXTS:
+            return partial(_check_length, MAX_TEXT_BYTES, "text")
+        if class_name in _NOT_ASSETS:
+            return partial(_check_length, MAX_NAME_BYTES, "name")
+        return self.count_name
+
+    def _change(self, call: Stub, estimate: Estimator, session: Session, flat: Flat) -> Flat:
+        id, cost = flat[0], estimate(session, flat)
         if not cost.names and cost.held.items() <= self._held.get(id, {}).items():
-            return bridge.call(session, number, flat)
+            return call(session, flat)
         self._check_room(self._growth(id, cost.held))
         for name in cost.names:
             self.count_name(name.encode(errors="replace"))
-        results = bridge.call(session, number, flat)
+        results = call(session, flat)
         self._charge(id, cost.held)
         return results
 
     def count_text(self, id: int, what: Hashable, text: bytes) -> None:
         """Count a text that the engine will keep a copy of for an entity."""
-        _check_length(text, MAX_TEXT_BYTES, "text")
+        _check_length(MAX_TEXT_BYTES, "text", text)
         self._check_room(self._growth(id, {what: len(text)}))
         self._charge(id, {what: len(text)})
 
     def count_name(self, name: bytes) -> None:
         """Count a name whose look-up the library will cache."""
-        _check_length(name, MAX_NAME_BYTES, "name")
+        _check_length(MAX_NAME_BYTES, "name", name)
         if name not in self._names:
             if len(self._names) >= MAX_NAMES and not self._is_file(name):
                 cause = f"Lua has asked for more than {MAX_NAMES:,} different assets or inputs"
@@ -127,12 +112,12 @@ class Quota:
         text = name.decode(errors="replace")
         return any(text in root.files for root in self._session.library.files.roots)
 
-    def _create(self, number: int, flat: Flat) -> Flat:
-        world = self._session.world
+    def _create(self, call: Stub, session: Session, flat: Flat) -> Flat:
+        world = session.world
         self._check_room(ENTITY_BYTES)
         first = world.next_id
         try:
-            return bridge.call(self._session, number, flat)
+            return call(session, flat)
         finally:
             for id in takewhile(lambda id: id >= first, reversed(world.rows)):
                 row, types = world.rows[id], world.component_types
@@ -157,6 +142,14 @@ class Quota:
         self._total -= sum(self._held.pop(self._session.world.ids[row], {}).values())
 
 
-def _check_length(text: bytes, most: int, what: str) -> None:
+def _texts(number: int) -> list[tuple[int, str]]:
+    """Return the index of each text among a function's flat arguments, and its parameter's name."""
+    types, parameters = bridge.argument_types(number), FUNCTIONS[number][1].parameters
+    names = ["self"] * (len(types) - len(parameters)) + [it.name for it in parameters]
+    letters = [(s, name) for name, t in zip(names, types, strict=True) for s in bridge.layout(t)]
+    return [(at, name) for at, (letter, name) in enumerate(letters) if letter == "s"]
+
+
+def _check_length(most: int, what: str, text: bytes) -> None:
     if len(text) > most:
         raise LimitError(f"a {what} has {len(text):,} bytes; the limit is {most:,}", "shorten it")
