@@ -12,7 +12,7 @@ import numpy as np
 from footlight.assets.font import Font
 from footlight.core._native import BoxTree, place_glyphs
 from footlight.core.vectors import Color, Vec2, Vec4
-from footlight.text.glyphs import WHITE_TEXEL, GlyphAtlas
+from footlight.text.glyphs import WHITE_TEXEL, GlyphAtlas, Strike
 from footlight.text.typesetting import MAX_CHARACTERS, TextBlock, cell_width
 from footlight.ui.boxes import Box
 from footlight.ui.components import (
@@ -69,7 +69,8 @@ class Tessellator:
         self.atlas, self.scale = GlyphAtlas(), 1.0
         # Of the box that is being filled: its size, and a unit, in pixels.
         self.size, self.unit = (0.0, 0.0), 1.0
-        self._resizing, self._strike = resizing, self.atlas.strike
+        self._resizing = resizing
+        self._strike: Callable[..., tuple[Strike, float]] = self.atlas.strike
 
     def fill(self, box: Box, width: float, height: float) -> None:
         """Add the triangles of a box of that size in pixels."""

@@ -66,7 +66,7 @@ def _circles_meet(
     a, b = owners[i], owners[j]
     apart, move = motions.center[b] - motions.center[a], motions.velocity[a] - motions.velocity[b]
     time = np.clip((apart * move.conj()).real / (np.abs(move) ** 2 + 1e-30), 0, dt)
-    return np.abs(apart - move * time) <= reach[i] + radius[i] + reach[j] + radius[j]
+    return np.asarray(np.abs(apart - move * time) <= reach[i] + radius[i] + reach[j] + radius[j])
 
 
 def _stays(
