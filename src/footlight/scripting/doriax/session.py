@@ -60,8 +60,7 @@ class Session:
         self.notes.clear()
         self.children.clear()
         if self.settings.doriax:
-            self.world.events.post_update.add(self._play_child_scenes, self)
-            self.world.events.post_update.add(self._aim_cameras, self)
+            self.world.events.post_update.add(self._post_update, self)
 
     def aim(self, camera: Camera) -> None:
         """Turn a camera to its noted target, which in Doriax is a point of its parent's space."""
@@ -76,7 +75,8 @@ class Session:
         note = self.notes.get(row_of(camera), {})
         return Vec3(*(note[key] for key in TARGET)) if note.keys() >= {*TARGET} else None
 
-    def _aim_cameras(self, dt: float) -> None:
+    def _post_update(self, dt: float) -> None:
+        self._play_child_scenes(dt)
         for row in list(self.world.enabled_rows(CameraComponent)):
             self.aim(self.scene.wrap(row, Camera))
 
