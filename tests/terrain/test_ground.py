@@ -173,3 +173,16 @@ def test_paths_go_round_a_mountain(start):
     land.sculpt(0, 0, 7, 20, hardness=0.6)
     path = np.array(start(land).scene.navigation.path((-12, 0, 0), (12, 0, 0)))
     assert abs(path[:, 2]).max() > 6 and path[:, 1].max() < 2
+
+
+@pytest.mark.parametrize("scale", [(1, 1, 1), (2, 0.5, 3), (-1, 2, 1), (1, -1, 1)])
+def test_one_normal_is_that_of_an_array(scale):
+    random, scene = np.random.default_rng(2), fl.Scene()
+    terrain = fl.Terrain(random.random((9, 13)), size=(24, 5, 8), scale=scale, rotation=(0, 35, 0))
+    scene.add(terrain).position = 3, 1, -2
+    with fl.Engine(scene):
+        xs, zs = random.uniform(-25, 25, (2, 200))
+        singly = [
+            tuple(terrain.normal_at(x, z)) for x, z in zip(xs.tolist(), zs.tolist(), strict=True)
+        ]
+        assert np.array(singly) == pytest.approx(terrain.normal_at(xs, zs), abs=1e-5)

@@ -53,16 +53,8 @@ class Terrain(Object, component=TerrainComponent):
     def height_at(self, x: ArrayLike, z: ArrayLike) -> Any:
         """Return the y of the surface, exactly as the collider and the finest triangles have it."""
         ground, matrix = self._ground(), self._matrix()
-        a, b, c, left, d, up, e, lift, f, g, h, front = matrix
-        if (
-            isinstance(x, float | int)
-            and isinstance(z, float | int)
-            and not (b or d or e or g)
-            and (area := a * h - c * f)
-            and math.isfinite(x + z)
-        ):
-            x, z = x - left, z - front
-            place = ground.to_grid((h * x - c * z) / area, (a * z - f * x) / area)
+        d, up, e, lift = matrix[4:8]
+        if place := _under_one(ground, matrix, x, z):
             return ground.height_of_one(*place) * up + lift
         v, u = _under(ground, matrix, x, z)
         own_x, own_z = ground.from_grid(v, u)
@@ -76,6 +68,14 @@ class Terrain(Object, component=TerrainComponent):
     def normal_at(self, x: ArrayLike, z: ArrayLike) -> Any:
         """Return the surface's unit normal, smoothed across triangles; for arrays, (..., 3)."""
         ground, matrix = self._ground(), self._matrix()
+        if (place := _under_one(ground, matrix, x, z)) and (up := matrix[5]):
+            (a, _, c, _, _, _, _, _, f, _, h, _), (along_x, along_z) = (
+                matrix,
+                ground.gradient(*place),
+            )
+            area = a * h - c * f
+            across, down = (f * along_z - h * along_x) / area, (c * along_x - a * along_z) / area
+            return Vec3(across, 1 / up, down).normalized()
         normals = ground.normals(*_under(ground, matrix, x, z)) @ _inverse(matrix)[:3, :3]
         normals /= np.maximum(np.linalg.norm(normals, axis=-1, keepdims=True), 1e-30)
         return normals if normals.ndim > 1 else Vec3(*normals)
@@ -248,6 +248,19 @@ def _path(**given: Any) -> list[Matrix]:
 
 def _inverse(matrix: tuple[float, ...]) -> Matrix:
     return affine_inverse(np.reshape((*matrix, 0, 0, 0, 1), (4, 4)))
+
+
+def _under_one(
+    ground: Ground, matrix: tuple[float, ...], x: ArrayLike, z: ArrayLike
+) -> tuple[float, float] | None:
+    """Do `_under` without NumPy, if that is for one point of a terrain that is not tilted."""
+    a, b, c, left, d, _, e, _, f, g, h, front = matrix
+    if not (isinstance(x, float | int) and isinstance(z, float | int)) or b or d or e or g:
+        return None
+    if not ((area := a * h - c * f) and math.isfinite(x + z)):
+        return None
+    x, z = x - left, z - front
+    return ground.to_grid((h * x - c * z) / area, (a * z - f * x) / area)
 
 
 def _under(

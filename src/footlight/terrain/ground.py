@@ -196,6 +196,29 @@ class Ground:
         along_z = (south - north) / ((vs[1] - vs[0]) * self.dz)
         return np.stack(unit_normals(along_x, along_z), axis=-1)
 
+    def gradient(self, v: float, u: float) -> tuple[float, float]:
+        """Return the rise along X and along Z that one of the `normals` is made from."""
+        (rows, columns), at = self.cells, self.heights.item
+
+        def bilinear(v: float, u: float) -> float:
+            row, column = min(int(v), rows - 1), min(int(u), columns - 1)
+            down, across = v - row, u - column
+            top = at(row, column) * (1 - across) + at(row, column + 1) * across
+            bottom = at(row + 1, column) * (1 - across) + at(row + 1, column + 1) * across
+            return (top + (bottom - top) * down) * self.size.y
+
+        v, u = min(max(v, 0), rows), min(max(u, 0), columns)
+        north, south, west, east = (
+            max(v - 1, 0),
+            min(v + 1, rows),
+            max(u - 1, 0),
+            min(u + 1, columns),
+        )
+        return (
+            (bilinear(v, east) - bilinear(v, west)) / ((east - west) * self.dx),
+            (bilinear(south, u) - bilinear(north, u)) / ((south - north) * self.dz),
+        )
+
     def weights(self, v: Matrix, u: Matrix, height: Matrix, normals: Matrix) -> Floats:
         """Return each layer's share of the ground at these places, along a first axis."""
         paint = None
