@@ -120,15 +120,13 @@ class Surfaces:
 
     def _terrain_distances(self, index: int, ray: Matrix) -> list[float]:
         ground = self._world.system(TerrainSystem).ground(self._rows[index])
-        matrix = self._matrices[index]
-        (a, b, c, left), (d, up, e, lift), (f, g, h, front) = matrix.tolist()
-        if b or d or e or g or ray[3] or ray[5] or not (area := a * h - c * f):
+        matrix, (x, y, z, across, way, along) = self._matrices[index], ray.tolist()
+        rows = matrix.ravel().tolist()
+        if across or along or not (place := ground.under_one(rows, x, z)):
             distance = ground.raycast(ray[:3], ray[3:], np.vstack([matrix, (0, 0, 0, 1)]))
             return [] if distance is None else [distance]
-        # Both are upright, so the height can be looked up.
-        x, y, z, _, way, _ = (ray - (left, lift, front, 0, 0, 0)).tolist()
-        v, u = ground.to_grid((h * x - c * z) / area, (a * z - f * x) / area)
-        distance = (ground.height_of_one(v, u) * up - y) * way
+        (v, u), up, lift = place, rows[5], rows[7]
+        distance = (ground.height_of_one(v, u) * up + lift - y) * way
         inside = 0 <= v <= ground.cells[0] and 0 <= u <= ground.cells[1]
         return [distance] if inside and distance >= 0 else []
 

@@ -54,7 +54,7 @@ class Terrain(Object, component=TerrainComponent):
         """Return the y of the surface, exactly as the collider and the finest triangles have it."""
         ground, matrix = self._ground(), self._matrix()
         d, up, e, lift = matrix[4:8]
-        if place := _under_one(ground, matrix, x, z):
+        if place := ground.under_one(matrix, x, z):
             return ground.height_of_one(*place) * up + lift
         v, u = _under(ground, matrix, x, z)
         own_x, own_z = ground.from_grid(v, u)
@@ -68,7 +68,7 @@ class Terrain(Object, component=TerrainComponent):
     def normal_at(self, x: ArrayLike, z: ArrayLike) -> Any:
         """Return the surface's unit normal, smoothed across triangles; for arrays, (..., 3)."""
         ground, matrix = self._ground(), self._matrix()
-        if (place := _under_one(ground, matrix, x, z)) and (up := matrix[5]):
+        if (place := ground.under_one(matrix, x, z)) and (up := matrix[5]):
             (a, _, c, _, _, _, _, _, f, _, h, _), (along_x, along_z) = (
                 matrix,
                 ground.gradient(*place),
@@ -248,19 +248,6 @@ def _path(**given: Any) -> list[Matrix]:
 
 def _inverse(matrix: tuple[float, ...]) -> Matrix:
     return affine_inverse(np.reshape((*matrix, 0, 0, 0, 1), (4, 4)))
-
-
-def _under_one(
-    ground: Ground, matrix: tuple[float, ...], x: ArrayLike, z: ArrayLike
-) -> tuple[float, float] | None:
-    """Do `_under` without NumPy, if that is for one point of a terrain that is not tilted."""
-    a, b, c, left, d, _, e, _, f, g, h, front = matrix
-    if not (isinstance(x, float | int) and isinstance(z, float | int)) or b or d or e or g:
-        return None
-    if not ((area := a * h - c * f) and math.isfinite(x + z)):
-        return None
-    x, z = x - left, z - front
-    return ground.to_grid((h * x - c * z) / area, (a * z - f * x) / area)
 
 
 def _under(

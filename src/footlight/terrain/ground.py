@@ -3,6 +3,7 @@
 A place on the grid is (v, u): a row and a column of the heights, which may be fractional.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from operator import ne
@@ -139,6 +140,19 @@ class Ground:
 
     def to_grid(self, x: Any, z: Any) -> tuple[Any, Any]:
         return (z + self.size.z / 2) / self.dz, (x + self.size.x / 2) / self.dx
+
+    def under_one(self, matrix: Sequence[float], x: Any, z: Any) -> tuple[float, float] | None:
+        """Return the place on the grid below one point of the world, given a matrix's top rows.
+
+        Return None for arrays, and if the terrain is tilted or flattened.
+        """
+        a, b, c, left, d, _, e, _, f, g, h, front = matrix
+        if not (isinstance(x, float | int) and isinstance(z, float | int)) or b or d or e or g:
+            return None
+        if not ((area := a * h - c * f) and math.isfinite(x + z)):
+            return None
+        x, z = x - left, z - front
+        return self.to_grid((h * x - c * z) / area, (a * z - f * x) / area)
 
     def from_grid(self, v: Any, u: Any) -> tuple[Any, Any]:
         """Return x and z."""
